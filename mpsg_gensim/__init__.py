@@ -1,0 +1,30 @@
+"""One vector for each sense of a word: a drop-in for gensim's `Word2Vec`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mpsg_gensim._settings import PAPER_SETTINGS
+    from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
+    from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+__version__ = "0.1.0"
+__all__ = ["PAPER_SETTINGS", "MultiKeyedVectors", "MultiPrototypeWord2Vec", "Sense"]
+
+# gensim takes a second to import, which `mpsg --help` should not wait for.
+_HOMES = {
+    "PAPER_SETTINGS": "_settings",
+    "MultiKeyedVectors": "keyedvectors",
+    "MultiPrototypeWord2Vec": "model",
+    "Sense": "keyedvectors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
