@@ -1,0 +1,167 @@
+"""From a path to a dataset: which kind it is, and which files make it up."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from . import _readers
+from ._readers import find_file
+from ._rows import split_fields
+
+KINDS = ("scws", "wic", "coarsewsd", "labelled", "text")
+
+_READERS: dict[str, Callable[[Path, str], Sequence[Any]]] = {
+    "scws": _readers.read_scws,
+    "wic": _readers.read_wic,
+    "coarsewsd": _readers.read_coarsewsd,
+    "labelled": _readers.read_labelled,
+}
+_DEFAULT_SPLITS = {"wic": "dev", "coarsewsd": "test"}
+_SOLE_FILES = {"scws": "ratings.txt", "labelled": "instances.tsv"}
+_SAMPLE_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """An evaluation set, read once by `read_dataset` to score any number of models.
+
+    Attributes:
+        kind: One of `KINDS`.
+        path: Where it was read from.
+        items: What is scored. Pairs have an `id`: SCWS's own, or WiC's line number.
+        train: What WiC's threshold, or the mapping from senses to labels, is fitted on.
+    """
+
+    kind: str
+    path: Path
+    items: Iterable[Any] = field(repr=False)
+    train: Sequence[Any] = field(default=(), repr=False)
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    kind: str | None = None,
+    *,
+    split: str | None = None,
+    train: str | os.PathLike[str] | None = None,
+    encoding: str = "utf-8",
+) -> Dataset:
+    """Recognise and read an evaluation set.
+
+    Args:
+        path: A data file, or a folder as the dataset's authors publish it.
+        kind: One of `KINDS`. By default it is recognised from the contents.
+        split: The part of a WiC or CoarseWSD-20 folder to score; "dev" and "test" by default.
+        train: Training data of the same kind. WiC's and CoarseWSD-20's are found unaided.
+        encoding: The files' encoding, unless they start with a byte order mark.
+
+    Raises:
+        FileNotFoundError: A file that the dataset needs is missing.
+        ValueError: The kind is not recognised, or a row is malformed (named by file and line).
+    """
+    if kind is not None and kind not in KINDS:
+        raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+    path = _existing(path)
+    if kind != "text" and path.is_file() and ".gold." in path.name:
+        path = _readers.partner(path, "data")
+    kind = kind or _recognise(path, encoding)
+    if split is not None and not (kind in _DEFAULT_SPLITS and path.is_dir()):
+        raise ValueError(f"split chooses within a WiC or CoarseWSD-20 folder; {path} is not one")
+    if train is not None and kind in ("scws", "text"):
+        raise ValueError(f"{path} is {kind} data, which has no use for a train file; leave it out")
+
+    files = _files(path, kind, split)
+    if kind == "text":
+        return Dataset(kind, path, _readers.Lines(files[0], encoding))
+    if train is None:
+        train_files = _train_files_beside(files) if kind in _DEFAULT_SPLITS else []
+    else:
+        train_files = _files(_existing(train), kind, "train")
+    return Dataset(kind, path, _read(files, kind, encoding), _read(train_files, kind, encoding))
+
+
+def _existing(path: str | os.PathLike[str]) -> Path:
+    found = Path(path).expanduser()
+    if not found.exists():
+        raise FileNotFoundError(f"there is no file or folder at {found}")
+    return found
+
+
+def _read(files: list[Path], kind: str, encoding: str) -> list[Any]:
+    items: list[Any] = []
+    for file in files:
+        if not (found := _READERS[kind](file, encoding)):
+            raise ValueError(f"{file} holds no rows of data")
+        items += found
+    return items
+
+
+def _recognise(path: Path, encoding: str) -> str:
+    if path.is_dir():
+        for kind, name in _SOLE_FILES.items():
+            if find_file(path, name):
+                return kind
+        for split in ("test", "dev", "train"):
+            if files := _split_files(path, split):
+                return _recognise(files[0], encoding)
+        raise ValueError(
+            f"{path} is not an SCWS, WiC or CoarseWSD-20 folder: it holds no ratings.txt or "
+            "SPLIT.data.txt. Give the path of a data file"
+        )
+    if _readers.find_labelled_header(path, encoding):
+        return "labelled"
+    # One well-formed row is enough, so that a malformed first row gets its reader's error.
+    lines = filter(str.strip, _readers.Lines(path, encoding))
+    rows = [split_fields(line.rstrip()) for line in islice(lines, _SAMPLE_ROWS)]
+    for fields in rows:
+        if fields[0].lstrip('"')[:1].isdecimal() and sum(f.count("</b>") for f in fields) == 2:
+            return "scws"
+        if len(fields) == 5 and _readers.WIC_POSITIONS.fullmatch(fields[2]):
+            return "wic"
+        if len(fields) == 2 and fields[0].isdecimal() and "data" in path.name:
+            return "coarsewsd"
+    if not rows:
+        raise ValueError(f"{path} is empty")
+    is_table = all(len(fields) > 1 for fields in rows) or path.suffix.lower() in (".csv", ".tsv")
+    if is_table or ".data." in path.name:
+        raise ValueError(
+            f"{path} looks like a table, but not of a known kind. A labelled file needs the header "
+            f"{', '.join(_readers.LABELLED_COLUMNS)}; otherwise give its kind: {', '.join(KINDS)}"
+        )
+    return "text"
+
+
+def _files(path: Path, kind: str, split: str | None) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if kind in _DEFAULT_SPLITS:
+        # WiC's own folders are named for the one split that they hold.
+        own_split = path.absolute().name if path.absolute().name in ("train", "test") else None
+        split = split or own_split or _DEFAULT_SPLITS[kind]
+        if files := _split_files(path, split):
+            return files
+        raise FileNotFoundError(f"there is no {split}.data.txt in {path} or its folders")
+    if kind in _SOLE_FILES and (file := find_file(path, _SOLE_FILES[kind])):
+        return [file]
+    raise ValueError(f"{path} is a folder; give the path of the {kind} file")
+
+
+def _split_files(folder: Path, split: str) -> list[Path]:
+    name = f"{split}.data.txt"
+    if file := find_file(folder, name):
+        return [file]
+    return [file for inner in sorted(folder.iterdir()) if (file := find_file(inner, name))]
+
+
+def _train_files_beside(files: list[Path]) -> list[Path]:
+    found = (
+        find_file(file.parent, "train.data.txt")
+        or find_file(file.absolute().parent.parent / "train", "train.data.txt")
+        for file in files
+    )
+    return [file for file in found if file]

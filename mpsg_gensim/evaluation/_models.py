@@ -1,0 +1,99 @@
+"""What evaluation asks of a model, and how a dataset's text becomes that model's tokens."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Sequence
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from .._prose import tokenize
+from ._readers import Use
+
+_PART_OF_SPEECH = re.compile(r"\.(?:[nvjars]|noun|verb|adj|adv)$", re.IGNORECASE)
+_DETACHED_POSSESSIVE = re.compile(r"['\u2019]s\W*", re.IGNORECASE)
+
+
+class SenseModel(Protocol):
+    """The part of `MultiPrototypeWord2Vec` that is scored."""
+
+    wv: KeyedVectors
+
+    def disambiguate(self, tokens: Sequence[str], position: int, /) -> np.ndarray: ...
+
+    def similarity_in_context(
+        self, tokens: Sequence[str], i: int, other: Sequence[str], j: int, /, method: str
+    ) -> float: ...
+
+
+class OneSense:
+    """Plain word vectors as a `SenseModel`: context changes nothing."""
+
+    def __init__(self, wv: KeyedVectors) -> None:
+        self.wv = wv
+
+    def disambiguate(self, tokens: Sequence[str], position: int, /) -> np.ndarray:
+        return np.ones(1)
+
+    def similarity_in_context(
+        self, tokens: Sequence[str], i: int, other: Sequence[str], j: int, /, method: str
+    ) -> float:
+        return float(self.wv.similarity(tokens[i], other[j]))
+
+
+def as_sense_model(model: Any) -> SenseModel:
+    if hasattr(model, "disambiguate"):
+        return model
+    wv = getattr(model, "wv", model)
+    if not isinstance(wv, KeyedVectors):
+        raise TypeError(
+            f"expected a loaded model or KeyedVectors, not {type(model).__name__}; "
+            "MultiPrototypeWord2Vec.load(path) opens a saved one"
+        )
+    return OneSense(wv)
+
+
+class Speller:
+    """Turns text into tokens, spelt as one vocabulary spells them.
+
+    Whatever the vocabulary holds as written (`Bank`, `don't`, `,`) is kept. The rest is split as
+    prose and looked up in other cases. So a cased model sees case, and an uncased one does not.
+    """
+
+    def __init__(self, vocabulary: Container[str]) -> None:
+        self._vocabulary = vocabulary
+        self._chunk_tokens = lru_cache(maxsize=200_000)(self._split_chunk)
+
+    def tokens(self, text: str) -> list[str]:
+        return [token for chunk in text.split() for token in self._chunk_tokens(chunk)]
+
+    def word(self, word: str) -> str | None:
+        """Return the vocabulary's key for a target such as `Bank` or `bank.n`, if it has one."""
+        lemma = _PART_OF_SPEECH.sub("", word)
+        return self._known(word) or self._known("_".join(lemma.split()))
+
+    def place(self, use: Use) -> tuple[list[str], int] | None:
+        """Return a use's tokens and the target's position, or None if the target is unknown.
+
+        The lemma stands in for the target, so that all its forms share one set of senses.
+        """
+        key = self.word(use.word)
+        if key is None:
+            return None
+        left = self.tokens(use.left)
+        return [*left, key, *self.tokens(use.right)], len(left)
+
+    def _known(self, word: str) -> str | None:
+        spellings = (word, word.lower(), word.capitalize(), word.upper())
+        return next((spelling for spelling in spellings if spelling in self._vocabulary), None)
+
+    def _split_chunk(self, chunk: str) -> list[str]:
+        if known := self._known(chunk):
+            return [known]
+        if _DETACHED_POSSESSIVE.fullmatch(chunk):
+            return []
+        written = {run.lower(): run for run in re.findall(r"[^\W_]+", chunk)}
+        return [self._known(written.get(t, t)) or t for t in tokenize(chunk, "prose")]

@@ -1,0 +1,237 @@
+"""How a model is scored on each kind of dataset."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+
+from . import _statistics
+from ._dataset import Dataset, read_dataset
+from ._models import OneSense, SenseModel, Speller, as_sense_model
+from ._readers import Pair, Use
+from ._report import Report, Score
+
+_METHODS = ("context", "max", "weighted")
+_WORDS_TO_RESAMPLE = 5  # fewer words than this cannot give an interval, so their uses do
+_LONGEST_SENTENCE = 10_000  # gensim's score() ignores what comes after
+_SENTENCES_AT_ONCE = 200
+_MOST_BLOCKS = 2000
+
+Labelled = tuple[np.ndarray, np.ndarray]  # one word's gold labels and predicted senses
+
+
+def evaluate(model: Any, data: Dataset | str | os.PathLike[str], *, seed: int = 0) -> Report:
+    """Score a model on a dataset.
+
+    Args:
+        model: A `MultiPrototypeWord2Vec`. A stock `Word2Vec`, or any `KeyedVectors` by itself,
+            is scored as having one sense a word.
+        data: A path, or what `read_dataset` returned; use that for its options.
+        seed: Seeds the bootstrap. It moves the intervals a little, and never the values.
+
+    Raises:
+        ValueError: The data is malformed, or none of it is in the model's vocabulary.
+    """
+    sense_model = as_sense_model(model)
+    dataset = data if isinstance(data, Dataset) else read_dataset(data)
+    if dataset.kind == "text":
+        return _log_likelihood(model, dataset, seed)
+    return _TASKS[dataset.kind](sense_model, dataset, seed)
+
+
+def _rated_similarity(model: SenseModel, dataset: Dataset, seed: int) -> Report:
+    pairs = list(dataset.items)
+    ratings, similarities = _similarities(model, pairs)
+    _require_coverage(len(ratings), dataset)
+    scores = {
+        f"spearman_{method}": _statistics.spearman(ratings, values, seed)
+        for method, values in similarities.items()
+    }
+    return Report(
+        "scws", str(dataset.path), scores, len(ratings), len(pairs), "pairs", notes=_notes(model)
+    )
+
+
+def _same_meaning(model: SenseModel, dataset: Dataset, seed: int) -> Report:
+    pairs = list(dataset.items)
+    same, similarities = _similarities(model, pairs)
+    _require_coverage(len(same), dataset)
+    train_same, train_similarities = _similarities(model, dataset.train)
+    if len(set(train_same)) < 2:
+        raise ValueError(
+            f"{dataset.path}: WiC's threshold is chosen on training pairs, and there are none of "
+            "both labels in the vocabulary. Put train.data.txt and train.gold.txt in the same "
+            "folder, or name them with the train option"
+        )
+    scores = {}
+    for method in _METHODS:
+        threshold = _statistics.best_threshold(train_same == 1, train_similarities[method])
+        correct = (similarities[method] >= threshold) == (same == 1)
+        scores[f"accuracy_{method}"] = _statistics.mean(correct, seed)
+    notes = _notes(model, dataset)
+    return Report("wic", str(dataset.path), scores, len(same), len(pairs), "pairs", notes=notes)
+
+
+def _similarities(
+    model: SenseModel, pairs: Iterable[Pair]
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Return the gold values of the pairs in the vocabulary, and each method's similarities."""
+    speller = Speller(model.wv.key_to_index)
+    gold = []
+    similarities: dict[str, list[float]] = {method: [] for method in (*_METHODS, "no_context")}
+    for pair in pairs:
+        first, second = speller.place(pair.first), speller.place(pair.second)
+        if first is None or second is None:
+            continue
+        (tokens, i), (other, j) = first, second
+        gold.append(pair.gold)
+        similarities["no_context"].append(model.wv.similarity(tokens[i], other[j]))
+        for method in _METHODS:
+            value = model.similarity_in_context(tokens, i, other, j, method=method)
+            similarities[method].append(value)
+    # A vector's cosine with itself is 1 give or take rounding error, which must not break ties.
+    rounded = {method: np.array(v, dtype=float).round(5) for method, v in similarities.items()}
+    return np.array(gold, dtype=float), rounded
+
+
+def _sense_induction(model: SenseModel, dataset: Dataset, seed: int) -> Report:
+    uses = list(dataset.items)
+    words = _predict_senses(model, uses)
+    _require_coverage(len(words), dataset)
+    notes = list(_notes(model, dataset))
+    # With one gold sense, ARI is 1 for a model without senses and 0 for any other.
+    if unambiguous := sorted(word for word, (gold, _) in words.items() if len(set(gold)) < 2):
+        notes.append(f"Left out, as they have one gold sense: {', '.join(unambiguous)}.")
+        words = {word: words[word] for word in words if word not in unambiguous}
+    if not words:
+        raise ValueError(f"{dataset.path}: no word in the vocabulary has two gold senses or more")
+
+    tasks: dict[str, tuple[_statistics.Agreement, dict[str, Labelled]]] = {
+        "ari": (metrics.adjusted_rand_score, words),
+        "v_measure": (metrics.v_measure_score, words),
+    }
+    train = _predict_senses(model, dataset.train)
+    if trained := [word for word in words if word in train]:
+        mapped = {w: (words[w][0], _map_senses(words[w][1], *train[w])) for w in trained}
+        majority = {w: (words[w][0], _map_senses(words[w][1], train[w][0], ())) for w in trained}
+        tasks |= {"accuracy": (_accuracy, mapped), "majority_accuracy": (_accuracy, majority)}
+    if dataset.train and len(trained) < len(words):
+        notes.append(f"Accuracy covers the {len(trained)} word(s) that the training data has.")
+
+    by_word: dict[str, dict[str, float]] = {
+        word: {"uses": len(gold), "gold_senses": len(set(gold)), "senses": len(set(senses))}
+        for word, (gold, senses) in words.items()
+    }
+    scores: dict[str, Score] = {}
+    for name, (agreement, groups) in tasks.items():
+        for word, group in groups.items():
+            by_word[word][name] = float(agreement(*group))
+        if len(groups) >= _WORDS_TO_RESAMPLE:
+            scores[name] = _statistics.mean([by_word[word][name] for word in groups], seed)
+        else:
+            scores[name] = _statistics.mean_agreement(agreement, list(groups.values()), seed)
+    notes.append(f"Scores are means over {len(words)} word(s).")
+    covered = sum(len(gold) for gold, _ in words.values())
+    return Report(
+        dataset.kind, str(dataset.path), scores, covered, len(uses), "uses", by_word, tuple(notes)
+    )
+
+
+def _predict_senses(model: SenseModel, uses: Iterable[Use]) -> dict[str, Labelled]:
+    speller = Speller(model.wv.key_to_index)
+    labels, senses = defaultdict(list), defaultdict(list)
+    for use in uses:
+        if placed := speller.place(use):
+            labels[use.word].append(use.label)
+            senses[use.word].append(np.argmax(model.disambiguate(*placed)))
+    return {word: (np.array(labels[word]), np.array(senses[word])) for word in labels}
+
+
+def _map_senses(
+    senses: np.ndarray, train_labels: np.ndarray, train_senses: Iterable[int]
+) -> np.ndarray:
+    """Give each sense its commonest training label, and unseen senses the commonest of all."""
+    label_of: dict[int, str] = {}
+    for (sense, label), _ in Counter(zip(train_senses, train_labels, strict=False)).most_common():
+        label_of.setdefault(sense, label)
+    [(commonest, _)] = Counter(train_labels).most_common(1)
+    return np.array([label_of.get(sense, commonest) for sense in senses])
+
+
+def _accuracy(gold: np.ndarray, predicted: np.ndarray) -> float:
+    return float(np.mean(gold == predicted))
+
+
+def _log_likelihood(model: Any, dataset: Dataset, seed: int) -> Report:
+    stock = not hasattr(model, "disambiguate")
+    if not getattr(model, "hs", False) or (stock and not model.sg):
+        raise ValueError(
+            f"{dataset.path} was read as plain text, and its log-likelihood needs a whole "
+            "skip-gram model trained with hierarchical softmax (sg=1, hs=1). "
+            "If it is another kind of dataset, give its kind"
+        )
+    vocabulary = model.wv.key_to_index
+    speller = Speller(vocabulary)
+    counts: Counter[str] = Counter()
+
+    def known_words() -> Iterator[list[str]]:
+        for line in dataset.items:
+            tokens = speller.tokens(line)
+            known = [token for token in tokens if token in vocabulary]
+            counts.update(total=len(tokens), known=len(known))
+            for start in range(0, len(known) - 1, _LONGEST_SENTENCE):
+                yield known[start : start + _LONGEST_SENTENCE]
+
+    totals: list[float] = []
+    pairs: list[int] = []
+    sentences = known_words()
+    while batch := list(islice(sentences, _SENTENCES_AT_ONCE)):
+        totals.extend(model.score(batch))
+        pairs.extend(_pair_count(len(sentence), model.window) for sentence in batch)
+    _require_coverage(len(pairs), dataset)
+
+    # Neighbouring lines are alike, so a long text is resampled in blocks; that is quicker too.
+    starts = np.arange(0, len(pairs), -(-len(pairs) // _MOST_BLOCKS))
+    blocks = np.add.reduceat(np.array([totals, pairs], dtype=float), starts, axis=1)
+    scores = {"log_likelihood": _statistics.ratio(blocks[0], blocks[1], seed)}
+    notes = [f"In nats per (word, context word) pair, over {sum(pairs):,} pairs."]
+    if stock:
+        notes.append("gensim's score() skips nodes with extreme scores, so this is too high.")
+    known, total = counts["known"], counts["total"]
+    return Report("text", str(dataset.path), scores, known, total, "tokens", notes=tuple(notes))
+
+
+def _pair_count(length: int, window: int) -> int:
+    reach = min(window, length - 1)
+    return reach * (2 * length - reach - 1)
+
+
+def _require_coverage(covered: int, dataset: Dataset) -> None:
+    if not covered:
+        raise ValueError(
+            f"nothing in {dataset.path} can be scored, as its words are not in the model's "
+            "vocabulary. Train on more text, in the same language, or with a lower min_count"
+        )
+
+
+def _notes(model: SenseModel, dataset: Dataset | None = None) -> tuple[str, ...]:
+    notes = []
+    if isinstance(model, OneSense):
+        notes.append("These are plain word vectors, scored as one sense a word.")
+    if dataset and dataset.train and dataset.train == dataset.items:
+        notes.append("Accuracy is fitted on the data that it is scored on, so it is too high.")
+    return tuple(notes)
+
+
+_TASKS: dict[str, Callable[[SenseModel, Dataset, int], Report]] = {
+    "scws": _rated_similarity,
+    "wic": _same_meaning,
+    "coarsewsd": _sense_induction,
+    "labelled": _sense_induction,
+}
