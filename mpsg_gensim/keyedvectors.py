@@ -1,0 +1,167 @@
+"""Word vectors that also hold a vector and a prior for each sense of a word."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from mpsg_gensim._sense import Sense, SenseList, sense_key
+from mpsg_gensim._sense_queries import Key, Neighbours, SenseQueries
+from mpsg_gensim._sense_search import SenseNorms, SenseSearch, in_sense_order
+from mpsg_gensim._sense_store import fill
+
+__all__ = ["MultiKeyedVectors", "Sense"]
+
+_Self = TypeVar("_Self", bound="MultiKeyedVectors")
+
+_SCORES_PER_BLOCK = 1 << 23  # Bounds the memory of a batched search.
+
+
+class MultiKeyedVectors(SenseQueries):
+    """gensim's `KeyedVectors`, with senses.
+
+    A sense key such as `"bank#1"`, or a `Sense`, goes wherever a word goes in a query.
+    `len(wv)`, `index_to_key`, `key_to_index` and `vectors` hold words only.
+
+    Attributes:
+        sense_offsets: Word `i` owns rows `sense_offsets[i]:sense_offsets[i + 1]` of the arrays
+            below, most probable first. A word with one meaning owns none: its one sense is
+            its word vector.
+        sense_vectors: A vector for each row.
+        sense_priors: A prior for each row; those of a word sum to 1.
+        sense_contexts: For each row, what the model needs to recognise the sense in a context.
+    """
+
+    def senses(self, word: Key) -> list[Sense]:
+        """The senses of a word, most probable first. A notebook shows them as a table.
+
+        Args:
+            word: A word, or any one of its senses.
+
+        Raises:
+            KeyError: The word is unknown; the message suggests near spellings.
+        """
+        index = self._locate(word).word
+        if rows := self._sense_rows(index):
+            vectors, priors = self.sense_vectors[rows], self.sense_priors[rows].tolist()
+        else:
+            vectors, priors = self.vectors[[index]], [1.0]
+        vectors = np.asarray(vectors)
+        vectors.setflags(write=False)
+        spelling = self.index_to_key[index]
+        senses = (Sense(spelling, k, prior, vectors[k]) for k, prior in enumerate(priors))
+        return SenseList(senses, self)
+
+    def most_similar_senses(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """The nearest senses of other words, by cosine.
+
+        Args:
+            positive: A word, sense or vector, or a list of these or of `(key, weight)` pairs.
+            negative: The same, to be subtracted.
+            topn: How many senses to return. None returns an array with the cosine of every
+                sense, in the order of `sense_space()`.
+            restrict_vocab: Search only the senses of this many words from the start.
+
+        Returns:
+            `(sense key, cosine)` pairs, best first. A word with one meaning appears as `word#0`.
+        """
+        if topn is not None and topn < 1:
+            return []
+        query, own_words = self._query(positive, negative)
+        search = self._search(restrict_vocab)
+        scores = search.cosines(query[np.newaxis])[0]
+        if topn is None:
+            offsets = self._table().offsets[: (restrict_vocab or len(self)) + 1]
+            return scores[in_sense_order(offsets)]
+        return self._keyed(search.best(scores, int(topn), own_words))
+
+    def most_similar_senses_batch(
+        self, queries: Iterable[Any], topn: int = 10, restrict_vocab: int | None = None
+    ) -> list[Neighbours]:
+        """`most_similar_senses` for many queries, several times faster than one by one.
+
+        Args:
+            queries: Words, senses or vectors; each is taken as `positive`.
+            topn: How many senses to return for each.
+            restrict_vocab: Search only the senses of this many words from the start.
+        """
+        if isinstance(queries, Key):
+            raise TypeError(f"queries must be a list; for one query, pass [{queries!r}]")
+        parsed = [self._query(query, None) for query in queries]
+        if topn < 1:
+            return [[] for _ in parsed]
+        search = self._search(restrict_vocab)
+        block_size = max(_SCORES_PER_BLOCK // max(search.num_candidates, 1), 1)
+        results = []
+        for start in range(0, len(parsed), block_size):
+            vectors, own_words = zip(*parsed[start : start + block_size], strict=True)
+            for scores, own in zip(search.cosines(np.array(vectors)), own_words, strict=True):
+                results.append(self._keyed(search.best(scores, int(topn), own)))
+        return results
+
+    def sense_space(self) -> KeyedVectors:
+        """A plain gensim `KeyedVectors` with a row for each sense key, word by word.
+
+        It is a copy, for gensim's indexers and similarity classes. `get_vecattr` gives each
+        sense's `"prior"` and its share of the word's `"count"`.
+        """
+        table = self._table()
+        order = in_sense_order(table.offsets)
+        counts = np.maximum(np.diff(table.offsets), 1)
+        keys = (
+            sense_key(word, index)
+            for word, count in zip(self.index_to_key, counts.tolist(), strict=True)
+            for index in range(count)
+        )
+        space = KeyedVectors(self.vector_size)
+        fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])
+        if len(space.key_to_index) < len(space):
+            raise ValueError("Some words are spelt alike, such as 1 and '1', or rows are unfilled")
+        priors = np.concatenate((np.ones(len(self), np.float32), table.priors))[order]
+        space.expandos["prior"] = priors
+        if "count" in self.expandos:
+            shares = np.repeat(self.expandos["count"], counts) * priors.astype(np.float64)
+            space.expandos["count"] = np.rint(shares).astype(np.int64)
+        return space
+
+    def vectors_for_all(
+        self: _Self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> _Self:
+        """New vectors for just the known ones of `keys`, in that order; words keep their senses.
+
+        Args:
+            keys: Words. A sense among them becomes a word of its own, under its key.
+            allow_inference: Whether to accept senses.
+            copy_vecattrs: Whether to copy attributes such as `"count"`.
+        """
+        known = self if allow_inference else self.key_to_index
+        chosen = {key.key if isinstance(key, Sense) else key: key for key in keys if key in known}
+        places = [self._locate(key) for key in chosen.values()]
+        vectors = self[chosen.values()] if chosen else self.vectors[:0].copy()
+        subset = self._from_rows(chosen, np.asarray(vectors))
+        sources = [place.word if place.sense_row is None else -1 for place in places]
+        subset._install(self._table().for_words(np.array(sources, np.int64)))
+        if copy_vecattrs:
+            words = [place.word for place in places]
+            subset.expandos.update({name: row[words] for name, row in self.expandos.items()})
+        return subset
+
+    def _search(self, restrict_vocab: int | None) -> SenseSearch:
+        self.fill_norms()
+        assert self.norms is not None
+        table = self._table()
+        # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
+        if self._sense_norms is None or self._sense_norms.source is not self.norms:
+            self._sense_norms = SenseNorms.of(self.norms, table)
+        return SenseSearch(self.vectors[: restrict_vocab or None], table, self._sense_norms)
+
+    def _keyed(self, found: list[tuple[int, int, float]]) -> Neighbours:
+        words = self.index_to_key
+        return [(sense_key(words[word], index), cosine) for word, index, cosine in found]
