@@ -33,7 +33,7 @@ class Dataset:
     Attributes:
         kind: One of `KINDS`.
         path: Where it was read from.
-        items: What is scored. Pairs have an `id`: SCWS's own, or WiC's line number.
+        items: What is scored. Pairs have an `id`: SCWS's own, or WiC's row number.
         train: What WiC's threshold, or the mapping from senses to labels, is fitted on.
     """
 

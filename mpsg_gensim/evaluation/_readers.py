@@ -71,7 +71,7 @@ def read_scws(path: Path, encoding: str) -> list[Pair]:
 
 def read_wic(path: Path, encoding: str) -> list[Pair]:
     pairs = []
-    for row, gold in _rows_with_gold(path, encoding):
+    for number, (row, gold) in enumerate(_rows_with_gold(path, encoding), start=1):
         row.expect(5, 5, "word, POS, two positions such as 2-0, and two sentences")
         word, _, positions, first, second = row.fields
         if not (match := WIC_POSITIONS.fullmatch(positions)):
@@ -82,7 +82,7 @@ def read_wic(path: Path, encoding: str) -> list[Pair]:
         left_use = _use_at(row, first, int(match[1]))
         right_use = _use_at(row, second, int(match[2]))
         pairs.append(
-            Pair(row.line, replace(left_use, word=word), replace(right_use, word=word), same)
+            Pair(number, replace(left_use, word=word), replace(right_use, word=word), same)
         )
     return pairs
 
@@ -129,7 +129,8 @@ def find_labelled_header(path: Path, encoding: str) -> tuple[Row, str] | None:
     for number, line in enumerate(islice(Lines(path, encoding), _TITLE_LINES), start=1):
         for delimiter in "\t,;":
             names = [name.strip().strip('"').strip() for name in line[:1000].split(delimiter)]
-            if len({name.lower() for name in names}.intersection(LABELLED_COLUMNS)) >= 3:
+            # Four of the five, so that a misnamed column gets an error of its own.
+            if len({name.lower() for name in names}.intersection(LABELLED_COLUMNS)) >= 4:
                 while not names[-1]:
                     names.pop()
                 return Row(path, number, names), delimiter
