@@ -1,15 +1,11 @@
 """The tokenizers, which turn a string into the tokens that a model knows."""
 
-import re
 import unicodedata
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable, Iterator
+
+from ._letters import keep_words, last_separator
 
 TOKENIZERS = ("whitespace", "prose")
-
-_ASCII_WORD = re.compile(r"([a-z0-9]+)(?:'s(?![a-z0-9]))*")
-# Soft hyphens and word joiners only steer line breaking: the word is the same without them.
-_TYPESETTING = re.compile("[\u00ad\u2060]")
 
 
 def check_tokenizer(tokenizer: str) -> None:
@@ -30,19 +26,31 @@ def tokenize(text: str, tokenizer: str) -> list[str]:
             digits in Unicode normal form C, with their combining marks and without a final `'s`.
     """
     check_tokenizer(tokenizer)
-    if tokenizer == "whitespace":
-        return text.split()
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    text = unicodedata.normalize("NFC", _TYPESETTING.sub("", text).lower())
-    return _unicode_word().findall(text)
+    return (_prose_words(text) if tokenizer == "prose" else text).split()
 
 
-@cache
-def _unicode_word() -> re.Pattern[str]:
-    # `re` has no class for combining marks. Unicode keeps them in planes 0, 1 and 14.
-    characters = map(chr, chain(range(0x20000), range(0xE0000, 0xE1000)))
-    marks = "".join(c for c in characters if unicodedata.category(c).startswith("M"))
-    # Persian and Indic scripts spell words with zero-width joiners and non-joiners inside.
-    word = rf"[^\W_]+(?:(?![\0-\x7f])(?:[{marks}]+[^\W_]*|[\u200c\u200d]+[^\W_]+))*"
-    return re.compile(rf"({word})(?:['\u2019]s(?![^\W_]|[{marks}]))*")
+def tokenize_blocks(
+    blocks: Iterable[tuple[int, bytes]], max_token_length: int
+) -> Iterator[tuple[int, bytes]]:
+    """Rewrite numbered UTF-8 blocks of prose as their tokens between spaces, keeping the lines.
+
+    A run of over `max_token_length` letters is handed on unfinished, for the caller to refuse.
+    """
+    unfinished = ""
+    line = 1
+    for line, block in blocks:
+        text = unfinished + block.decode("utf-8", "surrogatepass")
+        end = max(text.rfind(" "), text.rfind("\n")) + 1
+        # Punctuation is the second choice because lower-casing a sigma looks across some of it.
+        if len(text) - end > max_token_length // 4:
+            end = max(end, last_separator(text) + 1)
+        if len(text) - end > max_token_length:
+            end = len(text)
+        unfinished = text[end:]
+        yield line, _prose_words(text[:end]).encode()
+    if unfinished:
+        yield line + block.count(b"\n"), _prose_words(unfinished).encode()
+
+
+def _prose_words(text: str) -> str:
+    return unicodedata.normalize("NFC", keep_words(text.lower()))

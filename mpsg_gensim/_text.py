@@ -78,7 +78,7 @@ def read_lines(
 ) -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text without the ending.
 
-    Lines end at LF, CR or CRLF only. Arguments and errors are those of `read_blocks`.
+    Lines end at LF, CR or CRLF only. Arguments and errors are those of `read_numbered_blocks`.
     """
     number = 0
     unfinished: list[str] = []
@@ -95,9 +95,17 @@ def read_lines(
 
 
 def read_blocks(path: Source, encoding: str = "utf-8", errors: str = "strict") -> Iterator[bytes]:
-    """Yield a file as non-empty UTF-8 blocks of bounded size, in which every line ending is LF.
+    """Yield the blocks of `read_numbered_blocks` without their numbers."""
+    for _, block in read_numbered_blocks(path, encoding, errors):
+        yield block
 
-    A block may end inside a line or a word, but never inside a character.
+
+def read_numbered_blocks(
+    path: Source, encoding: str = "utf-8", errors: str = "strict"
+) -> Iterator[tuple[int, bytes]]:
+    """Yield a file as UTF-8 blocks of bounded size, each with the number of its first line.
+
+    Every line ending becomes LF. A block may end inside a word, but never inside a character.
 
     Args:
         path: A path, a smart_open URI, or an open binary stream, which is left open.
@@ -121,7 +129,7 @@ def read_blocks(path: Source, encoding: str = "utf-8", errors: str = "strict") -
                     "mark; save it as UTF-8 text, or set the encoding option to 'utf-16-le' or "
                     "'utf-16-be'"
                 )
-            yield block
+            yield line, block
             size += len(block)
             line += block.count(b"\n")
     except _UnreadableError as error:
@@ -129,7 +137,7 @@ def read_blocks(path: Source, encoding: str = "utf-8", errors: str = "strict") -
 
 
 class _UnreadableError(Exception):
-    """A fault in the data, to which `read_blocks` adds the file and the line."""
+    """A fault in the data, to which `read_numbered_blocks` adds the file and the line."""
 
 
 def _read_bytes(source: Source) -> Iterator[bytes]:
