@@ -125,9 +125,9 @@ def read_numbered_blocks(
             if (nul := block.find(b"\0", 0, max(_SNIFFED_BYTES - size, 0))) >= 0:
                 line += block.count(b"\n", 0, nul)
                 raise _UnreadableError(
-                    "found a NUL byte, so this is a binary file or UTF-16 without a byte order "
-                    "mark; save it as UTF-8 text, or set the encoding option to 'utf-16-le' or "
-                    "'utf-16-be'"
+                    "found a NUL byte, as in a binary file or UTF-16 without a byte order mark; "
+                    "save it as UTF-8 text without NULs, or set the encoding option to "
+                    "'utf-16-le' or 'utf-16-be'"
                 )
             yield line, block
             size += len(block)
