@@ -119,6 +119,7 @@ def test_a_spreadsheet_may_have_a_title_and_other_columns(tmp_path, delimiter):
         ("scws", "ratings.txt", "\t7.5", "\tnan", "line 1: the rating must be a number"),
         ("scws", "ratings.txt", "<b> bank </b> e", "bank e", "line 2: .* marks it once"),
         ("scws", "ratings.txt", f"\t1{RATINGS}", "", "line 2: found 7 field"),
+        ("scws", "ratings.txt", "\t7.5", "", "line 1: found 17 field"),
         ("wic", "dev.data.txt", "0-1", "0-2", "line 2: position 2 is outside"),
         ("wic", "dev.data.txt", "1-0", "01-Jan", "line 1: the positions must look like"),
         ("wic", "dev.gold.txt", "T", "maybe", "line 2: the label must be T or F"),

@@ -63,7 +63,7 @@ def read_scws(path: Path, encoding: str) -> list[Pair]:
     for index, row in enumerate(read_rows(path, encoding)):
         if index == 0 and row.fields[0].strip("<>").lower() == "id":
             continue
-        row.expect(8, 18, "id, word, POS, word, POS, two contexts, the mean and ten ratings")
+        row.expect({8, 18}, "id, word, POS, word, POS, two contexts, the mean and ten ratings")
         first, second = _marked_use(row, word=1, context=5), _marked_use(row, word=3, context=6)
         pairs.append(Pair(int(row.number(0, "the id")), first, second, row.number(7, "the rating")))
     return pairs
@@ -72,7 +72,7 @@ def read_scws(path: Path, encoding: str) -> list[Pair]:
 def read_wic(path: Path, encoding: str) -> list[Pair]:
     pairs = []
     for number, (row, gold) in enumerate(_rows_with_gold(path, encoding), start=1):
-        row.expect(5, 5, "word, POS, two positions such as 2-0, and two sentences")
+        row.expect({5}, "word, POS, two positions such as 2-0, and two sentences")
         word, _, positions, first, second = row.fields
         if not (match := WIC_POSITIONS.fullmatch(positions)):
             raise row.error(f"the positions must look like 2-0, not {brief(positions)}")
@@ -90,7 +90,7 @@ def read_wic(path: Path, encoding: str) -> list[Pair]:
 def read_coarsewsd(path: Path, encoding: str) -> list[Use]:
     uses = []
     for row, gold in _rows_with_gold(path, encoding):
-        row.expect(2, 2, "a position and a sentence")
+        row.expect({2}, "a position and a sentence")
         position, sentence = row.fields
         if not position.isdecimal():
             raise row.error(f"the position must be a whole number, not {brief(position)}")
@@ -167,7 +167,7 @@ def _rows_with_gold(path: Path, encoding: str) -> Iterator[tuple[Row, Row]]:
             "they must match row for row"
         )
     for label in labels:
-        label.expect(1, 1, "one label and no other fields")
+        label.expect({1}, "one label and no other fields")
     return zip(rows, labels, strict=True)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +22,8 @@ class Row:
     def error(self, problem: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.line}: {problem}")
 
-    def expect(self, fewest: int, most: int, layout: str) -> None:
-        if not fewest <= len(self.fields) <= most:
+    def expect(self, lengths: Container[int], layout: str) -> None:
+        if len(self.fields) not in lengths:
             raise self.error(
                 f"found {len(self.fields)} field(s), but a row holds {layout}, separated by tabs"
             )
