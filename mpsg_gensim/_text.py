@@ -22,7 +22,8 @@ import smart_open
 
 Source = str | os.PathLike[str] | IO[bytes]
 
-BLOCK_BYTES = 1 << 18
+# Decoding larger blocks fragments the heap by tens of megabytes, and is no faster.
+BLOCK_BYTES = 1 << 15
 # Only a NUL this near the start marks a file as binary: crawled text has stray ones.
 _SNIFFED_BYTES = 4096
 
