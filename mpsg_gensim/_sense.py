@@ -88,7 +88,7 @@ class SenseList(list[Sense]):
         )
 
     def _neighbours(self, sense: Sense) -> str:
-        vectors = self._vectors and self._vectors()
+        vectors = None if self._vectors is None else self._vectors()
         if vectors is None or sense not in vectors:
             return ""
         nearest = vectors.most_similar_senses(sense, topn=_NEIGHBOURS_SHOWN)

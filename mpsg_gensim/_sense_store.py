@@ -8,8 +8,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 from numpy.typing import ArrayLike, DTypeLike
 
-from mpsg_gensim._sense import Sense, Word
-from mpsg_gensim._sense_search import SenseNorms
+from mpsg_gensim._sense import Sense, Word, sense_key
+from mpsg_gensim._sense_search import SenseNorms, in_sense_order
 from mpsg_gensim._sense_table import SenseTable, check_array
 from mpsg_gensim._storage import Storable
 
@@ -73,7 +73,7 @@ class SenseStore(Storable, KeyedVectors):
         return table if len(table.offsets) == len(self) + 1 else table.resized(len(self))
 
     def _install(self, table: SenseTable) -> None:
-        vars(self).update(zip(_TABLE_ATTRIBUTES, table, strict=True))
+        self.sense_offsets, self.sense_vectors, self.sense_priors, self.sense_contexts = table
         self._forget_norms()
 
     def _sense_rows(self, word_index: int) -> range:
@@ -182,6 +182,31 @@ class SenseStore(Storable, KeyedVectors):
 
     # To and from stock gensim
 
+    def sense_space(self) -> KeyedVectors:
+        """A plain gensim `KeyedVectors` with a row for each sense key, word by word.
+
+        It is a copy, for gensim's indexers and similarity classes. `get_vecattr` gives each
+        sense's `"prior"` and its share of the word's `"count"`.
+        """
+        table = self._table()
+        order = in_sense_order(table.offsets)
+        counts = np.maximum(np.diff(table.offsets), 1)
+        keys = (
+            sense_key(word, index)
+            for word, count in zip(self.index_to_key, counts.tolist(), strict=True)
+            for index in range(count)
+        )
+        space = KeyedVectors(self.vector_size)
+        fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])
+        if len(space.key_to_index) < len(space):
+            raise ValueError("Some words are spelt alike, such as 1 and '1', or rows are unfilled")
+        priors = np.concatenate((np.ones(len(self), np.float32), table.priors))[order]
+        space.expandos["prior"] = priors
+        if "count" in self.expandos:
+            shares = np.repeat(self.expandos["count"], counts) * priors.astype(np.float64)
+            space.expandos["count"] = np.rint(shares).astype(np.int64)
+        return space
+
     @classmethod
     def _from_rows(cls: type[_Self], keys: Iterable[Any], vectors: np.ndarray) -> _Self:
         """Distinct words with one sense each, counted by rank as in gensim's readers."""
@@ -199,7 +224,7 @@ class SenseStore(Storable, KeyedVectors):
         if not isinstance(source, KeyedVectors):
             raise TypeError(f"it holds a {type(other).__name__}, which has no word vectors")
         adopted = cls.__new__(cls)
-        vars(adopted).update(vars(source))
+        adopted.__dict__.update(vars(source))
         if not isinstance(source, SenseStore):
             adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
             adopted._clear_senses()
@@ -215,24 +240,24 @@ class SenseStore(Storable, KeyedVectors):
         stock.expandos = {name: np.array(values) for name, values in self.expandos.items()}
         return stock
 
+    def _prepare_save(self) -> None:
+        # Programs written for gensim grow and trim the vocabulary by assigning to attributes.
+        self._install(self._table())
+
     def _check_loaded(self) -> None:
-        if self.vectors is None:  # Left out by `save(ignore=...)`.
+        # What `save(ignore=...)` left out is None.
+        if self.sense_offsets is None or self.sense_vectors is None or self.sense_priors is None:
+            self._clear_senses()
+        if self.sense_contexts is None:
+            self.sense_contexts = np.zeros((len(self.sense_priors), 0), np.float32)
+        if self.vectors is None:
             return
         # Between gensim's `prepare_vocab` and `prepare_weights` there are words without vectors.
         num_words = len(self) if len(self.vectors) else 0
         check_array("vectors", self.vectors, np.number, (num_words, self.vector_size))
-        words = self.index_to_key
-        if len(self.key_to_index) != len(words) - words.count(None) or not all(
-            0 <= index < len(words) and words[index] == word
-            for word, index in self.key_to_index.items()
-        ):
-            raise ValueError("key_to_index and index_to_key disagree")
-        if self.sense_vectors is None:
-            self._clear_senses()
-        if self.sense_contexts is None:
-            self.sense_contexts = np.zeros((len(self.sense_priors), 0), np.float32)
-        if not len(self.sense_priors) and not self.sense_offsets.any():
-            self._install(self._table())
+        indices = self.key_to_index.values()
+        if indices and not 0 <= min(indices) <= max(indices) < len(self):
+            raise ValueError(f"key_to_index points outside the {len(self)} words")
         table = SenseTable(*(getattr(self, name) for name in _TABLE_ATTRIBUTES))
         table.check(len(self), self.vector_size)
 

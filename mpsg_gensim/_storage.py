@@ -17,6 +17,7 @@ from typing import IO, Any, ClassVar, TypeVar
 
 import numpy as np
 import smart_open
+from gensim.models import KeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad
 
 from mpsg_gensim import _array_io
@@ -39,7 +40,6 @@ FORMAT_VERSION = 1
 
 _MANIFEST = "_mpsg_manifest"
 _MAPPABLE_BYTES = 1 << 18  # Smaller arrays stay in the pickle.
-_GENSIM_BOOKKEEPING = ("__numpys", "__scipys", "__ignoreds", "__recursive_saveloads")
 
 _Self = TypeVar("_Self", bound="Storable")
 _Arrays = dict[str, np.ndarray]  # By dotted attribute name, such as "wv.vectors".
@@ -48,7 +48,7 @@ _Arrays = dict[str, np.ndarray]  # By dotted attribute name, such as "wv.vectors
 class Storable(SaveLoad):
     """Safe `save` and `load`; list it before the gensim class among the bases.
 
-    A subclass may set `_not_saved` and implement `_adopt` and `_check_loaded`.
+    A subclass may set `_not_saved` and implement `_adopt`, `_prepare_save` and `_check_loaded`.
     """
 
     _not_saved: ClassVar[tuple[str, ...]] = ()
@@ -58,6 +58,9 @@ class Storable(SaveLoad):
     def _adopt(cls: type[_Self], other: Any) -> _Self:
         """Convert a loaded object of another class, or raise `TypeError`. It may be consumed."""
         raise TypeError(f"it holds a {type(other).__name__}, not a {cls.__name__}")
+
+    def _prepare_save(self) -> None:
+        """Bring the attributes up to date. Called on a shallow copy, so only assign to them."""
 
     def _check_loaded(self) -> None:
         """Raise `ValueError` if the attributes disagree, without reading mapped vectors.
@@ -166,16 +169,25 @@ def _shallow_copy(original: Any, ignore: Collection[str]) -> Any:
     """A copy to take arrays out of, so that the live object is never stripped."""
     left_out = {*ignore, *getattr(original, "_not_saved", ())}
     shell = object.__new__(type(original))
-    for name, value in vars(original).items():
+    shell.__dict__.update(vars(original))
+    if isinstance(shell, Storable):
+        shell._prepare_save()
+    _drop_bookkeeping(shell)
+    for name, value in vars(shell).items():
         if name in left_out:
             value = None
         elif isinstance(value, SaveLoad):
             value = _shallow_copy(value, ignore)
         elif isinstance(value, np.memmap):
             value = np.asarray(value)
-        if name not in _GENSIM_BOOKKEEPING:
-            vars(shell)[name] = value
+        vars(shell)[name] = value
     return shell
+
+
+def _drop_bookkeeping(part: Any) -> None:
+    """Remove gensim's list of the side files of some earlier save."""
+    for name in ("__numpys", "__scipys", "__ignoreds", "__recursive_saveloads"):
+        vars(part).pop(name, None)
 
 
 def _take_arrays(
@@ -254,6 +266,13 @@ def _read(source: StrPath | IO[bytes], mmap: str | None) -> Any:
             if mmap and not _array_io.is_on_disk(file):
                 logger.warning("%s was read into memory: only plain files can be mapped", name)
 
+    with _explaining(name):
+        _finish_as_gensim(loaded, name, mmap)
+    return loaded
+
+
+def _finish_as_gensim(loaded: Any, name: str, mmap: str | None) -> None:
+    """Run gensim's own step, which reads its side files and upgrades what old versions saved."""
     compressed, side_file = SaveLoad._adapt_by_suffix(name)
 
     def checked_side_file(*parts: str) -> str:
@@ -262,12 +281,17 @@ def _read(source: StrPath | IO[bytes], mmap: str | None) -> Any:
             np.load(path, mmap_mode="r")  # Refuses a false header before anything is allocated.
         return path
 
-    with _explaining(name):
-        loaded._load_specials(name, mmap, compressed, checked_side_file)
+    arguments = name, None if compressed else mmap, compressed, checked_side_file
+    state = vars(loaded)
+    if "layer1_size" in state and "vocab" in state and "wv" not in state:  # gensim < 0.13.4
+        SaveLoad._load_specials(loaded, *arguments)
+        _drop_bookkeeping(loaded)
+        loaded.wv = KeyedVectors.__new__(KeyedVectors)
+        vars(loaded.wv).update({key: state.pop(key) for key in ("vocab", "index2word", "syn0")})
+        loaded.wv._load_specials(*arguments)
+    loaded._load_specials(*arguments)
     for _, part in _parts(loaded):
-        for attribute in _GENSIM_BOOKKEEPING:
-            vars(part).pop(attribute, None)
-    return loaded
+        _drop_bookkeeping(part)
 
 
 def _read_arrays(loaded: Any, manifest: Any, file: IO[bytes], name: str, mmap: str | None) -> None:
@@ -325,6 +349,8 @@ def _opened(source: StrPath | IO[bytes], mmap: str | None) -> Iterator[IO[bytes]
     else:
         with smart_open.open(_name_of(source), "rb") as file:
             yield file
+            with _explaining(_name_of(source)):
+                file.read(1)  # A decompressor compares its checksum only at the end.
 
 
 @contextmanager

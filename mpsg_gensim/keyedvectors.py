@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from mpsg_gensim._sense import Sense, SenseList, sense_key
 from mpsg_gensim._sense_queries import Key, Neighbours, SenseQueries
 from mpsg_gensim._sense_search import SenseNorms, SenseSearch, in_sense_order
-from mpsg_gensim._sense_store import fill
+from mpsg_gensim._vector_files import VectorFiles
 
 __all__ = ["MultiKeyedVectors", "Sense"]
 
@@ -18,7 +17,7 @@ _Self = TypeVar("_Self", bound="MultiKeyedVectors")
 _SCORES_PER_BLOCK = 1 << 23  # Bounds the memory of a batched search.
 
 
-class MultiKeyedVectors(SenseQueries):
+class MultiKeyedVectors(SenseQueries, VectorFiles):
     """gensim's `KeyedVectors`, with senses.
 
     A sense key such as `"bank#1"`, or a `Sense`, goes wherever a word goes in a query.
@@ -105,31 +104,6 @@ class MultiKeyedVectors(SenseQueries):
             for scores, own in zip(search.cosines(np.array(vectors)), own_words, strict=True):
                 results.append(self._keyed(search.best(scores, int(topn), own)))
         return results
-
-    def sense_space(self) -> KeyedVectors:
-        """A plain gensim `KeyedVectors` with a row for each sense key, word by word.
-
-        It is a copy, for gensim's indexers and similarity classes. `get_vecattr` gives each
-        sense's `"prior"` and its share of the word's `"count"`.
-        """
-        table = self._table()
-        order = in_sense_order(table.offsets)
-        counts = np.maximum(np.diff(table.offsets), 1)
-        keys = (
-            sense_key(word, index)
-            for word, count in zip(self.index_to_key, counts.tolist(), strict=True)
-            for index in range(count)
-        )
-        space = KeyedVectors(self.vector_size)
-        fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])
-        if len(space.key_to_index) < len(space):
-            raise ValueError("Some words are spelt alike, such as 1 and '1', or rows are unfilled")
-        priors = np.concatenate((np.ones(len(self), np.float32), table.priors))[order]
-        space.expandos["prior"] = priors
-        if "count" in self.expandos:
-            shares = np.repeat(self.expandos["count"], counts) * priors.astype(np.float64)
-            space.expandos["count"] = np.rint(shares).astype(np.int64)
-        return space
 
     def vectors_for_all(
         self: _Self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
