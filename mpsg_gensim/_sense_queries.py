@@ -216,8 +216,8 @@ class SenseQueries(SenseStore):
     def _query(self, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
         """The unit vector that a query stands for, and the words that it mentions."""
         keys, weights = weighted(as_terms(positive), as_terms(negative))
-        mean = self.get_mean_vector(keys, weights, ignore_missing=False)
-        return matutils.unitvec(mean.astype(np.float32)), self._words_of(keys)
+        own_words = self._words_of(keys)
+        return matutils.unitvec(self.get_mean_vector(keys, weights).astype(np.float32)), own_words
 
 
 def as_terms(value: Any) -> list[Any]:

@@ -133,7 +133,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         table = self._table()
         # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
         if self._sense_norms is None or self._sense_norms.source is not self.norms:
-            self._sense_norms = SenseNorms.of(self.norms, table)
+            self._sense_norms = SenseNorms.of(self.vectors, self.norms, table)
         return SenseSearch(self.vectors[: restrict_vocab or None], table, self._sense_norms)
 
     def _keyed(self, found: list[tuple[int, int, float]]) -> Neighbours:

@@ -39,8 +39,8 @@ class Records:
     def truncated(self) -> TruncatedFileError:
         """The error for a file that ends too soon."""
         return TruncatedFileError(
-            f"{self.where()}: unexpected end of input; the file is cut short, or the counts in "
-            "its header are wrong. Copy or download it again."
+            f"{self.where()}: unexpected end of input; the file is empty or cut short, or the "
+            "counts in its header are wrong. Copy or download it again."
         )
 
     def counts(self, fields: Sequence[str], meaning: str, remedy: str = "") -> list[int]:
