@@ -132,7 +132,7 @@ class Storable(SaveLoad):
         """
         if mmap not in (None, False, "r", "r+", "c"):
             raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
-        loaded = _read(fname, mmap or None)
+        loaded = read_saved(fname, mmap or None)
         name = _name_of(fname)
         try:
             if not isinstance(loaded, cls):
@@ -152,7 +152,7 @@ class Storable(SaveLoad):
 
     def _load_specials(self, fname: str, mmap: str | None, *args: Any) -> None:
         if _MANIFEST in vars(self):  # gensim's own `load` has read the pickle, and no more.
-            self.__dict__ = vars(_read(fname, mmap))
+            self.__dict__ = vars(read_saved(fname, mmap))
         else:
             super()._load_specials(fname, mmap, *args)
 
@@ -253,7 +253,7 @@ def _write_main_file(
         _array_io.write_array(file, array)
 
 
-def _read(source: StrPath | IO[bytes], mmap: str | None) -> Any:
+def read_saved(source: StrPath | IO[bytes], mmap: str | None = None) -> Any:
     """Unpickle `source`, ours or gensim's, and give the object its arrays back."""
     name = _name_of(source)
     with _opened(source, mmap) as file:

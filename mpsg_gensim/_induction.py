@@ -1,0 +1,171 @@
+"""Senses that are learnt after the word vectors, word by word, from a sample of each one's uses."""
+
+import logging
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from gensim.models import Word2Vec
+
+from mpsg_gensim._arrays import keep_thresholds, output_layer, word_counts, word_locks
+from mpsg_gensim._kernel.senses import SenseLearner
+from mpsg_gensim._passage_space import PassageSpace
+from mpsg_gensim._sense_budget import sense_limits
+from mpsg_gensim._spool import Spool
+from mpsg_gensim._workers import Workers
+
+logger = logging.getLogger(__name__)
+
+MAX_USES = 1000
+_MIN_USES = 32  # Enough for two senses.
+_BURST_TOKENS = 4000
+_USES_PER_JOB = 5000
+_USES_PER_SCAN = 1 << 20
+
+
+class Senses(NamedTuple):
+    """The rows of one word."""
+
+    vectors: np.ndarray
+    priors: np.ndarray
+    contexts: np.ndarray
+
+
+class Uses(NamedTuple):
+    """A sample for some words; those of `words[i]` are `offsets[i]:offsets[i + 1]`."""
+
+    words: np.ndarray
+    offsets: np.ndarray
+    positions: np.ndarray
+
+
+class Induction:
+    """Made before training starts, so that it knows the senses from earlier text."""
+
+    def __init__(self, model: Word2Vec, seed: int) -> None:
+        self._model, self._seed = model, seed
+        self._limits = sense_limits(model)
+        self._earlier_space = model._passage_space and PassageSpace(**model._passage_space)
+        table = model.wv._table()
+        # As offsets from the word's vector, which is about to move.
+        self._earlier = table._replace(vectors=table.vectors - model.wv.vectors[table.owners()])
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether any word has senses or may get them."""
+        return bool(len(self._earlier.priors) or self._limits.max() > 1)
+
+    def learn(self, spool: Spool, on_progress: Callable[[int, int], None]) -> None:
+        """Replace the model's senses, given the text of one epoch. All or nothing."""
+        model, wv = self._model, self._model.wv
+        wv._forget_norms()
+        wv.fill_norms()
+        space = PassageSpace.fit(wv)
+        senses = self._surviving_senses(space, spool.counts)
+        words = self._words_to_learn(senses, spool.counts)
+        layer, thresholds = output_layer(model), keep_thresholds(model)
+        most_senses = int(max(self._limits.max(), np.diff(self._earlier.offsets).max()))
+
+        def new_learner() -> SenseLearner:
+            return SenseLearner(
+                space.passages(wv),
+                layer,
+                window=model.window,
+                shrink_windows=model.shrink_windows,
+                keep_thresholds=thresholds,
+                max_uses=MAX_USES,
+                max_senses=most_senses,
+            )
+
+        def learn_some(learner: SenseLearner, uses: Uses) -> tuple[int, dict[int, Senses]]:
+            return len(uses.positions), self._learn_words(learner, uses, spool, earlier)
+
+        earlier = dict(senses)
+        done, total = 0, int(np.minimum(spool.counts[words], MAX_USES).sum())
+        with Workers(model.workers, new_learner) as workers:
+            for count, learnt in workers.map(learn_some, self._samples(spool, words)):
+                senses.update(learnt)
+                on_progress(done := done + count, total)
+        logger.info("%i of %i words examined have several senses", len(senses), len(words))
+        self._install(senses, space)
+
+    def _surviving_senses(self, space: PassageSpace, seen: np.ndarray) -> dict[int, Senses]:
+        """The earlier senses. They go if this is the vocabulary's whole text, read once more."""
+        wv, table = self._model.wv, self._earlier
+        if not self._earlier_space or not table.contexts.size:
+            return {}
+        survives = np.diff(table.offsets) > 0
+        if np.array_equal(seen, word_counts(wv)):
+            survives &= word_locks(wv) == 0
+        contexts = space.translate(table.contexts, self._earlier_space)
+        senses = {}
+        for word in np.flatnonzero(survives).tolist():
+            rows = slice(table.offsets[word], table.offsets[word + 1])
+            vectors = table.vectors[rows] + wv.vectors[word]
+            senses[word] = Senses(vectors, table.priors[rows], contexts[rows])
+        return senses
+
+    def _words_to_learn(self, earlier: dict[int, Senses], seen: np.ndarray) -> np.ndarray:
+        fewest, most = self._limits.T
+        chosen = np.where(fewest > 1, seen > 0, (most > 1) & (seen >= _MIN_USES))
+        known = list(earlier)
+        chosen[known] = (seen[known] >= _MIN_USES) & (word_locks(self._model.wv)[known] != 0)
+        return np.flatnonzero(chosen)
+
+    def _samples(self, spool: Spool, words: np.ndarray) -> Iterator[Uses]:
+        """Jobs for the workers. The text is scanned once for as many words as fit in memory."""
+        quotas = np.minimum(spool.counts, MAX_USES)
+        uses_per_scan = max(_USES_PER_SCAN, self._model.wv.vectors.size // 16)
+        for scanned in _runs(words, quotas, uses_per_scan):
+            positions = spool.sample(scanned, quotas[scanned], self._seed)
+            for some in _runs(scanned, quotas, _USES_PER_JOB):
+                offsets = np.r_[0, np.cumsum(quotas[some])]
+                yield Uses(some, offsets, positions[: offsets[-1]].copy())
+                positions = positions[offsets[-1] :]
+
+    def _learn_words(
+        self, learner: SenseLearner, uses: Uses, spool: Spool, earlier: dict[int, Senses]
+    ) -> dict[int, Senses]:
+        windows, learnt = spool.windows(uses.positions), {}
+        counts = word_counts(self._model.wv)
+        for word, start, stop in zip(
+            uses.words.tolist(), uses.offsets, uses.offsets[1:], strict=False
+        ):
+            sample = windows[start:stop], _burst_weights(uses.positions[start:stop])
+            if (old := earlier.get(word)) is None:
+                fewest, most = self._limits[word]
+                found = learner.discover(*sample, fewest, most, self._model.granularity, self._seed)
+            else:
+                # The vocabulary's counts tell how much text came before, if it was updated.
+                seen = spool.counts[word]
+                before = max(counts[word] - seen, counts[word] / 2, 1) * (stop - start) / seen
+                old_uses = (old.priors * before).astype(np.float32)
+                found = learner.revise(*sample, old.vectors, old_uses, old.contexts, self._seed)
+            if found:
+                learnt[word] = Senses(*found)
+        return learnt
+
+    def _install(self, senses: dict[int, Senses], space: PassageSpace) -> None:
+        wv, words = self._model.wv, sorted(senses)
+        counts = np.zeros(len(wv) + 1, np.int64)
+        counts[1:][words] = [len(senses[word].priors) for word in words]
+        no_rows = Senses(wv.vectors[:0], np.zeros(0, np.float32), space.axes.T[:0])
+        columns = zip(no_rows, *(senses.pop(word) for word in words), strict=True)
+        wv._set_senses(np.cumsum(counts), *map(np.concatenate, columns))
+        self._model._passage_space = space._asdict()
+
+
+def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:
+    """Cut `words` into runs of about `size` uses."""
+    runs = np.cumsum(quotas[words]) // size
+    return np.split(words, np.flatnonzero(np.diff(runs)) + 1) if len(words) else []
+
+
+def _burst_weights(positions: np.ndarray) -> np.ndarray:
+    """Weights with a mean of 1 that make each stretch of text count once.
+
+    One article about Stephen Crane would otherwise outweigh every bird and machine.
+    """
+    stretches = positions // _BURST_TOKENS
+    weights = 1 / (stretches.searchsorted(stretches, "right") - stretches.searchsorted(stretches))
+    return (weights * (len(weights) / weights.sum())).astype(np.float32)

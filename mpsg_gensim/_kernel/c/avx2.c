@@ -1,0 +1,61 @@
+/* Eight lanes: AVX2 with FMA. */
+#include "primitives.h"
+
+#ifdef MPSG_X86
+#include <immintrin.h>
+
+#if defined(__clang__)
+#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#elif defined(__GNUC__)
+#pragma GCC target("avx2,fma")
+#endif
+
+#define LANES 8
+#define TABLE mpsg_avx2
+#define NAME "avx2"
+typedef __m256 vec;
+#define v_set _mm256_set1_ps
+#define v_load _mm256_loadu_ps
+#define v_store _mm256_storeu_ps
+#define v_add _mm256_add_ps
+#define v_sub _mm256_sub_ps
+#define v_mul _mm256_mul_ps
+#define v_div _mm256_div_ps
+#define v_min _mm256_min_ps
+#define v_max _mm256_max_ps
+#define v_fma _mm256_fmadd_ps
+
+static inline vec v_if_negative(vec x, vec yes, vec no) { return _mm256_blendv_ps(no, yes, x); }
+static inline vec v_to_exponent(vec x) {
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23));
+}
+static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
+    vec halves = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+    _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
+}
+static inline vec v_load_first(const float *from, int count) {
+    static const int masks[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return _mm256_maskload_ps(from, _mm256_loadu_si256((const __m256i *)(masks + 8 - count)));
+}
+/* In pieces, because masked stores are very slow on AMD. */
+static inline void v_store_first(float *to, vec x, int count) {
+    __m128 rest = _mm256_castps256_ps128(x);
+    if (count & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(x, 1);
+        to += 4;
+    }
+    if (count & 2) {
+        _mm_storeu_si64(to, _mm_castps_si128(rest));
+        rest = _mm_movehl_ps(rest, rest);
+        to += 2;
+    }
+    if (count & 1) _mm_store_ss(to, rest);
+}
+
+#include "primitives_body.h"
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+#endif

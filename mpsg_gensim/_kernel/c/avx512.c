@@ -1,0 +1,54 @@
+/* Sixteen lanes: AVX-512 Foundation. */
+#include "primitives.h"
+
+#ifdef MPSG_X86
+#include <immintrin.h>
+
+#if defined(__clang__)
+#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma"))), apply_to = function)
+#elif defined(__GNUC__)
+#pragma GCC target("avx512f,avx2,fma")
+#endif
+
+#define LANES 16
+#define TABLE mpsg_avx512
+#define NAME "avx512"
+typedef __m512 vec;
+#define v_set _mm512_set1_ps
+#define v_load _mm512_loadu_ps
+#define v_store _mm512_storeu_ps
+#define v_add _mm512_add_ps
+#define v_sub _mm512_sub_ps
+#define v_mul _mm512_mul_ps
+#define v_div _mm512_div_ps
+#define v_min _mm512_min_ps
+#define v_max _mm512_max_ps
+#define v_fma _mm512_fmadd_ps
+
+static inline vec v_if_negative(vec x, vec yes, vec no) {
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(x, v_set(0), _CMP_LT_OQ), no, yes);
+}
+static inline vec v_to_exponent(vec x) {
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x), 23));
+}
+static inline __m256 fold(vec x) {
+    __m256 high = _mm256_castpd_ps(_mm512_extractf64x4_pd(_mm512_castps_pd(x), 1));
+    return _mm256_add_ps(_mm512_castps512_ps256(x), high);
+}
+static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
+    __m256 halves = _mm256_hadd_ps(_mm256_hadd_ps(fold(a), fold(b)), _mm256_hadd_ps(fold(c), fold(d)));
+    _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
+}
+static inline vec v_load_first(const float *from, int count) {
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
+}
+static inline void v_store_first(float *to, vec x, int count) {
+    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
+}
+
+#include "primitives_body.h"
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+#endif

@@ -1,0 +1,76 @@
+/* Four lanes, on what every 64-bit processor has: SSE2 or NEON. */
+#include "primitives.h"
+
+#define LANES 4
+#define TABLE mpsg_baseline
+
+#ifdef MPSG_X86
+#include <emmintrin.h>
+
+#define NAME "sse2"
+typedef __m128 vec;
+#define v_set _mm_set1_ps
+#define v_load _mm_loadu_ps
+#define v_store _mm_storeu_ps
+#define v_add _mm_add_ps
+#define v_sub _mm_sub_ps
+#define v_mul _mm_mul_ps
+#define v_div _mm_div_ps
+#define v_min _mm_min_ps
+#define v_max _mm_max_ps
+
+static inline vec v_fma(vec a, vec b, vec c) { return v_add(v_mul(a, b), c); }
+static inline vec v_if_negative(vec x, vec yes, vec no) {
+    vec mask = _mm_cmplt_ps(x, _mm_setzero_ps());
+    return _mm_or_ps(_mm_and_ps(mask, yes), _mm_andnot_ps(mask, no));
+}
+static inline vec v_to_exponent(vec x) {
+    return _mm_castsi128_ps(_mm_slli_epi32(_mm_castps_si128(x), 23));
+}
+static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
+    _MM_TRANSPOSE4_PS(a, b, c, d);
+    v_store(out, v_add(v_add(a, b), v_add(c, d)));
+}
+static inline vec v_from(float a, float b, float c) { return _mm_setr_ps(a, b, c, 0); }
+
+#else
+#include <arm_neon.h>
+
+#define NAME "neon"
+typedef float32x4_t vec;
+#define v_set vdupq_n_f32
+#define v_load vld1q_f32
+#define v_store vst1q_f32
+#define v_add vaddq_f32
+#define v_sub vsubq_f32
+#define v_mul vmulq_f32
+#define v_div vdivq_f32
+#define v_min vminq_f32
+#define v_max vmaxq_f32
+
+static inline vec v_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+static inline vec v_if_negative(vec x, vec yes, vec no) { return vbslq_f32(vcltzq_f32(x), yes, no); }
+static inline vec v_to_exponent(vec x) {
+    return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(x), 23));
+}
+static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
+    v_store(out, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+}
+static inline vec v_from(float a, float b, float c) {
+    return vsetq_lane_f32(c, vsetq_lane_f32(b, vsetq_lane_f32(a, v_set(0), 0), 1), 2);
+}
+
+#endif
+
+static inline vec v_load_first(const float *from, int count) {
+    return v_from(from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0);
+}
+static inline void v_store_first(float *to, vec x, int count) {
+    float lanes[LANES];
+    v_store(lanes, x);
+    to[0] = lanes[0];
+    if (count > 1) to[1] = lanes[1];
+    if (count > 2) to[2] = lanes[2];
+}
+
+#include "primitives_body.h"

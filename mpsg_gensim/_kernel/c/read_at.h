@@ -1,0 +1,17 @@
+/* Reads from a position in a file without moving its cursor, so that threads can share it. */
+#ifdef _WIN32
+#include <io.h>
+#include <windows.h>
+
+static inline long long mpsg_read_at(int file, void *to, int bytes, long long offset) {
+    OVERLAPPED place = {0};
+    DWORD done;
+    place.Offset = (DWORD)offset;
+    place.OffsetHigh = (DWORD)(offset >> 32);
+    if (!ReadFile((HANDLE)_get_osfhandle(file), to, bytes, &done, &place)) return -1;
+    return done;
+}
+#else
+#include <unistd.h>
+#define mpsg_read_at pread
+#endif

@@ -1,0 +1,229 @@
+"""Which sense a word has in a text, and how probable the text is."""
+
+cimport cython
+from libc.math cimport INFINITY, exp, log
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+import numpy as np
+
+from .passages cimport WIDTH, Passages, cut_window
+from .simd cimport END, UNKNOWN, Scratch, check_ids, data_of
+from .step cimport OutputLayer, Step, Vectors
+
+
+cdef enum:
+    # Negative sampling's noise term is each sense's normaliser, so it cannot be left out. A
+    # fixed sample of this size stands in for its expectation.
+    NOISE_WORDS = 256
+
+
+cdef class Disambiguator:
+    """Posteriors over senses, from a subclass's evidence. Each thread needs its own."""
+
+    cdef Vectors vectors
+    cdef Scratch scratch
+    cdef double* evidence
+
+    def __cinit__(self, Vectors vectors not None, *args, **kwargs):
+        self.vectors, self.scratch = vectors, Scratch()
+        self.evidence = <double*>self.scratch.take(vectors.most_senses, sizeof(double))
+
+    def posterior(self, const int[::1] ids not None, Py_ssize_t position):
+        """The posterior over the senses of the word at one position."""
+        check_ids(ids, self.vectors.num_words)
+        if not 0 <= position < ids.shape[0] or ids[position] < 0:
+            raise ValueError("there is no known word at that position")
+        cdef int k, best = self._weigh(&ids[0], ids.shape[0], position)
+        if best < 0:
+            return np.ones(1)
+        odds = np.array([
+            exp(self.evidence[k] - self.evidence[best]) for k in range(self._count(ids[position]))
+        ])
+        return odds / odds.sum()
+
+    def best_rows(self, const int[::1] ids not None):
+        """For each position, the row of the most probable sense; -1 where there is no choice."""
+        check_ids(ids, self.vectors.num_words)
+        rows = np.full(ids.shape[0], -1, np.int64)
+        cdef int64_t[::1] out = rows
+        cdef Py_ssize_t at
+        with nogil:
+            for at in range(ids.shape[0]):
+                if ids[at] >= 0 and self._count(ids[at]):
+                    out[at] = self.vectors.offsets[ids[at]] + self._weigh(&ids[0], ids.shape[0], at)
+        return rows
+
+    cdef inline int _count(self, int word) noexcept nogil:
+        return <int>(self.vectors.offsets[word + 1] - self.vectors.offsets[word])
+
+    cdef int _weigh(self, const int* ids, Py_ssize_t count, Py_ssize_t position) noexcept nogil:
+        """Put unnormalised log-posteriors in `evidence`, and return the index of the highest."""
+        cdef int k, best = 0, senses = self._count(ids[position])
+        cdef float* priors = self.vectors.priors + self.vectors.offsets[ids[position]]
+        if not senses:
+            return -1
+        for k in range(senses):
+            self.evidence[k] = log(priors[k]) if priors[k] > 0 else -INFINITY
+        self._add_evidence(ids, count, position)
+        for k in range(senses):
+            if self.evidence[k] > self.evidence[best]:
+                best = k
+        return best
+
+    cdef void _add_evidence(
+        self, const int* ids, Py_ssize_t count, Py_ssize_t position
+    ) noexcept nogil:
+        pass
+
+
+@cython.final
+cdef class PassageDisambiguator(Disambiguator):
+    """Compares the passage around the word with each sense's row of `contexts`."""
+
+    cdef Passages passages
+    cdef object _contexts
+    cdef float* contexts
+    cdef float sharpness
+    cdef float** passage
+
+    def __cinit__(self, Vectors vectors, Passages passages not None, contexts, float sharpness):
+        if passages.num_words != vectors.num_words:
+            raise ValueError("the passages and the senses belong to different vocabularies")
+        shape = vectors.offsets[vectors.num_words], passages.rank
+        self.contexts = <float*>data_of(contexts, "wv.sense_contexts", np.float32, shape, False)
+        self.passages, self._contexts, self.sharpness = passages, contexts, sharpness
+        self.passage = self.scratch.matrix(1, passages.rank)
+
+    cdef void _add_evidence(
+        self, const int* ids, Py_ssize_t count, Py_ssize_t position
+    ) noexcept nogil:
+        cdef int[WIDTH] window
+        cdef float[4] cosine
+        cdef int k, rank = self.passages.rank
+        cdef float* context = self.contexts + self.vectors.offsets[ids[position]] * rank
+        cut_window(ids, count, position, window)
+        self.passages.describe(window, 1, self.passage)
+        for k in range(self._count(ids[position])):
+            self.passages.simd.dots(&context, 1, self.passage, 1, rank, cosine, 0)
+            self.evidence[k] += self.sharpness * cosine[0]
+            context += rank
+
+
+@cython.final
+cdef class WindowDisambiguator(Disambiguator):
+    """The paper's equation 11: each sense's likelihood of the words in the window."""
+
+    cdef Step step
+    cdef int window
+
+    def __cinit__(self, Vectors vectors, OutputLayer layer not None, int window):
+        layer.check_fit(vectors.num_words, vectors.size)
+        self.step, self.window = Step(layer, vectors.most_senses, NOISE_WORDS), window
+
+    cdef void _add_evidence(
+        self, const int* ids, Py_ssize_t count, Py_ssize_t position
+    ) noexcept nogil:
+        cdef int side, direction, found, words = 0
+        cdef int senses = self.step.choose_senses(self.vectors, ids[position])
+        cdef Py_ssize_t at
+        for side in range(2):
+            direction, found = 2 * side - 1, 0
+            at = position + direction
+            while 0 <= at < count and ids[at] != END and found < self.window:
+                if ids[at] != UNKNOWN:
+                    self.step.predict_word(ids[at])
+                    self._add_likelihoods(senses)
+                    found += 1
+                at += direction
+            words += found
+        if self.step.layer.negative and words:
+            self.step.num_outputs = 0
+            self.step.seed_noise(0)
+            self.step.add_noise(NOISE_WORDS, <float>words * self.step.layer.negative / NOISE_WORDS)
+            self._add_likelihoods(senses)
+
+    cdef void _add_likelihoods(self, int senses) noexcept nogil:
+        cdef int k
+        self.step.score(True)
+        for k in range(senses):
+            self.evidence[k] += self.step.log_likelihood[k]
+
+
+@cython.final
+cdef class Scorer:
+    """Log-likelihoods under hierarchical softmax. Each thread needs its own.
+
+    Args:
+        cbow_weighting: None for skip-gram; "mean" or "sum" for CBOW.
+    """
+
+    cdef Vectors vectors
+    cdef Step step
+    cdef int window
+    cdef bint cbow, cbow_mean
+
+    def __cinit__(
+        self, Vectors vectors not None, OutputLayer layer not None, int window, cbow_weighting
+    ):
+        layer.check_fit(vectors.num_words, vectors.size)
+        if layer.negative or window < 1:
+            raise ValueError("scoring needs a window, and the Huffman tree alone")
+        self.vectors, self.window = vectors, window
+        self.step = Step(layer, vectors.most_senses, 1)
+        self.cbow, self.cbow_mean = cbow_weighting is not None, cbow_weighting == "mean"
+
+    def score(self, ids):
+        """The log-likelihood of each sentence that an END closes, without its unknown words."""
+        known = ids[ids != UNKNOWN]
+        check_ids(known, self.vectors.num_words)
+        cdef const int[::1] words = known
+        cdef const Py_ssize_t[::1] ends = np.flatnonzero(known == END)
+        cdef double[::1] scores = np.zeros(ends.shape[0])
+        cdef Py_ssize_t sentence, centre, first, last, start = 0
+        with nogil:
+            for sentence in range(ends.shape[0]):
+                for centre in range(start, ends[sentence]):
+                    first = max(centre - self.window, start)
+                    last = min(centre + self.window, ends[sentence] - 1)
+                    if self.cbow:
+                        scores[sentence] += self._centre_given_context(&words[0], first, centre, last)
+                    else:
+                        scores[sentence] += self._context_given_centre(&words[0], first, centre, last)
+                start = ends[sentence] + 1
+        return scores.base
+
+    cdef double _context_given_centre(
+        self, const int* words, Py_ssize_t first, Py_ssize_t centre, Py_ssize_t last
+    ) noexcept nogil:
+        """Equation 2 for each context word."""
+        cdef float certain = 1
+        cdef float* priors = &certain
+        cdef double total = 0
+        cdef Py_ssize_t at
+        if self.step.choose_senses(self.vectors, words[centre]) > 1:
+            priors = self.vectors.priors + self.vectors.offsets[words[centre]]
+        for at in range(first, last + 1):
+            if at != centre:
+                self.step.predict_word(words[at])
+                self.step.score(True)
+                total += self.step.e_step(priors, 1)
+        return total
+
+    cdef double _centre_given_context(
+        self, const int* words, Py_ssize_t first, Py_ssize_t centre, Py_ssize_t last
+    ) noexcept nogil:
+        cdef int size = self.vectors.size
+        cdef float weight = 1.0 / max(last - first, 1) if self.cbow_mean else 1
+        cdef float* hidden = self.step.snapshots[0]
+        cdef float* row
+        cdef Py_ssize_t at
+        memset(hidden, 0, size * sizeof(float))
+        for at in range(first, last + 1):
+            if at != centre:
+                row = self.vectors.words + <size_t>words[at] * size
+                self.step.simd.accumulate(&hidden, 1, &row, 1, size, &weight, 0, 0, NULL)
+        self.step.inputs[0], self.step.num_inputs = hidden, 1
+        self.step.predict_word(words[centre])
+        self.step.score(True)
+        return self.step.log_likelihood[0]

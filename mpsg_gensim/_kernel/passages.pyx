@@ -1,0 +1,131 @@
+"""The passage around one use of a word, as a vector.
+
+It is the weighted sum of the surrounding words' unit vectors, centred, whitened and brought to
+about length 1. Near words and rare words weigh more. Whitening matters most: without it a few
+broad directions, such as genre, decide every cosine.
+"""
+
+cimport cython
+from libc.math cimport sqrtf
+from libc.string cimport memset
+
+import numpy as np
+
+from .simd cimport END, UNKNOWN, active_primitives, data_of, padded, prefetch_row
+
+
+cdef extern from "c/read_at.h" nogil:
+    long long mpsg_read_at(int file, void* to, int size, long long offset)
+
+
+WINDOW_WIDTH = WIDTH
+
+# Added to a passage's squared length, in units of an average word's, before dividing by it. A
+# passage of a few common words so stays short, and its posterior stays near the prior.
+cdef float DOUBT = 1
+
+cdef float[WIDTH] NEARNESS
+for _column in range(WIDTH):
+    NEARNESS[_column] = 1 / sqrtf(max(abs(_column - REACH), 1))
+
+
+cdef void cut_window(
+    const int* ids, Py_ssize_t count, Py_ssize_t position, int* window
+) noexcept nogil:
+    """Copy the use and the nearest known words of its sentence, and fill the rest with END."""
+    cdef Py_ssize_t at
+    cdef int side, direction, distance
+    window[REACH] = ids[position]
+    for side in range(2):
+        direction = 2 * side - 1
+        at = position + direction
+        for distance in range(1, REACH + 1):
+            while 0 <= at < count and ids[at] == UNKNOWN:
+                at += direction
+            if 0 <= at < count and ids[at] != END:
+                window[REACH + direction * distance] = ids[at]
+                at += direction
+            else:
+                window[REACH + direction * distance] = END
+
+
+def read_windows(int file, const int64_t[::1] positions not None):
+    """The windows around positions in a file of known words, with REACH ENDs at both ends."""
+    windows = np.empty((positions.shape[0], WIDTH), np.int32)
+    cdef int[:, ::1] rows = windows
+    cdef int[WIDTH] raw
+    cdef int size = sizeof(raw)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(positions.shape[0]):
+            if mpsg_read_at(file, raw, size, (positions[i] - REACH) * sizeof(int)) != size:
+                raise OSError("cannot read the temporary copy of the corpus")
+            cut_window(raw, WIDTH, REACH, &rows[i, 0])
+    return windows
+
+
+@cython.final
+cdef class Passages:
+    """Turns windows into vectors. Each thread needs its own.
+
+    Args:
+        vectors, norms, counts: Of the words.
+        mean: The mean unit vector of the text.
+        axes: The whitening matrix, a row for each dimension of the result.
+        half_weight_count: A word with this count weighs half as much as a rare one.
+    """
+
+    def __cinit__(self, vectors, norms, counts, mean, axes, float half_weight_count):
+        self.vectors = <float*>data_of(vectors, "wv.vectors", np.float32, (None, None), False)
+        self.num_words, self.size = vectors.shape
+        self.norms = <float*>data_of(norms, "wv.norms", np.float32, (self.num_words,), False)
+        self.counts = <int64_t*>data_of(counts, "counts", np.int64, (self.num_words,), False)
+        self.mean = <float*>data_of(mean, "mean", np.float32, (self.size,), False)
+        cdef float* first_axis = <float*>data_of(axes, "axes", np.float32, (None, self.size), False)
+        self._arrays = vectors, norms, counts, mean, axes
+        self.rank, self.half_weight_count = len(axes), half_weight_count
+        self.simd, self.scratch = active_primitives(), Scratch()
+        self.axes = self.scratch.pointers(self.rank)
+        cdef Py_ssize_t axis
+        for axis in range(self.rank):
+            self.axes[axis] = first_axis + axis * self.size
+        self.sums = self.scratch.matrix(BLOCK, self.size)
+
+    cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
+        """Write each window's vector to a row of `out`, a `Scratch.matrix` of width `rank`."""
+        cdef float[4] square
+        cdef int i, rows, done = 0
+        while done < count:
+            rows = min(count - done, BLOCK)
+            for i in range(rows):
+                self._add_up(windows + <size_t>(done + i) * WIDTH, self.sums[i])
+            self.simd.dots(
+                self.sums, rows, self.axes, self.rank, self.size, out[done], padded(self.rank)
+            )
+            for i in range(done, done + rows):
+                self.simd.dots(out + i, 1, out + i, 1, self.rank, square, 0)
+                self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + DOUBT))
+            done += rows
+
+    cdef void _add_up(self, const int* window, float* total) noexcept nogil:
+        cdef float* rows[WIDTH]
+        cdef float[WIDTH] weights
+        cdef float weight, total_weight = 0
+        cdef int column, word, count = 0
+        for column in range(WIDTH):
+            word = window[column]
+            # Other uses of the word itself say nothing about which sense this one has.
+            if word < 0 or word == window[REACH] or not self.norms[word] > 0:
+                continue
+            weight = (
+                NEARNESS[column] * self.half_weight_count
+                / (self.half_weight_count + self.counts[word])
+            )
+            rows[count] = self.vectors + <size_t>word * self.size
+            prefetch_row(rows[count], self.size)
+            weights[count] = weight / self.norms[word]
+            total_weight += weight
+            count += 1
+        rows[count], weights[count] = self.mean, -total_weight
+        memset(total, 0, self.size * sizeof(float))
+        self.simd.accumulate(&total, 1, rows, count + 1, self.size, weights, 0, 1, NULL)

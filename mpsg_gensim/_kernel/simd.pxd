@@ -1,0 +1,70 @@
+from libc.stdint cimport uint32_t, uint64_t
+
+
+cdef extern from "c/primitives.h" nogil:
+    enum:
+        PADDING "MPSG_PADDING"
+
+    ctypedef struct Primitives "mpsg_primitives":
+        const char* name
+        void (*dots)(float**, int, float**, int, int, float*, int) noexcept nogil
+        void (*accumulate)(
+            float**, int, float**, int, int, const float*, int, int, const float*
+        ) noexcept nogil
+        void (*scale)(float*, const float*, int, float) noexcept nogil
+        void (*logistic)(float*, int, int, int, const float*, const float*, float*) noexcept nogil
+        void (*softmax)(float*, int, int, int, float, const float*, const float*) noexcept nogil
+        double (*burn)(int, float*) noexcept nogil
+
+    void prefetch "mpsg_prefetch"(const void*)
+
+
+# Codes in an encoded text, beside the indices of words.
+cdef enum:
+    END = -1
+    UNKNOWN = -2
+
+
+cdef const Primitives* active_primitives() noexcept nogil
+cdef uint64_t flush_denormals() noexcept nogil
+cdef void restore_denormals(uint64_t state) noexcept nogil
+cdef int check_ids(const int[::1] ids, Py_ssize_t num_words) except -1
+cdef void* data_of(object array, str name, object dtype, tuple shape, bint written) except? NULL
+
+
+cdef class Scratch:
+    cdef list _blocks
+
+    cdef void* take(self, Py_ssize_t count, Py_ssize_t item_size) except NULL
+    cdef float* floats(self, Py_ssize_t count) except NULL
+    cdef int* ints(self, Py_ssize_t count) except NULL
+    cdef float** pointers(self, Py_ssize_t count) except NULL
+    cdef float** matrix(self, Py_ssize_t rows, Py_ssize_t size) except NULL
+
+
+cdef inline int padded(int count) noexcept nogil:
+    return (count + PADDING - 1) & -PADDING
+
+
+cdef inline void prefetch_row(const float* row, int size) noexcept nogil:
+    cdef int line
+    # The hardware's own prefetcher takes over in longer rows.
+    for line in range(min(size // 16 + 1, 8)):
+        prefetch(row + 16 * line)
+
+
+cdef inline uint64_t random_bits(uint64_t* state) noexcept nogil:
+    """SplitMix64: any seed is a good one, even next to another."""
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t bits = state[0]
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return bits ^ (bits >> 31)
+
+
+cdef inline uint32_t random_below(uint64_t* state, uint32_t limit) noexcept nogil:
+    return <uint32_t>(((random_bits(state) >> 32) * limit) >> 32)
+
+
+cdef inline double random_fraction(uint64_t* state) noexcept nogil:
+    return (random_bits(state) >> 11) / 9007199254740992.0

@@ -1,0 +1,128 @@
+"""The choice of instruction set, and the memory that the other kernel modules hand to it."""
+
+import os
+
+import numpy as np
+
+
+cdef extern from "c/primitives.h" nogil:
+    const Primitives* mpsg_supported(int index)
+    uint64_t mpsg_flush_denormals()
+    void mpsg_restore_denormals(uint64_t state)
+
+
+cdef const Primitives* _active
+
+
+def supported():
+    """The instruction sets that this machine can run, narrowest first."""
+    names = []
+    while mpsg_supported(len(names)):
+        names.append(mpsg_supported(len(names)).name.decode())
+    return names
+
+
+def active():
+    """The instruction set in use."""
+    return _active.name.decode()
+
+
+def use(name):
+    """Choose the instruction set for kernel objects made from now on."""
+    global _active
+    names = supported()
+    if name == "baseline":
+        name = names[0]
+    if name not in names:
+        raise ValueError(
+            f"MPSG_SIMD asks for {name!r}, which this machine cannot run; "
+            f"unset it, or choose from baseline, {', '.join(names)}"
+        )
+    _active = mpsg_supported(names.index(name))
+
+
+def burn(int rounds):
+    """Do arithmetic at the core's peak rate, and return the number of operations."""
+    cdef float sink[4]
+    sink[:] = [0.5, 0, 0, 0]
+    return _active.burn(rounds, sink)
+
+
+use(os.environ.get("MPSG_SIMD", "").strip().lower() or supported().pop())
+
+
+cdef const Primitives* active_primitives() noexcept nogil:
+    return _active
+
+
+cdef uint64_t flush_denormals() noexcept nogil:
+    return mpsg_flush_denormals()
+
+
+cdef void restore_denormals(uint64_t state) noexcept nogil:
+    mpsg_restore_denormals(state)
+
+
+cdef int check_ids(const int[::1] ids, Py_ssize_t num_words) except -1:
+    cdef Py_ssize_t i
+    cdef int lowest = 0, highest = -1
+    with nogil:
+        for i in range(ids.shape[0]):
+            lowest, highest = min(lowest, ids[i]), max(highest, ids[i])
+    if lowest < UNKNOWN or highest >= num_words:
+        raise ValueError(
+            f"word indices must be below {num_words}, the number of vectors, but run from "
+            f"{lowest} to {highest}; add words with build_vocab(update=True)"
+        )
+    return 0
+
+
+cdef void* data_of(object array, str name, object dtype, tuple shape, bint written) except? NULL:
+    """The address of a checked array, which the caller keeps alive. None is any length."""
+    if not isinstance(array, np.ndarray):
+        raise ValueError(f"{name} must be a NumPy array, not {type(array).__name__}")
+    if array.dtype != dtype or not (array.flags.c_contiguous and array.flags.aligned):
+        raise ValueError(
+            f"{name} must be a C-contiguous array of {np.dtype(dtype)}; convert it with "
+            f"np.ascontiguousarray({name}, '{np.dtype(dtype)}')"
+        )
+    if array.ndim != len(shape) or any(
+        [wanted not in (None, found) for wanted, found in zip(shape, array.shape)]
+    ):
+        raise ValueError(
+            f"{name} has shape {array.shape}, where the rest of the model needs {shape}; "
+            "restore it, and change the vocabulary only through build_vocab"
+        )
+    if written and not array.flags.writeable:
+        raise ValueError(f"{name} is read-only; load the model without mmap='r' to train it")
+    return <void*><size_t>array.__array_interface__["data"][0]
+
+
+cdef class Scratch:
+    """Zeroed working memory that lives as long as this object, in whole cache lines."""
+
+    def __cinit__(self):
+        self._blocks = []
+
+    cdef void* take(self, Py_ssize_t count, Py_ssize_t item_size) except NULL:
+        block = np.zeros(count * item_size + 128, np.uint8)
+        self._blocks.append(block)
+        cdef size_t address = block.__array_interface__["data"][0]
+        return <void*>((address + 63) & ~<size_t>63)
+
+    cdef float* floats(self, Py_ssize_t count) except NULL:
+        return <float*>self.take(count, sizeof(float))
+
+    cdef int* ints(self, Py_ssize_t count) except NULL:
+        return <int*>self.take(count, sizeof(int))
+
+    cdef float** pointers(self, Py_ssize_t count) except NULL:
+        return <float**>self.take(count, sizeof(float*))
+
+    cdef float** matrix(self, Py_ssize_t rows, Py_ssize_t size) except NULL:
+        cdef float** result = self.pointers(rows)
+        cdef float* data = self.floats(rows * padded(size))
+        cdef Py_ssize_t row
+        for row in range(rows):
+            result[row] = data + row * padded(size)
+        return result

@@ -1,0 +1,357 @@
+"""One step of stochastic EM: a few input vectors against a few rows of the output layer.
+
+Every objective comes down to logistic regressions. Output row U_j has `trials` binary outcomes,
+of which `hits` are 1: a Huffman node counts the context words that pass it and those that turn
+left, a context word is one hit, and a noise word is no hit. For an input V_k with s = U_j . V_k,
+
+    log P(context | k) = sum_j  hits_j log sigmoid(s) + (trials_j - hits_j) log sigmoid(-s)
+    error_kj           = d/ds of that term = hits_j - trials_j sigmoid(s)
+
+and the gradients of Q = sum_k gamma_k log P(context | k), the paper's equation 7, are
+
+    dQ/dV_k = gamma_k sum_j error_kj U_j    (10)
+    dQ/dU_j = sum_k gamma_k error_kj V_k    (9)
+
+So a step is three small matrix products: the scores and the two gradients.
+"""
+
+cimport cython
+from libc.math cimport expf, isfinite, log
+from libc.string cimport memcpy
+
+import numpy as np
+
+from .simd cimport active_primitives, data_of, padded, prefetch_row, random_bits
+
+
+cdef enum:
+    WINDOW_NOISE_WORDS = 16  # A window shares this many, weighted up to `negative` for each word.
+
+
+@cython.final
+cdef class OutputLayer:
+    """The checked arrays of hierarchical softmax, negative sampling or both.
+
+    Args:
+        nodes: A vector for each inner node of the Huffman tree, or None.
+        path_offsets: Word w's path is `paths[path_offsets[w]:path_offsets[w + 1]]`.
+        paths: For each turn from the root down, twice the node plus gensim's code bit.
+        targets: A vector for each word as a target of negative sampling, or None.
+        noise_table: Walker's alias table: for each word, a 32-bit threshold and its alias.
+    """
+
+    def __cinit__(
+        self, int num_words, int size, *, nodes=None, path_offsets=None, paths=None,
+        targets=None, noise_table=None, int negative=0,
+    ):
+        if num_words < 1 or size < 1 or negative < 0:
+            raise ValueError("the model needs words and dimensions; call build_vocab first")
+        self.num_words, self.size, self.negative = num_words, size, negative
+        self._arrays = nodes, path_offsets, paths, targets, noise_table
+        self.hierarchical = paths is not None
+        self.writable = True
+        if self.hierarchical:
+            self._set_tree(nodes, path_offsets, paths)
+            self.writable &= nodes.flags.writeable
+        if negative:
+            self.targets = <float*>data_of(targets, "syn1neg", np.float32, (num_words, size), False)
+            self.noise_table = <uint32_t*>data_of(
+                noise_table, "noise_table", np.uint32, (num_words, 2), False
+            )
+            if noise_table[:, 1].max() >= num_words:
+                raise ValueError("noise_table names a word that does not exist")
+            self.writable &= targets.flags.writeable
+
+    cdef int _set_tree(self, nodes, path_offsets, paths) except -1:
+        cdef int word, slot, turn
+        cdef int64_t at, start
+        self.nodes = <float*>data_of(nodes, "syn1", np.float32, (self.num_words, self.size), False)
+        self.paths = <int*>data_of(paths, "paths", np.int32, (None,), False)
+        self.path_offsets = <int64_t*>data_of(
+            path_offsets, "path_offsets", np.int64, (self.num_words + 1,), False
+        )
+        lengths = np.diff(path_offsets)
+        if (
+            path_offsets[0] or path_offsets[self.num_words] != len(paths) or lengths.min() < 0
+            or paths.min(initial=0) < 0 or paths.max(initial=0) >= 2 * self.num_words
+        ):
+            raise ValueError("the Huffman codes do not fit syn1; restore the model from a copy")
+        self.depth = lengths.max()
+        for slot in range(HOT_SLOTS):
+            self.hot_nodes[slot] = -1
+        for word in range(self.num_words):
+            slot, start = 1, self.path_offsets[word]
+            for at in range(start, min(self.path_offsets[word + 1], start + HOT_LEVELS)):
+                turn = self.paths[at]
+                self.hot_nodes[slot] = turn >> 1
+                slot = 2 * slot + (turn & 1)
+        return 0
+
+    cdef int check_fit(self, int num_words, int size) except -1:
+        if (num_words, size) != (self.num_words, self.size):
+            raise ValueError(
+                f"wv.vectors has shape {(num_words, size)}, but the output layer has "
+                f"{(self.num_words, self.size)}; add words only with build_vocab(update=True)"
+            )
+        return 0
+
+    def noise_words(self, uint64_t seed, Py_ssize_t count):
+        """The noise words that a step draws from this seed, in order."""
+        if not self.negative:
+            raise ValueError("only negative sampling has noise words")
+        return [self.draw(&seed) for _ in range(count)]
+
+    cdef int draw(self, uint64_t* state) noexcept nogil:
+        cdef uint64_t bits = random_bits(state)
+        cdef uint32_t word = <uint32_t>(((bits >> 32) * self.num_words) >> 32)
+        cdef const uint32_t* entry = self.noise_table + 2 * <size_t>word
+        return word if <uint32_t>bits < entry[0] else entry[1]
+
+    cdef void prefetch_word(self, int word) noexcept nogil:
+        cdef int64_t at
+        if self.hierarchical:
+            # Nodes near the root are in the cache anyway.
+            for at in range(self.path_offsets[word] + 9, self.path_offsets[word + 1]):
+                prefetch_row(self.nodes + <size_t>(self.paths[at] >> 1) * self.size, self.size)
+        if self.negative:
+            prefetch_row(self.targets + <size_t>word * self.size, self.size)
+
+
+@cython.final
+cdef class Vectors:
+    """The checked input side: word vectors, and sense rows as `MultiKeyedVectors` keeps them."""
+
+    def __cinit__(self, words, offsets, senses, priors):
+        self.words = <float*>data_of(words, "wv.vectors", np.float32, (None, None), False)
+        self.num_words, self.size = words.shape
+        self.offsets = <int64_t*>data_of(
+            offsets, "wv.sense_offsets", np.int64, (self.num_words + 1,), False
+        )
+        rows = int(offsets[self.num_words])
+        self.senses = <float*>data_of(
+            senses, "wv.sense_vectors", np.float32, (rows, self.size), False
+        )
+        self.priors = <float*>data_of(priors, "wv.sense_priors", np.float32, (rows,), False)
+        counts = np.diff(offsets)
+        if offsets[0] or counts.min(initial=0) < 0:
+            raise ValueError("wv.sense_offsets must rise from 0; restore the model from a copy")
+        self.most_senses = counts.max(initial=1)
+        self._arrays = words, offsets, senses, priors
+        self.writable = all([array.flags.writeable for array in (words, senses, priors)])
+
+
+@cython.final
+cdef class Step:
+    """One thread's working memory for steps with up to so many inputs and predicted words."""
+
+    def __cinit__(self, OutputLayer layer not None, int max_inputs, int max_words):
+        cdef Py_ssize_t max_nodes = min(<Py_ssize_t>max_words * layer.depth, layer.num_words)
+        cdef Py_ssize_t max_outputs = max_nodes + layer.depth
+        if layer.negative:
+            max_outputs += max_words + max(layer.negative, WINDOW_NOISE_WORDS)
+        self.simd, self.layer, self.size = active_primitives(), layer, layer.size
+        self.scratch = Scratch()
+        self.inputs = self.scratch.pointers(max_inputs)
+        self.posterior = self.scratch.floats(max_inputs)
+        self.log_likelihood = self.scratch.floats(max_inputs)
+        self.rates = self.scratch.floats(max_inputs)
+        self.snapshots = self.scratch.matrix(max_inputs, layer.size)
+        self.outputs = self.scratch.pointers(max_outputs)
+        self.hits = self.scratch.floats(max_outputs)
+        self.trials = self.scratch.floats(max_outputs)
+        self.errors = self.scratch.floats(<Py_ssize_t>max_inputs * padded(max_outputs))
+        self.column_of_node = self.scratch.ints(layer.num_words if max_words > 1 else 0)
+        self.node_of_column = self.scratch.ints(max_outputs)
+        self.hot_rows = self.scratch.matrix(HOT_SLOTS, layer.size)
+        self.hot_origins = self.scratch.matrix(HOT_SLOTS, layer.size)
+
+    # What predicts, and what is predicted
+
+    cdef int choose_senses(self, Vectors vectors, int word) noexcept nogil:
+        """Make the word's senses the inputs, and return how many they are."""
+        cdef int64_t first = vectors.offsets[word]
+        cdef int k, count = <int>(vectors.offsets[word + 1] - first)
+        self.inputs[0] = vectors.words + <size_t>word * self.size
+        for k in range(count):
+            self.inputs[k] = vectors.senses + (first + k) * self.size
+        self.num_inputs = max(count, 1)
+        return self.num_inputs
+
+    cdef inline void _add(self, float* row, float hits, float trials) noexcept nogil:
+        self.outputs[self.num_outputs] = row
+        self.hits[self.num_outputs] = hits
+        self.trials[self.num_outputs] = trials
+        self.num_outputs += 1
+
+    cdef void predict_word(self, int word) noexcept nogil:
+        """Make one word's path and target the outputs."""
+        cdef int level, turn, slot = 1, length = 0
+        cdef const int* path
+        if self.layer.hierarchical:
+            path = self.layer.paths + self.layer.path_offsets[word]
+            length = <int>(self.layer.path_offsets[word + 1] - self.layer.path_offsets[word])
+            for level in range(length):
+                turn = path[level]
+                self.outputs[level] = self.layer.nodes + <size_t>(turn >> 1) * self.size
+                self.hits[level], self.trials[level] = 1 - (turn & 1), 1
+            for level in range(min(length, self.private_levels)):
+                self.outputs[level] = self.hot_rows[slot]
+                slot = 2 * slot + (path[level] & 1)
+        self.num_outputs = length
+        if self.layer.negative:
+            self._add(self.layer.targets + <size_t>word * self.size, 1, 1)
+
+    cdef void predict_words(self, const int* words, int count) noexcept nogil:
+        """The same for several words. A node that their paths share is one output."""
+        cdef int i, level, length, slot, node, column
+        cdef const int* path
+        self.num_outputs = 0
+        for i in range(count if self.layer.hierarchical else 0):
+            path = self.layer.paths + self.layer.path_offsets[words[i]]
+            length = <int>(self.layer.path_offsets[words[i] + 1] - (path - self.layer.paths))
+            slot = 1
+            for level in range(length):
+                node = path[level] >> 1
+                # An entry counts only if its column points back, so none is ever cleared.
+                column = self.column_of_node[node]
+                if column >= self.num_outputs or self.node_of_column[column] != node:
+                    column = self.column_of_node[node] = self.num_outputs
+                    self.node_of_column[column] = node
+                    self._add(self.layer.nodes + <size_t>node * self.size, 0, 0)
+                if level < self.private_levels:
+                    self.outputs[column] = self.hot_rows[slot]
+                    slot = 2 * slot + (path[level] & 1)
+                self.hits[column] += 1 - (path[level] & 1)
+                self.trials[column] += 1
+        for i in range(count if self.layer.negative else 0):
+            self._add(self.layer.targets + <size_t>words[i] * self.size, 1, 1)
+
+    cdef void seed_noise(self, uint64_t seed) noexcept nogil:
+        cdef int i
+        self.noise_state, self.noise_drawn = seed, 0
+        for i in range(NOISE_LOOKAHEAD if self.layer.negative else 0):
+            self.noise_queue[i] = self.layer.draw(&self.noise_state)
+
+    cdef void add_noise(self, int count, float trials) noexcept nogil:
+        """Add noise words, which all inputs share. They are drawn early, to be in cache now."""
+        cdef int* queued
+        cdef int _
+        for _ in range(count):
+            queued = &self.noise_queue[self.noise_drawn % NOISE_LOOKAHEAD]
+            self.noise_drawn += 1
+            self._add(self.layer.targets + <size_t>queued[0] * self.size, 0, trials)
+            queued[0] = self.layer.draw(&self.noise_state)
+            prefetch_row(self.layer.targets + <size_t>queued[0] * self.size, self.size)
+
+    cdef void add_window_noise(self, int context_words) noexcept nogil:
+        cdef int64_t wanted = <int64_t>context_words * self.layer.negative
+        cdef int count = <int>min(wanted, max(self.layer.negative, WINDOW_NOISE_WORDS))
+        if count:
+            self.add_noise(count, <float>wanted / count)
+
+    # The arithmetic
+
+    cdef void score(self, bint wants_likelihood) noexcept nogil:
+        """Fill `errors`, and on request each input's `log_likelihood` (equation 4)."""
+        self.stride = padded(self.num_outputs)
+        self.simd.dots(
+            self.inputs, self.num_inputs, self.outputs, self.num_outputs, self.size,
+            self.errors, self.stride,
+        )
+        if self.num_outputs and not isfinite(self.errors[0]):
+            self.diverged = True
+        self.simd.logistic(
+            self.errors, self.num_inputs, self.num_outputs, self.stride, self.hits, self.trials,
+            self.log_likelihood if wants_likelihood else NULL,
+        )
+        self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
+
+    cdef double e_step(self, const float* priors, float temperature) noexcept nogil:
+        """Fill `posterior` (equation 6), and return the mixture's log-likelihood (equation 2)."""
+        cdef float best = self.log_likelihood[0], total = 0
+        cdef int k
+        for k in range(1, self.num_inputs):
+            best = max(best, self.log_likelihood[k])
+        for k in range(self.num_inputs):
+            self.posterior[k] = max(priors[k], <float>1e-30) * expf(
+                temperature * (self.log_likelihood[k] - best)
+            )
+            total += self.posterior[k]
+        for k in range(self.num_inputs):
+            self.posterior[k] /= total
+        return temperature * best + log(total)
+
+    cdef void m_step(self, float alpha, float lock, float min_posterior) noexcept nogil:
+        """Ascend Q with the E-step's own errors. Leaves out, and drops, improbable inputs."""
+        cdef int k, kept = 0
+        for k in range(self.num_inputs):
+            if self.posterior[k] < min_posterior:
+                continue
+            if kept != k:
+                self.inputs[kept] = self.inputs[k]
+                memcpy(
+                    self.errors + <size_t>kept * self.stride,
+                    self.errors + <size_t>k * self.stride,
+                    self.stride * sizeof(float),
+                )
+            self.rates[kept] = alpha * self.posterior[k] * lock
+            self.simd.scale(
+                self.snapshots[kept], self.inputs[kept], self.size, alpha * self.posterior[k]
+            )
+            kept += 1
+        self.num_inputs = kept
+        self.ascend()
+
+    cdef void ascend_inputs(self) noexcept nogil:
+        """Move each input along its gradient (equation 10) by its entry in `rates`."""
+        self.simd.accumulate(
+            self.inputs, self.num_inputs, self.outputs, self.num_outputs, self.size,
+            self.errors, self.stride, 1, self.rates,
+        )
+        self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
+
+    cdef void ascend(self) noexcept nogil:
+        """Move the outputs too (equation 9), by `snapshots`: the inputs before, times their rate."""
+        self.ascend_inputs()
+        self.simd.accumulate(
+            self.outputs, self.num_outputs, self.snapshots, self.num_inputs, self.size,
+            self.errors, 1, self.stride, NULL,
+        )
+        self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
+
+    # Every step of every thread writes the top of the tree, so each works on its own copy.
+
+    cdef void fetch_hot_rows(self) noexcept nogil:
+        cdef int slot
+        cdef float* shared
+        for slot in range(1, 1 << self.private_levels):
+            if self.layer.hot_nodes[slot] >= 0:
+                shared = self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
+                memcpy(self.hot_origins[slot], shared, self.size * sizeof(float))
+                memcpy(self.hot_rows[slot], self.hot_origins[slot], self.size * sizeof(float))
+
+    cdef void publish_hot_rows(self, float share) noexcept nogil:
+        """Add a share of this thread's change. Each copy nears the optimum: sums overshoot it."""
+        cdef int slot, i
+        cdef float* shared
+        for slot in range(1, 1 << self.private_levels):
+            if self.layer.hot_nodes[slot] >= 0:
+                shared = self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
+                for i in range(self.size):
+                    shared[i] += share * (self.hot_rows[slot][i] - self.hot_origins[slot][i])
+
+
+def alias_table(const double[::1] weights):
+    """Walker's table for drawing indices in proportion to `weights` in constant time."""
+    cdef Py_ssize_t count = weights.shape[0], small, large
+    cdef double[::1] mass = np.asarray(weights) * (count / np.sum(weights))
+    table = np.repeat(np.arange(count, dtype=np.uint32), 2).reshape(count, 2)
+    cdef uint32_t[:, ::1] entries = table
+    smalls = [small for small in range(count) if mass[small] < 1]
+    larges = [large for large in range(count) if mass[large] >= 1]
+    while smalls and larges:
+        small, large = smalls.pop(), larges.pop()
+        entries[small, 0], entries[small, 1] = <uint32_t>(mass[small] * 4294967295.0), large
+        mass[large] -= 1 - mass[small]
+        (smalls if mass[large] < 1 else larges).append(large)
+    return table

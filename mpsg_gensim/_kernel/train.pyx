@@ -1,0 +1,271 @@
+"""The batch loop: sub-sample each sentence, slide a window over it, and take a step."""
+
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from .simd cimport (
+    END,
+    Scratch,
+    check_ids,
+    data_of,
+    flush_denormals,
+    prefetch_row,
+    random_below,
+    random_bits,
+    restore_denormals,
+)
+from .step cimport HOT_LEVELS, OutputLayer, Step, Vectors
+
+
+cdef enum:
+    SKIP_GRAM, CBOW_MEAN, CBOW_SUM, PAIR, WINDOW
+
+    MAX_SENTENCE = 10000
+    # Context words that are stepped together. More would overshoot on the rows that they share.
+    MAX_BLOCK = 12
+    WORDS_BETWEEN_PUBLISHING = 1000
+    # With fewer words, the top of the tree is most of it, and averaging would slow learning.
+    MIN_WORDS_FOR_HOT_COPIES = 1000
+
+METHODS = ("skip-gram", "cbow-mean", "cbow-sum", "pair", "window")
+
+# The per-window M-step skips senses whose posterior is lower; the paper's skips none.
+cdef float MIN_WINDOW_POSTERIOR = 0.01
+# Equation 8 over a batch of one would overwrite the prior. It is a running mean instead, slower
+# than the vectors, so that a sense has time to find its contexts before it is starved.
+cdef float PRIOR_RATE = 0.1
+
+
+@cython.final
+cdef class Trainer:
+    """Trains the given arrays in place. Each thread needs its own; they share without locks.
+
+    Args:
+        method: One of METHODS. "pair" and "window" train senses, by an E-step for each context
+            word or for each window; the others train word vectors, as gensim does.
+        keep_thresholds: gensim's `sample_int`, or None to keep every word.
+        locks: A factor for each word's updates, as in gensim's `vectors_lockf`.
+    """
+
+    cdef Vectors vectors
+    cdef Step step
+    cdef Scratch scratch
+    cdef object _arrays
+    cdef const uint32_t* keep_thresholds
+    cdef const float* locks
+    cdef int method, window, size, workers
+    cdef bint shrink_windows, wants_loss
+    cdef int* sentence
+    cdef int* context
+    cdef float** context_rows
+    cdef float* factors
+    cdef float** hidden
+    cdef uint64_t random_state
+    cdef float alpha
+    cdef double loss
+    cdef int unpublished
+    cdef public bint stopped
+
+    def __cinit__(
+        self, Vectors vectors not None, OutputLayer layer not None, *, method, int window,
+        bint shrink_windows, keep_thresholds, locks, bint wants_loss, int workers,
+    ):
+        layer.check_fit(vectors.num_words, vectors.size)
+        if not (vectors.writable and layer.writable):
+            raise ValueError("the model is read-only; load it without mmap='r' to train it")
+        if window < 1 or workers < 1:
+            raise ValueError("window and workers must be at least 1")
+        self.vectors, self.size, self.method = vectors, vectors.size, METHODS.index(method)
+        self.window, self.shrink_windows = window, shrink_windows
+        self.wants_loss, self.workers = wants_loss, workers
+        self._arrays = keep_thresholds, locks
+        if keep_thresholds is not None:
+            self.keep_thresholds = <uint32_t*>data_of(
+                keep_thresholds, "sample_int", np.uint32, (vectors.num_words,), False
+            )
+        self.locks = <float*>data_of(locks, "locks", np.float32, (vectors.num_words,), False)
+
+        cdef int widest = 2 * min(window, MAX_SENTENCE // 2)
+        self.step = Step(
+            layer, max(MAX_BLOCK, vectors.most_senses), widest if self.method == WINDOW else 1
+        )
+        if workers > 1 and layer.hierarchical and layer.num_words >= MIN_WORDS_FOR_HOT_COPIES:
+            self.step.private_levels = HOT_LEVELS
+        self.scratch = Scratch()
+        self.sentence = self.scratch.ints(MAX_SENTENCE)
+        self.context = self.scratch.ints(widest)
+        self.context_rows = self.scratch.pointers(widest)
+        self.factors = self.scratch.floats(widest)
+        self.hidden = self.scratch.matrix(2, self.size)
+
+    @property
+    def operations(self):
+        """The floating-point operations in the matrix products so far."""
+        return self.step.operations
+
+    def train(self, const int[::1] ids not None, float alpha, uint64_t seed):
+        """Train on encoded sentences. Returns the words trained, and their loss if wanted.
+
+        Another thread may set `stopped` to end it early.
+
+        Raises:
+            FloatingPointError: A score was not finite.
+        """
+        cdef Py_ssize_t at = 0, trained = 0
+        cdef int length
+        cdef uint64_t denormals
+        check_ids(ids, self.vectors.num_words)
+        with nogil:
+            denormals = flush_denormals()
+            self.alpha, self.loss = alpha, 0
+            self.random_state = seed
+            self.random_state = random_bits(&self.random_state)
+            self.step.seed_noise(seed)
+            self.step.fetch_hot_rows()
+            self.unpublished = 0
+            while at < ids.shape[0]:
+                length = self._read_sentence(&ids[0], ids.shape[0], &at)
+                self._train_sentence(length)
+                trained += length
+            self.step.publish_hot_rows(1.0 / self.workers)
+            restore_denormals(denormals)
+        if self.step.diverged:
+            raise FloatingPointError
+        return trained, self.loss
+
+    cdef int _read_sentence(self, const int* ids, Py_ssize_t count, Py_ssize_t* at) noexcept nogil:
+        """Put the next sentence's known words that survive sub-sampling in `sentence`."""
+        cdef int word, length = 0
+        while at[0] < count and length < MAX_SENTENCE:
+            word = ids[at[0]]
+            at[0] += 1
+            if word == END:
+                break
+            if word >= 0:
+                self.sentence[length] = word
+                length += (
+                    self.keep_thresholds == NULL
+                    or <uint32_t>random_bits(&self.random_state) <= self.keep_thresholds[word]
+                )
+        return length
+
+    cdef void _train_sentence(self, int length) noexcept nogil:
+        cdef int centre, reach, before, after, word
+        for centre in range(length):
+            if self.stopped:
+                return
+            self._prefetch(centre, length)
+            reach = self.window
+            if self.shrink_windows:
+                reach -= random_below(&self.random_state, self.window)
+            before, after = min(reach, centre), min(reach, length - 1 - centre)
+            if before + after == 0:
+                continue
+            memcpy(self.context, self.sentence + centre - before, before * sizeof(int))
+            memcpy(self.context + before, self.sentence + centre + 1, after * sizeof(int))
+
+            word = self.sentence[centre]
+            if self.method == SKIP_GRAM:
+                self._skip_gram(word, before + after)
+            elif self.method == PAIR:
+                self._mixture_by_pair(word, before + after)
+            elif self.method == WINDOW:
+                self._mixture_by_window(word, before + after)
+            else:
+                self._cbow(word, before + after)
+
+            self.unpublished += 1
+            if self.unpublished == WORDS_BETWEEN_PUBLISHING:
+                self.step.publish_hot_rows(1.0 / self.workers)
+                self.step.fetch_hot_rows()
+                self.unpublished = 0
+
+    cdef inline void _prefetch(self, int centre, int length) noexcept nogil:
+        cdef int next_centre = self.sentence[min(centre + 1, length - 1)]
+        cdef int entering = self.sentence[min(centre + self.window + 1, length - 1)]
+        cdef bint predicts_context = self.method == PAIR or self.method == WINDOW
+        self.step.layer.prefetch_word(entering if predicts_context else next_centre)
+        prefetch_row(self._row(next_centre if predicts_context else entering), self.size)
+
+    cdef inline float* _row(self, int word) noexcept nogil:
+        return self.vectors.words + <size_t>word * self.size
+
+    cdef void _skip_gram(self, int word, int count) noexcept nogil:
+        """The context words predict the centre: gensim's pairs, as one block for each window."""
+        cdef int i, done = 0
+        while done < count:
+            self.step.num_inputs = min(count - done, MAX_BLOCK)
+            for i in range(self.step.num_inputs):
+                self.step.inputs[i] = self._row(self.context[done + i])
+                self.step.rates[i] = self.alpha * self.locks[self.context[done + i]]
+                self.step.simd.scale(
+                    self.step.snapshots[i], self.step.inputs[i], self.size, self.alpha
+                )
+            self._score_word(word, self.wants_loss)
+            for i in range(self.step.num_inputs if self.wants_loss else 0):
+                self.loss -= self.step.log_likelihood[i]
+            self.step.ascend()
+            done += self.step.num_inputs
+
+    cdef void _cbow(self, int word, int count) noexcept nogil:
+        cdef float** total = self.hidden
+        cdef float** change = self.hidden + 1
+        cdef float share = 1.0 / count
+        cdef float weight = share if self.method == CBOW_MEAN else 1
+        cdef int i
+        for i in range(count):
+            self.context_rows[i] = self._row(self.context[i])
+            self.factors[i] = self.locks[self.context[i]]
+        memset(total[0], 0, self.size * sizeof(float))
+        self.step.simd.accumulate(
+            total, 1, self.context_rows, count, self.size, &weight, 0, 0, NULL
+        )
+        self.step.inputs[0], self.step.num_inputs = total[0], 1
+        self._score_word(word, self.wants_loss)
+        if self.wants_loss:
+            self.loss -= self.step.log_likelihood[0]
+
+        # As in gensim, each word gets all of a mean's gradient, or a share of a sum's.
+        self.step.simd.scale(self.step.snapshots[0], total[0], self.size, self.alpha)
+        memset(change[0], 0, self.size * sizeof(float))
+        self.step.inputs[0], self.step.rates[0] = change[0], self.alpha * share / weight
+        self.step.ascend()
+        self.step.simd.accumulate(
+            self.context_rows, count, change, 1, self.size, self.factors, 1, 0, NULL
+        )
+
+    cdef void _mixture_by_pair(self, int word, int count) noexcept nogil:
+        cdef int i, senses
+        for i in range(count):
+            senses = self.step.choose_senses(self.vectors, word)
+            self._score_word(self.context[i], senses > 1 or self.wants_loss)
+            self._expect_and_maximise(word, 0)
+
+    cdef void _mixture_by_window(self, int word, int count) noexcept nogil:
+        cdef int senses = self.step.choose_senses(self.vectors, word)
+        self.step.predict_words(self.context, count)
+        self.step.add_window_noise(count)
+        self.step.score(senses > 1 or self.wants_loss)
+        self._expect_and_maximise(word, MIN_WINDOW_POSTERIOR)
+
+    cdef inline void _score_word(self, int word, bint wants_likelihood) noexcept nogil:
+        self.step.predict_word(word)
+        self.step.add_noise(self.step.layer.negative, 1)
+        self.step.score(wants_likelihood)
+
+    cdef void _expect_and_maximise(self, int word, float min_posterior) noexcept nogil:
+        cdef float* priors = self.vectors.priors + self.vectors.offsets[word]
+        cdef float lock = self.locks[word], rate = min(PRIOR_RATE * self.alpha * lock, <float>1)
+        cdef double log_likelihood = self.step.log_likelihood[0]
+        cdef int k, senses = self.step.num_inputs
+        self.step.posterior[0] = 1
+        if senses > 1:
+            log_likelihood = self.step.e_step(priors, 1)
+            for k in range(senses):
+                priors[k] += rate * (self.step.posterior[k] - priors[k])
+        if self.wants_loss:
+            self.loss -= log_likelihood
+        self.step.m_step(self.alpha, lock, min(min_posterior, <float>0.5 / senses))

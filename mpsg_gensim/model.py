@@ -1,0 +1,252 @@
+"""`MultiPrototypeWord2Vec`: gensim's `Word2Vec`, with a vector for each sense of a word."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+
+from mpsg_gensim import _settings, _stock
+from mpsg_gensim._atomic import StrPath
+from mpsg_gensim._likelihood import Likelihood
+from mpsg_gensim._memory import sense_memory
+from mpsg_gensim._prose import check_tokenizer
+from mpsg_gensim._sense_budget import warn_of_unknown_words
+from mpsg_gensim._sense_table import check_array
+from mpsg_gensim._storage import Storable
+from mpsg_gensim._text import check_encoding
+from mpsg_gensim._training import Training
+from mpsg_gensim._vocabulary import TrimRule, Vocabulary
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+
+__all__ = ["MultiPrototypeWord2Vec"]
+
+_Self = TypeVar("_Self", bound="MultiPrototypeWord2Vec")
+
+_OWN_SETTINGS = (
+    "num_senses",
+    "multi_sense_words",
+    "granularity",
+    "e_step",
+    "encoding",
+    "tokenizer",
+)
+_OWN_STATE = ("loss_history", "_passage_space")
+
+
+class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
+    """Word vectors as in `Word2Vec`, and senses for the words that have several.
+
+    It takes all of `Word2Vec`'s arguments, in the same order and with the same defaults, except
+    that it is skip-gram with hierarchical softmax unless told otherwise. Naming just one of `hs`
+    and `negative` selects one objective. `corpus_file` may be compressed, a folder or a list,
+    and `workers=-1` uses all cores.
+
+    Args:
+        num_senses: The most senses that a word may have; 1 is plain word2vec.
+        multi_sense_words: Which words may have several: a number of the most frequent words, a
+            list of words, or a mapping from a word to exactly how many it gets. By default,
+            every word that occurs 50 times or more.
+        granularity: From 0, few and coarse senses, to 1, many and fine. Two senses whose
+            contexts have a higher cosine than this are merged.
+        e_step: What a word's sense is inferred from in training. `"passage"`, the 50 words
+            around it, learns senses after the word vectors and finds their number. `"window"`
+            and the paper's `"pair"` train exactly `num_senses` of them from the start.
+        encoding: That of corpus files without a byte order mark.
+        tokenizer: `"whitespace"`, or `"prose"` for raw text, which is lower-cased and stripped
+            of punctuation.
+
+    Attributes:
+        wv: The vectors of words and senses.
+        loss_history: The loss of each epoch that was trained with `compute_loss`.
+    """
+
+    _not_saved = ("cum_table",)
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        sample: float = 1e-3,
+        seed: int = 1,
+        workers: int = 3,
+        min_alpha: float = 0.0001,
+        sg: int = 1,
+        hs: int | None = None,
+        negative: int | None = None,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Callable[[Any], int] = hash,
+        epochs: int = 5,
+        null_word: int = 0,
+        trim_rule: TrimRule = None,
+        sorted_vocab: int = 1,
+        batch_words: int = 10000,
+        compute_loss: bool = False,
+        callbacks: Iterable[Any] = (),
+        comment: str | None = None,
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        *,
+        num_senses: int = 5,
+        multi_sense_words: _settings.MultiSenseWords = None,
+        granularity: float = 0.25,
+        e_step: str = "passage",
+        encoding: str = "utf-8",
+        tokenizer: str = "whitespace",
+    ) -> None:
+        hs, negative = _settings.objectives(hs, negative)
+        arguments = {
+            name: value for name, value in locals().items() if name not in ("self", "__class__")
+        }
+        arguments |= _settings.checked(arguments)
+        has_corpus = sentences is not None or corpus_file is not None
+        arguments["epochs"] = _settings.whole_number("epochs", epochs, int(has_corpus))
+        _settings.check_vocabulary_limits(min_count, max_vocab_size, max_final_vocab)
+        check_encoding(encoding)
+        check_tokenizer(tokenizer)
+
+        # gensim's constructor keeps an existing `wv`, and goes straight on to train.
+        vars(self).update({name: arguments.pop(name) for name in _OWN_SETTINGS})
+        self.wv = MultiKeyedVectors(arguments["vector_size"])
+        self.loss_history: list[float] = []
+        self._passage_space = None
+        super().__init__(**arguments)
+
+    def train(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Iterable[Any] = (),
+    ) -> tuple[int, int]:
+        """Train the word vectors and the senses, with gensim's arguments.
+
+        Senses from earlier text survive and are revised. If this is the very text that the
+        vocabulary was counted from, they are learnt afresh from the better word vectors.
+
+        Returns:
+            The number of words trained, and the number read.
+
+        Raises:
+            FloatingPointError: Training diverged.
+        """
+        alphas = {"alpha": start_alpha or self.alpha, "min_alpha": end_alpha or self.min_alpha}
+        settings = _settings.checked(vars(self) | alphas)
+        if epochs is None:
+            raise ValueError("train needs a number of epochs; the usual one is epochs=model.epochs")
+        settings["epochs"] = _settings.whole_number("epochs", epochs, 1)
+        vars(self).update(settings)
+        self._check_training_sanity(self.epochs, total_examples, total_words)
+        _settings.check_totals(total_examples, total_words)
+        corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs)
+        warn_of_unknown_words(self)
+        self.compute_loss = bool(compute_loss)
+        self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
+        totals = total_examples, total_words
+        training = Training(
+            self, corpus, *totals, list(callbacks or ()), queue_factor, report_delay
+        )
+        tally = training.run()
+        return tally.trained_words, tally.words
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """gensim's estimate of the bytes needed to train, with `"senses"` and `"training"` added."""
+        return super().estimate_memory(vocab_size, (report or {}) | sense_memory(self, vocab_size))
+
+    def to_word2vec(self) -> Word2Vec:
+        """A copy without senses, as a stock `Word2Vec` that loads without this package."""
+        return _stock.copy_as_word2vec(self, without=(*_OWN_SETTINGS, *_OWN_STATE))
+
+    @classmethod
+    def from_word2vec(
+        cls: type[_Self],
+        source: Word2Vec | KeyedVectors | StrPath,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        **settings: Any,
+    ) -> _Self:
+        """Learn senses for existing word vectors. `source` itself is left as it is.
+
+        A trained `Word2Vec` keeps its word vectors exactly, and gains senses in one pass over
+        the corpus. Vectors alone lack the output layer that senses are trained against, so they
+        are the starting point of a new model with the corpus's vocabulary.
+
+        Args:
+            source: A `Word2Vec` or `KeyedVectors`, or the path of one, or of a word2vec or
+                GloVe file.
+            sentences: The text to learn senses from, at best the text of the vectors.
+            corpus_file: The same, as files.
+            **settings: Arguments of the constructor. For a trained `Word2Vec`, only those that
+                concern senses and the corpus, and `workers`, `seed` and `callbacks`.
+        """
+        if not isinstance(source, Word2Vec | KeyedVectors):
+            source = _stock.read_source(source)
+        if isinstance(source, KeyedVectors):
+            return _stock.train_from_vectors(cls, source, sentences, corpus_file, settings)
+
+        callbacks = list(settings.pop("callbacks", ()))
+        if fixed := sorted(set(settings) - {*_OWN_SETTINGS, "workers", "seed"}):
+            raise TypeError(
+                f"{', '.join(fixed)} cannot be set for a trained model; to train a new one that "
+                "starts from its vectors, pass source.wv"
+            )
+        if settings.get("e_step", "passage") != "passage":
+            raise ValueError("only e_step='passage' leaves the word vectors as they are")
+        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*_OWN_SETTINGS, *_OWN_STATE)))
+        vars(model).update(settings)
+        vars(model).update(_settings.checked(vars(model)))
+        model.random = np.random.RandomState(model.seed)
+        model._require_vocabulary()
+        corpus = model._open_corpus(sentences, corpus_file, passes=1)
+        warn_of_unknown_words(model)
+        Training(model, corpus, None, model.corpus_total_words, callbacks).run_for_senses()
+        return model
+
+    @classmethod
+    def _adopt(cls: type[_Self], other: Any) -> _Self:
+        _stock.check_is_word2vec(other)
+        model = cls()
+        # The new model's own attributes fill in for those that old gensim versions lack.
+        vars(model).update(vars(other))
+        model.wv = MultiKeyedVectors._adopt(other.wv)
+        model.vector_size = model.layer1_size = model.wv.vector_size
+        return model
+
+    def _check_loaded(self) -> None:
+        if not isinstance(self.wv, MultiKeyedVectors):
+            raise ValueError(f"wv is a {type(self.wv).__name__}")
+        size, vectors = self.wv.vector_size, self.wv.vectors
+        for name in ("syn1", "syn1neg"):
+            layer = getattr(self, name, None)
+            if layer is not None and vectors is not None:
+                check_array(name, layer, np.float32, (len(layer), size))
+                # Fewer rows are left by words that were added to `wv` by hand.
+                if len(layer) != len(vectors) and len(layer) != self._trainable_words():
+                    raise ValueError(f"{name} has {len(layer)} rows for {len(vectors)} words")
+        if space := self._passage_space:
+            rank = self.wv.sense_contexts.shape[1] or len(space["axes"])
+            check_array("the passage mean", space["mean"], np.float32, (size,))
+            check_array("the passage axes", space["axes"], np.float32, (rank, size))
+
+    def _prepare_save(self) -> None:
+        # A program written for gensim may have assigned plain `KeyedVectors`.
+        self.wv = MultiKeyedVectors._adopt(self.wv)
+
+    def _trainable_words(self) -> int:
+        return int(np.count_nonzero(self.wv.expandos.get("sample_int", ()))) + bool(self.null_word)

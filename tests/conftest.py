@@ -1,0 +1,15 @@
+import pytest
+from planted import planted_corpus
+
+from mpsg_gensim import MultiPrototypeWord2Vec
+
+
+@pytest.fixture(scope="session")
+def planted():
+    return planted_corpus()
+
+
+@pytest.fixture(scope="session")
+def model(planted):
+    """Trained on `planted`, and shared: copy it before changing it."""
+    return MultiPrototypeWord2Vec(planted, vector_size=24, sample=0, epochs=5, workers=1)
