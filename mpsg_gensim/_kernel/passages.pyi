@@ -1,0 +1,22 @@
+import numpy as np
+
+WINDOW_WIDTH: int
+
+def read_windows(file: int, positions: np.ndarray) -> np.ndarray: ...
+
+class Passages:
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        norms: np.ndarray,
+        counts: np.ndarray,
+        mean: np.ndarray,
+        axes: np.ndarray,
+        half_weight_count: float,
+    ) -> None: ...
+    @property
+    def num_words(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def rank(self) -> int: ...

@@ -1,0 +1,24 @@
+import numpy as np
+
+from .step import OutputLayer, Vectors
+
+METHODS: tuple[str, ...]
+
+class Trainer:
+    stopped: bool
+    def __init__(
+        self,
+        vectors: Vectors,
+        layer: OutputLayer,
+        *,
+        method: str,
+        window: int,
+        shrink_windows: bool,
+        keep_thresholds: np.ndarray | None,
+        locks: np.ndarray,
+        wants_loss: bool,
+        workers: int,
+    ) -> None: ...
+    @property
+    def operations(self) -> float: ...
+    def train(self, ids: np.ndarray, alpha: float, seed: int) -> tuple[int, float]: ...
