@@ -49,7 +49,7 @@ def read_array(file: IO[bytes], shape: tuple[int, ...], dtype: str, mmap: Any) -
         )
     size = math.prod(shape) * found_dtype.itemsize
     if not is_on_disk(file):
-        return np.frombuffer(_read_growing(file, size), found_dtype).reshape(shape)
+        return _read_growing(file, shape, found_dtype)
 
     start = file.tell()
     if (available := os.fstat(file.fileno()).st_size - start) < size:
@@ -62,16 +62,35 @@ def read_array(file: IO[bytes], shape: tuple[int, ...], dtype: str, mmap: Any) -
     return array
 
 
+def read_numbers(file: IO[bytes]) -> np.ndarray:
+    """Read an array of numbers of any shape, and return it in C order and native byte order."""
+    npy.read_magic(file)
+    shape, fortran_order, dtype = npy.read_array_header_1_0(file)
+    if dtype.kind not in "biuf" or min(shape, default=0) < 0:
+        raise ValueError(f"expected an array of numbers, found {dtype} of shape {shape}")
+    if fortran_order:
+        array = _read_growing(file, shape[::-1], dtype).T
+    else:
+        array = _read_growing(file, shape, dtype)
+    return np.ascontiguousarray(array, dtype.newbyteorder("="))
+
+
 def is_on_disk(file: IO[bytes]) -> bool:
     """Whether `file` reads a regular file as it is: not a pipe, a download or a decompressor."""
     raw = getattr(file, "raw", None)
     return isinstance(raw, io.FileIO) and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
 
 
-def _read_growing(file: IO[bytes], size: int) -> bytearray:
+def read_up_to(file: IO[bytes], size: int) -> bytearray:
+    """Like `file.read(size)`, but memory grows only with what is really there."""
     data = bytearray()
-    while len(data) < size:
-        if not (chunk := file.read(min(size - len(data), _CHUNK_BYTES))):
-            raise EOFError(f"an array of {size:,} bytes ends after {len(data):,}")
+    while len(data) < size and (chunk := file.read(min(size - len(data), _CHUNK_BYTES))):
         data += chunk
     return data
+
+
+def _read_growing(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    size = math.prod(shape) * dtype.itemsize
+    if len(data := read_up_to(file, size)) < size:
+        raise EOFError(f"an array of {size:,} bytes ends after {len(data):,}")
+    return np.frombuffer(data, dtype).reshape(shape)

@@ -5,11 +5,14 @@ A word's `code` holds its turns from the root, and its `point` the inner node of
 
 import heapq
 from collections import defaultdict
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
+
+from mpsg_gensim._sense_table import check_array
 
 
 class _Rows:
@@ -66,10 +69,15 @@ def grow_tree(wv: KeyedVectors, old_words: int) -> None:
     wv.expandos.update(code=codes, point=points)
 
 
-def flat_paths(wv: KeyedVectors) -> tuple[np.ndarray, np.ndarray]:
-    """The `path_offsets` and `paths` of the kernel's `OutputLayer`."""
+def flat_paths(wv: KeyedVectors, *, allow_missing: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The `path_offsets` and `paths` of the kernel's `OutputLayer`: 2 * node + turn for each step.
+
+    With `allow_missing`, a word that was added to `wv` by hand gets an empty path.
+    """
     try:
         codes, points = wv.expandos["code"], wv.expandos["point"]
+        if allow_missing:
+            codes, points = ([p if np.ndim(p) else () for p in paths] for paths in (codes, points))
         offsets = np.cumsum([0, *map(len, codes)], dtype=np.int64)
         paths = np.concatenate(list(points), dtype=np.int32, casting="unsafe")
         paths *= 2
@@ -80,3 +88,14 @@ def flat_paths(wv: KeyedVectors) -> tuple[np.ndarray, np.ndarray]:
             "with build_vocab(update=True)"
         ) from error
     return offsets, paths
+
+
+def set_paths(wv: KeyedVectors, offsets: np.ndarray, paths: np.ndarray) -> None:
+    """The reverse of `flat_paths`."""
+    check_array("path_offsets", offsets, np.int64, (len(wv) + 1,))
+    check_array("paths", paths, np.int32, (int(offsets[-1]),))
+    if offsets[0] or (np.diff(offsets) < 0).any() or ((paths < 0) | (paths >= 2 * len(wv))).any():
+        raise ValueError("path_offsets and paths do not describe a tree over the words")
+    for name, steps in ("code", (paths & 1).astype(np.uint8)), ("point", paths.view("u4") >> 1):
+        rows = (steps[start:stop] for start, stop in pairwise(offsets.tolist()))
+        wv.expandos[name] = np.fromiter(rows, object, len(wv))

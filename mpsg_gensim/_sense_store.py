@@ -8,6 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from numpy.typing import ArrayLike, DTypeLike
 
+from mpsg_gensim import _portable
 from mpsg_gensim._sense import Sense, Word, sense_key
 from mpsg_gensim._sense_search import SenseNorms, in_sense_order
 from mpsg_gensim._sense_table import SenseTable, check_array
@@ -229,6 +230,12 @@ class SenseStore(Storable, KeyedVectors):
             adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
             adopted._clear_senses()
         return adopted
+
+    @classmethod
+    def _from_portable(
+        cls: type[_Self], document: _portable.Document, arrays: _portable.Arrays
+    ) -> _Self:
+        return _portable.build_vectors(cls, document, arrays)
 
     def _to_stock(self) -> KeyedVectors:
         """An independent plain `KeyedVectors` of the words, which loads without this package."""

@@ -20,7 +20,7 @@ import smart_open
 from gensim.models import KeyedVectors
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad
 
-from mpsg_gensim import _array_io
+from mpsg_gensim import _archive, _array_io, _portable
 from mpsg_gensim._atomic import (
     StrPath,
     atomic_write,
@@ -40,6 +40,10 @@ FORMAT_VERSION = 1
 
 _MANIFEST = "_mpsg_manifest"
 _MAPPABLE_BYTES = 1 << 18  # Smaller arrays stay in the pickle.
+_REMEDY = (
+    "Restore it from a copy; or, if it is in word2vec's text or binary format, use "
+    "MultiKeyedVectors.load_word2vec_format."
+)
 
 _Self = TypeVar("_Self", bound="Storable")
 _Arrays = dict[str, np.ndarray]  # By dotted attribute name, such as "wv.vectors".
@@ -48,7 +52,7 @@ _Arrays = dict[str, np.ndarray]  # By dotted attribute name, such as "wv.vectors
 class Storable(SaveLoad):
     """Safe `save` and `load`; list it before the gensim class among the bases.
 
-    A subclass may set `_not_saved` and implement `_adopt`, `_prepare_save` and `_check_loaded`.
+    A subclass may set `_not_saved`, and implement the private methods that come first below.
     """
 
     _not_saved: ClassVar[tuple[str, ...]] = ()
@@ -58,6 +62,13 @@ class Storable(SaveLoad):
     def _adopt(cls: type[_Self], other: Any) -> _Self:
         """Convert a loaded object of another class, or raise `TypeError`. It may be consumed."""
         raise TypeError(f"it holds a {type(other).__name__}, not a {cls.__name__}")
+
+    @classmethod
+    def _from_portable(
+        cls: type[_Self], document: _portable.Document, arrays: _portable.Arrays
+    ) -> _Self:
+        """Build the object from the content of a portable file."""
+        raise TypeError(f"a {cls.__name__} cannot be read from the portable format")
 
     def _prepare_save(self) -> None:
         """Bring the attributes up to date. Called on a shallow copy, so only assign to them."""
@@ -119,7 +130,8 @@ class Storable(SaveLoad):
     ) -> _Self:
         """Load what `save` wrote, or a stock gensim file, which gives one sense a word.
 
-        These files are pickles, and loading one can run any code: trust its source first.
+        These files are pickles, and loading one can run any code: trust its source first. A file
+        from `save_portable` is recognised too, and read into memory.
 
         Args:
             fname: A path, a smart_open URI or a binary file.
@@ -132,8 +144,34 @@ class Storable(SaveLoad):
         """
         if mmap not in (None, False, "r", "r+", "c"):
             raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
-        loaded = read_saved(fname, mmap or None)
-        name = _name_of(fname)
+        name, mmap = _name_of(fname), mmap or None
+        with _opened(fname, mmap) as file:
+            with _explaining(name):
+                is_portable = _archive.is_archive(file)
+            loaded = cls._read_portable(file, name) if is_portable else _unpickle(file, name, mmap)
+        if mmap and is_portable:
+            logger.warning("%s was read into memory: portable files cannot be mapped", name)
+        return cls._accept(loaded, name)
+
+    @classmethod
+    def _load_portable(cls: type[_Self], source: StrPath | IO[bytes]) -> _Self:
+        name = _name_of(source)
+        with _opened(source, None) as file:
+            loaded = cls._read_portable(file, name)
+        return cls._accept(loaded, name)
+
+    @classmethod
+    def _read_portable(cls: type[_Self], file: IO[bytes], name: str) -> _Self:
+        remedy = "Restore it from a copy; or, if save wrote it and you trust it, use load."
+        with _explaining(name, "a portable model", remedy):
+            document, arrays = _archive.read_archive(file)
+        _portable.check_version(document, name)
+        with _explaining(name, "a portable model", remedy):
+            return cls._from_portable(document, arrays)
+
+    @classmethod
+    def _accept(cls: type[_Self], loaded: Any, name: str) -> _Self:
+        """Convert and check what was read from the file `name`."""
         try:
             if not isinstance(loaded, cls):
                 loaded = cls._adopt(loaded)
@@ -255,17 +293,19 @@ def _write_main_file(
 
 def read_saved(source: StrPath | IO[bytes], mmap: str | None = None) -> Any:
     """Unpickle `source`, ours or gensim's, and give the object its arrays back."""
-    name = _name_of(source)
     with _opened(source, mmap) as file:
-        with _explaining(name):
-            loaded = pickle.load(file, encoding="latin1")  # As gensim, for Python 2's files.
-        if not isinstance(loaded, SaveLoad):
-            raise ValueError(f"Cannot load {name}: it holds a {type(loaded).__name__}, not a model")
-        if (manifest := vars(loaded).pop(_MANIFEST, None)) is not None:
-            _read_arrays(loaded, manifest, file, name, mmap)
-            if mmap and not _array_io.is_on_disk(file):
-                logger.warning("%s was read into memory: only plain files can be mapped", name)
+        return _unpickle(file, _name_of(source), mmap)
 
+
+def _unpickle(file: IO[bytes], name: str, mmap: str | None) -> Any:
+    with _explaining(name):
+        loaded = pickle.load(file, encoding="latin1")  # As gensim, for Python 2's files.
+    if not isinstance(loaded, SaveLoad):
+        raise ValueError(f"Cannot load {name}: it holds a {type(loaded).__name__}, not a model")
+    if (manifest := vars(loaded).pop(_MANIFEST, None)) is not None:
+        _read_arrays(loaded, manifest, file, name, mmap)
+        if mmap and not _array_io.is_on_disk(file):
+            logger.warning("%s was read into memory: only plain files can be mapped", name)
     with _explaining(name):
         _finish_as_gensim(loaded, name, mmap)
     return loaded
@@ -354,7 +394,7 @@ def _opened(source: StrPath | IO[bytes], mmap: str | None) -> Iterator[IO[bytes]
 
 
 @contextmanager
-def _explaining(name: str) -> Iterator[None]:
+def _explaining(name: str, kind: str = "a saved model", remedy: str = _REMEDY) -> Iterator[None]:
     """Name the file and the remedy: a damaged pickle can raise nearly any exception."""
     try:
         yield
@@ -366,7 +406,6 @@ def _explaining(name: str) -> Iterator[None]:
         ) from error
     except Exception as error:
         raise ValueError(
-            f"Cannot load {name}: it is truncated, damaged or not a saved model "
-            f"({type(error).__name__}: {error}). Restore it from a copy; or, if it is in "
-            "word2vec's text or binary format, use MultiKeyedVectors.load_word2vec_format."
+            f"Cannot load {name}: it is truncated, damaged or not {kind} "
+            f"({type(error).__name__}: {error}). {remedy}"
         ) from error

@@ -1,18 +1,22 @@
 """`MultiPrototypeWord2Vec`: gensim's `Word2Vec`, with a vector for each sense of a word."""
 
+import copy
+import os
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from mpsg_gensim import _settings, _stock
-from mpsg_gensim._atomic import StrPath
+from mpsg_gensim import _portable, _settings, _stock
+from mpsg_gensim._archive import write_archive
+from mpsg_gensim._atomic import StrPath, atomic_write
 from mpsg_gensim._likelihood import Likelihood
 from mpsg_gensim._memory import sense_memory
 from mpsg_gensim._prose import check_tokenizer
 from mpsg_gensim._sense_budget import warn_of_unknown_words
 from mpsg_gensim._sense_table import check_array
+from mpsg_gensim._settings import OWN_SETTINGS
 from mpsg_gensim._storage import Storable
 from mpsg_gensim._text import check_encoding
 from mpsg_gensim._training import Training
@@ -23,14 +27,6 @@ __all__ = ["MultiPrototypeWord2Vec"]
 
 _Self = TypeVar("_Self", bound="MultiPrototypeWord2Vec")
 
-_OWN_SETTINGS = (
-    "num_senses",
-    "multi_sense_words",
-    "granularity",
-    "e_step",
-    "encoding",
-    "tokenizer",
-)
 _OWN_STATE = ("loss_history", "_passage_space")
 
 
@@ -112,7 +108,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         check_tokenizer(tokenizer)
 
         # gensim's constructor keeps an existing `wv`, and goes straight on to train.
-        vars(self).update({name: arguments.pop(name) for name in _OWN_SETTINGS})
+        vars(self).update({name: arguments.pop(name) for name in OWN_SETTINGS})
         self.wv = MultiKeyedVectors(arguments["vector_size"])
         self.loss_history: list[float] = []
         self._passage_space = None
@@ -169,9 +165,39 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         """gensim's estimate of the bytes needed to train, with `"senses"` and `"training"` added."""
         return super().estimate_memory(vocab_size, (report or {}) | sense_memory(self, vocab_size))
 
+    def save_portable(self, path_or_file: StrPath | IO[bytes]) -> None:
+        """Save the model without pickle, as one `.npz` file: the format for sharing it.
+
+        The model that `load_portable` returns answers and trains as this one does. If anything
+        goes wrong, an earlier file at that path stays whole.
+
+        Args:
+            path_or_file: A path, which is used as it is, a smart_open URI or a binary file.
+
+        Raises:
+            TypeError: A word is neither a str nor an int.
+        """
+        shell = copy.copy(self)
+        shell._prepare_save()
+        document, arrays = _portable.take_apart(shell)
+        if isinstance(path_or_file, str | os.PathLike):
+            with atomic_write(path_or_file) as file:
+                write_archive(file, document, arrays)
+        else:
+            write_archive(path_or_file, document, arrays)
+
+    @classmethod
+    def load_portable(cls: type[_Self], path_or_file: StrPath | IO[bytes]) -> _Self:
+        """Load what `save_portable` wrote. Unlike `load`, it never runs code from the file.
+
+        Raises:
+            ValueError: The file is damaged, too new, or in another format.
+        """
+        return cls._load_portable(path_or_file)
+
     def to_word2vec(self) -> Word2Vec:
         """A copy without senses, as a stock `Word2Vec` that loads without this package."""
-        return _stock.copy_as_word2vec(self, without=(*_OWN_SETTINGS, *_OWN_STATE))
+        return _stock.copy_as_word2vec(self, without=(*OWN_SETTINGS, *_OWN_STATE))
 
     @classmethod
     def from_word2vec(
@@ -201,14 +227,14 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
             return _stock.train_from_vectors(cls, source, sentences, corpus_file, settings)
 
         callbacks = list(settings.pop("callbacks", ()))
-        if fixed := sorted(set(settings) - {*_OWN_SETTINGS, "workers", "seed"}):
+        if fixed := sorted(set(settings) - {*OWN_SETTINGS, "workers", "seed"}):
             raise TypeError(
                 f"{', '.join(fixed)} cannot be set for a trained model; to train a new one that "
                 "starts from its vectors, pass source.wv"
             )
         if settings.get("e_step", "passage") != "passage":
             raise ValueError("only e_step='passage' leaves the word vectors as they are")
-        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*_OWN_SETTINGS, *_OWN_STATE)))
+        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*OWN_SETTINGS, *_OWN_STATE)))
         vars(model).update(settings)
         vars(model).update(_settings.checked(vars(model)))
         model.random = np.random.RandomState(model.seed)
@@ -227,6 +253,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         model.wv = MultiKeyedVectors._adopt(other.wv)
         model.vector_size = model.layer1_size = model.wv.vector_size
         return model
+
+    @classmethod
+    def _from_portable(
+        cls: type[_Self], document: _portable.Document, arrays: _portable.Arrays
+    ) -> _Self:
+        return _portable.build_model(cls, document, arrays)
 
     def _check_loaded(self) -> None:
         if not isinstance(self.wv, MultiKeyedVectors):
