@@ -1,0 +1,1 @@
+"""Senses in other libraries: `spacy`, `sklearn` and TensorBoard's `projector`, a module each."""

@@ -1,0 +1,23 @@
+"""The `model` argument that the integrations share."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+
+def trained_model(source: Any) -> "MultiPrototypeWord2Vec":
+    """The model that `source` is, or that is saved at that path."""
+    # spaCy imports its plugins for every pipeline, and those without ours should not pay for gensim.
+    from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+    model = MultiPrototypeWord2Vec.load(source) if isinstance(source, str | os.PathLike) else source
+    if not isinstance(model, MultiPrototypeWord2Vec):
+        raise TypeError(
+            "model must be a MultiPrototypeWord2Vec or the path of one, "
+            f"not a {type(model).__name__}"
+        )
+    if not len(model.wv):
+        raise ValueError("the model has no vocabulary; train it first")
+    return model

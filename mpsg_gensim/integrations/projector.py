@@ -1,0 +1,74 @@
+"""Export for TensorBoard's embedding projector. Writing it needs no extra."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from mpsg_gensim._atomic import StrPath, atomic_write
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+
+__all__ = ["write_projector"]
+
+_VECTORS, _METADATA, _CONFIG = "vectors.tsv", "metadata.tsv", "projector_config.pbtxt"
+_CONFIG_TEXT = f"""\
+embeddings {{
+  tensor_name: "senses"
+  tensor_path: "{_VECTORS}"
+  metadata_path: "{_METADATA}"
+}}
+""".encode()
+# The projector's format has no quoting, so these would shift every later label.
+_SEPARATORS = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
+
+
+def write_projector(
+    wv: MultiKeyedVectors, folder: StrPath, *, restrict_vocab: int | None = None
+) -> None:
+    """Write every sense as a point, for `tensorboard --logdir FOLDER`.
+
+    Args:
+        wv: The vectors, such as `model.wv`.
+        folder: Created if need be. An earlier export in it is replaced.
+        restrict_vocab: Export only the senses of this many words from the start.
+
+    Raises:
+        FileExistsError: The folder has projector files that this function did not write.
+    """
+    if not isinstance(wv, MultiKeyedVectors):
+        raise TypeError(f"wv must be MultiKeyedVectors, such as model.wv, not {type(wv).__name__}")
+    if restrict_vocab is not None and restrict_vocab < 1:
+        raise ValueError(f"restrict_vocab must be at least 1, not {restrict_vocab}")
+    if not len(wv):
+        raise ValueError("there are no vectors to export; train the model first")
+    folder = Path(folder).expanduser()
+    _refuse_foreign_files(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    counts = wv.expandos.get("count")
+    with ExitStack() as files:  # None of the three is replaced until all are written.
+        vectors, metadata, config = (
+            files.enter_context(atomic_write(folder / name))
+            for name in (_VECTORS, _METADATA, _CONFIG)
+        )
+        config.write(_CONFIG_TEXT)
+        metadata.write(b"sense\tword\tprior\tcount\tsenses\n")
+        for index, word in enumerate(wv.index_to_key[:restrict_vocab]):
+            senses = wv.senses(word)
+            np.savetxt(vectors, [sense.vector for sense in senses], "%.9g", "\t")
+            for sense in senses:
+                count = 0 if counts is None else round(counts[index] * sense.prior)
+                fields = sense.key, word, f"{sense.prior:.4g}", count, len(senses)
+                line = "\t".join(str(field).translate(_SEPARATORS) for field in fields)
+                metadata.write(f"{line}\n".encode(errors="backslashreplace"))
+
+
+def _refuse_foreign_files(folder: Path) -> None:
+    config = folder / _CONFIG
+    if config.exists() and config.read_bytes() == _CONFIG_TEXT:
+        return
+    for name in (_CONFIG, _VECTORS, _METADATA):
+        if (folder / name).exists():
+            raise FileExistsError(
+                f"{folder / name} is not from an earlier export of senses; choose another folder"
+            )

@@ -1,0 +1,166 @@
+"""A scikit-learn transformer from documents to sense-aware vectors."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+try:
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+    from sklearn.utils.validation import check_is_fitted
+except ImportError as error:
+    raise ImportError(
+        "mpsg_gensim.integrations.sklearn needs scikit-learn. "
+        'Install it with: pip install "mpsg_gensim[sklearn]"'
+    ) from error
+
+from mpsg_gensim._prose import tokenize
+from mpsg_gensim.integrations._models import trained_model
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+__all__ = ["SenseVectorizer"]
+
+_Documents = Iterable[str | Iterable[Any]]
+
+_NAMED_SETTINGS = ("vector_size", "window", "min_count", "epochs", "num_senses", "granularity")
+# One worker makes `fit` repeatable, and leaves the other cores to a search's `n_jobs`.
+_OWN_DEFAULTS = {"tokenizer": "prose", "workers": 1}
+
+
+class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Turns each document into the mean of the unit vectors of its words' senses in context.
+
+    A document is a string or a list of tokens. One without a known word becomes zeros.
+
+    Args:
+        model: A trained `MultiPrototypeWord2Vec` or the path of one, which `fit` leaves as it is
+            and clones share. Without it, `fit` trains a model on the documents, by the arguments
+            below; None stands for the model's default.
+        vector_size: As for the model.
+        window: As for the model.
+        min_count: As for the model.
+        epochs: As for the model.
+        num_senses: As for the model; 1 gives a plain word2vec baseline.
+        granularity: As for the model.
+        settings: Any other arguments of the model. Here `tokenizer` is `"prose"` and `workers`
+            is 1 unless they are given.
+
+    Attributes:
+        model_: The model in use, after `fit`.
+    """
+
+    def __init__(
+        self,
+        model: MultiPrototypeWord2Vec | str | os.PathLike[str] | None = None,
+        *,
+        vector_size: int | None = None,
+        window: int | None = None,
+        min_count: int | None = None,
+        epochs: int | None = None,
+        num_senses: int | None = None,
+        granularity: float | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.model = model
+        self.vector_size = vector_size
+        self.window = window
+        self.min_count = min_count
+        self.epochs = epochs
+        self.num_senses = num_senses
+        self.granularity = granularity
+        self.settings = settings
+
+    def fit(self, X: _Documents, y: Any = None) -> "SenseVectorizer":
+        """Train a model on the documents `X`, unless one was given. `y` is ignored."""
+        named = {name: getattr(self, name) for name in _NAMED_SETTINGS}
+        settings = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
+        if self.model is None:
+            settings = _OWN_DEFAULTS | settings
+            self.model_ = MultiPrototypeWord2Vec(_tokenized(X, settings["tokenizer"]), **settings)
+        elif settings:
+            raise ValueError(
+                f"{', '.join(settings)} cannot be set for a trained model; "
+                "leave out model to train one on the documents"
+            )
+        else:
+            self.model_ = trained_model(self.model)
+        return self
+
+    def transform(self, X: _Documents) -> np.ndarray:
+        """A float32 row for each of the documents `X`."""
+        check_is_fitted(self)
+        wv = self.model_.wv
+        documents = _tokenized(X, self.model_.tokenizer)
+        rows = np.zeros((len(documents), wv.vector_size), np.float32)
+        for tagged, tokens, row in zip(self.model_.tag(documents), documents, rows, strict=True):
+            if len(vectors := _sense_vectors(wv, tokens, tagged)):
+                norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+                row[:] = np.mean(vectors / np.where(norms, norms, 1), axis=0)
+        return rows
+
+    def fit_transform(self, X: _Documents, y: Any = None) -> np.ndarray:
+        """`fit` and `transform`, reading `X` once, so that it may be a generator."""
+        documents = _listed(X)
+        return self.fit(documents).transform(documents)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.wv.vector_size
+
+    def __sklearn_clone__(self) -> "SenseVectorizer":
+        # The default would copy a trained model, which is never changed, for each fit of a search.
+        parameters = self.get_params(deep=False)
+        model = parameters.pop("model")
+        twin = type(self)(model, **clone(parameters, safe=False))
+        for name in ("_sklearn_output_config", "_metadata_request"):
+            if hasattr(self, name):
+                setattr(twin, name, clone(getattr(self, name), safe=False))
+        return twin
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _listed(documents: _Documents) -> list[Any]:
+    if isinstance(documents, str | bytes):
+        raise TypeError("expected many documents, got one string; pass a list that holds it")
+    # Iterating over a data frame gives its column names, and over a column vector 1-token lists.
+    shape = getattr(documents, "shape", ())
+    if hasattr(documents, "columns") or shape[1:] == (1,):
+        raise TypeError(
+            "expected one column of documents, got a table; select it as frame['text'], "
+            "or in a ColumnTransformer as 'text' and not ['text']"
+        )
+    return list(documents)
+
+
+def _tokenized(documents: _Documents, tokenizer: str) -> list[list[Any]]:
+    token_lists = []
+    for number, document in enumerate(_listed(documents)):
+        if isinstance(document, str):
+            token_lists.append(tokenize(document, tokenizer))
+        elif isinstance(document, Iterable) and not isinstance(document, bytes):
+            token_lists.append(list(document))
+        else:
+            raise TypeError(
+                f"document {number} is a {type(document).__name__}, not a string or a list of "
+                "tokens; decode bytes, and replace missing values with ''"
+            )
+    return token_lists
+
+
+def _sense_vectors(wv: MultiKeyedVectors, tokens: list[Any], tagged: list[Any]) -> np.ndarray:
+    """The vectors of the senses that `tag` chose for the known tokens, in no particular order."""
+    words, rows = [], []
+    for token, tag in zip(tokens, tagged, strict=True):
+        if (word := wv.key_to_index.get(token)) is None:
+            continue
+        if tag == token:
+            words.append(word)
+        else:  # Not by key: a real word may be spelt like it.
+            rows.append(wv.sense_offsets[word] + int(tag.rpartition("#")[2]))
+    return np.concatenate((wv.vectors[words], wv.sense_vectors[rows]))

@@ -1,0 +1,183 @@
+"""A picture of a word's senses among their neighbours."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+try:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.collections import LineCollection
+    from matplotlib.colors import to_rgb
+    from matplotlib.text import Text
+except ImportError as error:
+    raise ImportError(
+        'mpsg_gensim.plot needs matplotlib. Install it with: pip install "mpsg_gensim[plot]"'
+    ) from error
+
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
+
+__all__ = ["plot_senses"]
+
+# Dark enough for small text on white.
+_COLOURS = (
+    *("#1f63b5", "#c2510a", "#17805a", "#9a3fa8", "#8a6d00"),
+    *("#c22f5b", "#0b7c91", "#5b51c9", "#5c7a12", "#6b5b53"),
+)
+_FULL_AREA = 3600  # Of the disc for a prior of 1, in square points.
+_GAP = 2  # Between labels, in points.
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" in a word is no formula.
+
+
+def plot_senses(model_or_wv: Any, word: Any, *, topn: int = 8, ax: Axes | None = None) -> Axes:
+    """Draw each sense of `word` as a disc whose area is its prior, among its nearest words.
+
+    Distances on the page approximate those between the vectors; the axes have no meaning.
+    Labels move aside where they would overlap, at whatever size the figure is drawn.
+
+    Args:
+        model_or_wv: A `MultiPrototypeWord2Vec` or its `MultiKeyedVectors`.
+        word: A word, or any one of its senses.
+        topn: How many neighbours to show for each sense.
+        ax: Where to draw; by default, in a new pyplot figure.
+
+    Returns:
+        The axes. `ax.figure.savefig(path)` saves the picture.
+
+    Raises:
+        KeyError: The word is unknown; the message suggests near spellings.
+    """
+    wv = getattr(model_or_wv, "wv", model_or_wv)
+    if not isinstance(wv, MultiKeyedVectors):
+        raise TypeError(
+            "expected a MultiPrototypeWord2Vec or MultiKeyedVectors, "
+            f"not a {type(model_or_wv).__name__}"
+        )
+    if topn < 0:
+        raise ValueError(f"topn must be 0 or more, not {topn}")
+    senses = wv.senses(word)
+    neighbours = [(sense.index, near) for sense in senses for near in _nearest(wv, sense, topn)]
+    owners = [sense.index for sense in senses] + [owner for owner, _ in neighbours]
+    points = _flatten(np.array([s.vector for s in senses] + [n.vector for _, n in neighbours]))
+    colours = [_COLOURS[owner % len(_COLOURS)] for owner in owners]
+
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=(8, 5), layout="constrained")
+    count = len(senses)
+    areas = np.array([_FULL_AREA * sense.prior for sense in senses])
+    tints = [0.72 + 0.28 * np.array(to_rgb(colour)) for colour in colours]
+    spokes = LineCollection([], colors=tints[count:], linewidths=0.8, zorder=1)
+    ax.add_collection(spokes, autolim=False)
+    ax.scatter(*points[:count].T, s=areas, c=tints[:count], edgecolors=colours[:count], zorder=2)
+
+    texts = [f"{sense.key}\n{sense.prior:.0%}" for sense in senses]
+    texts += [str(near.word) for _, near in neighbours]
+    labels = [
+        ax.text(*point, text, color=colour, size=10, ha="center", va="center", **_LITERAL)
+        for point, text, colour in zip(points, texts, colours, strict=True)
+    ]
+    for label in labels[:count]:
+        label.set(fontweight="bold", fontsize=11)
+    for label in labels[count:]:
+        label.set_bbox({"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 0.5})
+    for label in labels:
+        label.set_in_layout(False)
+    ax.add_artist(_Arrangement(labels, points, owners, areas, spokes))
+
+    ax.update_datalim(points)
+    ax.margins(0.12)
+    ax.set_axis_off()
+    ax.set_title(f"The senses of \u201c{senses[0].word}\u201d", **_LITERAL)
+    return ax
+
+
+def _nearest(wv: MultiKeyedVectors, sense: Sense, topn: int) -> list[Sense]:
+    """The nearest sense of each of the `topn` nearest words."""
+    most_senses = int(np.diff(wv.sense_offsets).max(initial=1))
+    by_word: dict[Any, Sense] = {}
+    for key, _ in wv.most_similar_senses(sense, topn=topn * most_senses):
+        word, index = wv._named_sense(key)  # type: ignore[misc]
+        by_word.setdefault(word, wv.senses(wv.index_to_key[word])[index])
+    return list(by_word.values())[:topn]
+
+
+def _flatten(vectors: np.ndarray, steps: int = 200) -> np.ndarray:
+    """Points in the plane whose distances approximate the cosine distances (SMACOF)."""
+    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+    units = vectors.astype(np.float64) / np.where(norms, norms, 1)
+    # The floor keeps apart the two copies of a neighbour that two senses share.
+    wanted = np.maximum(1 - units @ units.T, 0.1) * (1 - np.eye(len(units)))
+    points = _principal_plane(units) + np.random.default_rng(0).normal(0, 1e-3, (len(units), 2))
+    for _ in range(steps):
+        offsets = points[:, np.newaxis] - points
+        stretch = wanted / np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
+        points = np.mean(stretch[..., np.newaxis] * offsets, axis=1)
+    return _principal_plane(points)  # The long side lies along the figure's.
+
+
+def _principal_plane(rows: np.ndarray) -> np.ndarray:
+    left, scales, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    plane = (left * scales)[:, :2]
+    return np.pad(plane, ((0, 0), (0, 2 - plane.shape[1])))
+
+
+class _Arrangement(Artist):
+    """Moves the labels apart just before they are drawn, when their sizes are known."""
+
+    zorder = 0
+
+    def __init__(
+        self,
+        labels: Sequence[Text],
+        points: np.ndarray,
+        owners: Sequence[int],
+        areas: np.ndarray,
+        spokes: LineCollection,
+    ) -> None:
+        super().__init__()
+        self.set_in_layout(False)
+        self._labels, self._points, self._owners = labels, points, owners
+        self._areas, self._spokes = areas, spokes
+
+    def draw(self, renderer: Any) -> None:
+        assert self.axes is not None
+        to_pixels, frame = self.axes.transData, self.axes.bbox
+        point, count = renderer.points_to_pixels(1), len(self._areas)
+        wishes = to_pixels.transform(self._points)
+        # Boxes are rows of centre x, centre y, half width and half height.
+        radii = np.sqrt(self._areas)[:, np.newaxis] * point / 2
+        discs = np.hstack((wishes[:count], radii, radii))
+        taken = np.empty((0, 4))
+        for number, (label, wish) in enumerate(zip(self._labels, wishes, strict=True)):
+            half = (label.get_window_extent(renderer).size + _GAP * point) / 2
+            # A sense's label may lie on its own disc, if that is large enough to show around it.
+            on_disc = number < count and radii[number, 0] > 1.25 * half[1]
+            obstacles = np.vstack((taken, np.delete(discs, number, 0) if on_disc else discs))
+            centre = _nearest_free_place(wish, half, obstacles, frame, 2 * point)
+            taken = np.vstack((taken, [*centre, *half]))
+        places = to_pixels.inverted().transform(taken[:, :2])
+        for label, place in zip(self._labels, places, strict=True):
+            label.set_position(place)
+        ends = np.stack((self._points[list(self._owners)], places), axis=1)
+        self._spokes.set_segments(list(ends[count:]))
+
+
+def _nearest_free_place(
+    wish: np.ndarray, half: np.ndarray, obstacles: np.ndarray, frame: Any, step: float
+) -> np.ndarray:
+    """The centre nearest to `wish` for a box in `frame` that meets no obstacle, if there is one."""
+    low, high = frame.min + half, frame.max - half
+    xs, ys = (
+        np.append(np.arange(low[axis], high[axis], step), np.clip(wish, low, high)[axis])
+        for axis in range(2)
+    )
+    across = abs(xs[:, np.newaxis] - obstacles[:, 0]) < half[0] + obstacles[:, 2]
+    down = abs(ys[:, np.newaxis] - obstacles[:, 1]) < half[1] + obstacles[:, 3]
+    collisions = across.astype(np.float32) @ down.T.astype(np.float32)
+    distances = np.hypot(xs[:, np.newaxis] - wish[0], ys - wish[1])
+    distances[collisions > collisions.min()] = np.inf
+    x, y = np.unravel_index(distances.argmin(), distances.shape)
+    return np.array([xs[x], ys[y]])
