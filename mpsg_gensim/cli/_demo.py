@@ -1,0 +1,60 @@
+"""`mpsg demo`: senses from the sample of Wikipedia that ships with gensim."""
+
+from contextlib import ExitStack, closing
+from typing import Any
+
+from mpsg_gensim.cli._console import note, show, shows_progress
+from mpsg_gensim.cli._parser import Arguments, Parser, count
+
+_SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+_WORD = "apollo"
+# A small corpus needs more passes than a large one. One worker makes a seed repeatable.
+_SETTINGS: dict[str, Any] = {"vector_size": 50, "epochs": 10, "workers": 1}
+
+
+def add_commands(parser: Parser) -> None:
+    """Add `demo`."""
+    command = parser.add_command("demo", demo)
+    command.add_argument("-o", "--output", metavar="MODEL", help="also save the model")
+    command.add_argument(
+        "--seed", type=count, default=1, metavar="N", help="of the random numbers (default: 1)"
+    )
+
+
+def demo(arguments: Arguments) -> None:
+    """Train on a small sample of Wikipedia, and show the senses of "apollo".
+
+    The sample comes with gensim, so nothing is downloaded.
+    """
+    from mpsg_gensim.analysis import describe_senses
+    from mpsg_gensim.cli import _files
+    from mpsg_gensim.cli._progress import TrainingBars
+    from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+    if arguments.output:
+        _files.check_output(arguments.output)
+    with ExitStack() as stack:
+        watched = shows_progress(arguments)
+        if watched:
+            note("Reading gensim's sample of English Wikipedia (CC BY-SA)")
+        articles = _read_articles()
+        model = MultiPrototypeWord2Vec(
+            articles,
+            seed=arguments.seed,
+            compute_loss=watched,
+            callbacks=[stack.enter_context(closing(TrainingBars()))] if watched else [],
+            **_SETTINGS,
+        )
+    if arguments.output:
+        model.save(arguments.output)
+    show(describe_senses(model, _WORD, articles, examples=2))
+    if watched:
+        note("\nNow try your own text: mpsg train FOLDER --tokenizer prose -o my.model")
+
+
+def _read_articles() -> list[list[str]]:
+    from gensim.corpora import WikiCorpus
+    from gensim.test.utils import datapath
+
+    # Given a dictionary, it does not read the file an extra time to build one.
+    return list(WikiCorpus(datapath(_SAMPLE), processes=1, dictionary={}).get_texts())

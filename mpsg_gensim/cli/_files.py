@@ -1,0 +1,106 @@
+"""The files that a command line names: models, text and outputs."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import smart_open
+from gensim.models import FastText, Word2Vec
+
+from mpsg_gensim import _stock
+from mpsg_gensim._atomic import compression_of, local_path, replaceable_file
+from mpsg_gensim._corpus import find_sources
+from mpsg_gensim._storage import read_saved
+from mpsg_gensim._text import Source
+from mpsg_gensim.analysis._inputs import vectors_of
+from mpsg_gensim.cli._console import shows_progress
+from mpsg_gensim.cli._parser import Arguments
+from mpsg_gensim.cli._progress import reading_bar
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+_ZIP_MARK, _PICKLE_MARK = b"PK\x03\x04", b"\x80"
+
+
+def load(path: str) -> MultiPrototypeWord2Vec | MultiKeyedVectors:
+    """A model or vectors in any format that we read, recognised by content."""
+    with smart_open.open(path, "rb") as file:
+        start = file.read(4)
+    if start == _ZIP_MARK:
+        return MultiPrototypeWord2Vec.load_portable(path)
+    if not start.startswith(_PICKLE_MARK):
+        return _load_vector_file(path)
+    saved = read_saved(path, "r" if replaceable_file(path) and not compression_of(path) else None)
+    if isinstance(saved, FastText):
+        saved = saved.wv
+    kind: Any = MultiPrototypeWord2Vec if isinstance(saved, Word2Vec) else MultiKeyedVectors
+    try:
+        loaded = saved if isinstance(saved, kind) else kind._adopt(saved)
+        vectors_of(loaded)._check_loaded()
+        loaded._check_loaded()
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError(f"cannot use {path}: {error}") from error
+    return loaded
+
+
+def _load_vector_file(path: str) -> MultiKeyedVectors:
+    try:
+        return _stock.read_source(path)
+    except (ValueError, EOFError) as error:
+        raise ValueError(
+            f"{path} is neither a saved model nor a file of vectors ({error}); "
+            "'mpsg train' makes a model from text"
+        ) from error
+
+
+def load_model(path: str) -> MultiPrototypeWord2Vec:
+    """A whole model, which can read senses in context."""
+    if not isinstance(model := load(path), MultiPrototypeWord2Vec):
+        raise ValueError(f"{path} holds only vectors; this needs the model that 'mpsg train' saves")
+    return model
+
+
+def text_sources(names: Iterable[str], passes: int = 1) -> list[Source]:
+    """The files behind names of files and folders; `-` is standard input."""
+    items: list[Any] = []
+    for name in names:
+        if (path := local_path(name)) and name != "-" and not path.exists():
+            raise FileNotFoundError(f"there is no file or folder {name}")
+        items.append(sys.stdin.buffer if name == "-" else name)
+    return find_sources(items, passes)
+
+
+@contextmanager
+def reading(names: Sequence[str] | None, arguments: Arguments) -> Iterator[list[Source] | None]:
+    """`text_sources` for one pass, with a progress bar; None without any name."""
+    if not names:
+        yield None
+        return
+    with reading_bar(text_sources(names), shows_progress(arguments)) as sources:
+        yield sources
+
+
+def check_output(path: str, inputs: Iterable[Any] = ()) -> None:
+    """Fail now, and not after the work, if `path` cannot be written or is one of the inputs."""
+    if (local := local_path(path)) is None:
+        return
+    if local.is_dir() or path.endswith(("/", os.sep)):
+        raise ValueError(f"cannot write {path}: it is a folder; name a file in it")
+    if (target := replaceable_file(path)) is None:
+        return
+    if not target.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {local.parent}; create it first")
+    if target.exists():
+        for source in inputs:
+            file = local_path(source) if isinstance(source, str | os.PathLike) else None
+            if file and file.exists() and target.samefile(file):
+                raise ValueError(f"{path} is also an input, which would be lost; write elsewhere")
+        if not os.access(target, os.W_OK):
+            raise ValueError(f"cannot write {path}: it is read-only; choose another name")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror}; choose another folder") from error

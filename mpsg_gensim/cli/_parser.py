@@ -1,0 +1,70 @@
+"""An argument parser with one-line errors, and the options that commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+Arguments = argparse.Namespace
+
+
+class UsageError(Exception):
+    """The command line itself is wrong."""
+
+
+class Parser(argparse.ArgumentParser):
+    """The parser of `mpsg`, and of each of its commands."""
+
+    def __init__(self, **options: Any) -> None:
+        # With abbreviations, every new option would break somebody's script.
+        super().__init__(**options, allow_abbrev=False)
+        self._commands: Any = None
+
+    def add_command(self, name: str, run: Callable[[Arguments], None]) -> "Parser":
+        """Add a command, whose help is the docstring of `run`, and return its parser."""
+        if self._commands is None:
+            self._commands = self.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        description = run.__doc__ or ""
+        summary = description.partition("\n")[0].rstrip(".")
+        command: Parser = self._commands.add_parser(
+            name, help=summary[:1].lower() + summary[1:], description=description
+        )
+        command.set_defaults(run=run)
+        command.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+        command.add_argument(
+            "-v", "--verbose", action="store_true", help="log each step, and errors' tracebacks"
+        )
+        return command
+
+    def parse_command(self, argv: Sequence[str] | None) -> Arguments:
+        """Parse a whole command line, in which options may stand between the other arguments."""
+        argv = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+        if command := self._commands.choices.get(argv[0]):
+            # argparse's intermixed parsing loses the "--" that protects a word such as "-ing".
+            parse = command.parse_args if "--" in argv else command.parse_intermixed_args
+            return parse(argv[1:])
+        return self.parse_args(argv)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+    def add_model(self) -> None:
+        """Add the MODEL argument."""
+        self.add_argument("model", metavar="MODEL", help="a saved model")
+
+    def add_json(self) -> None:
+        """Add `--json`."""
+        self.add_argument("--json", action="store_true", help="write the results as JSON")
+
+    def add_encoding(self) -> None:
+        """Add `--encoding`, for text that is read with a trained model."""
+        self.add_argument(
+            "--encoding", metavar="NAME", help="of the text (default: the training corpus's)"
+        )
+
+
+def count(text: str) -> int:
+    """An argument that is a whole number from 0 up."""
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0 up, not {text!r}")
+    return int(text)

@@ -1,0 +1,179 @@
+"""`mpsg senses` and `mpsg neighbors`: what a model has learnt about words."""
+
+from dataclasses import asdict
+from typing import Any
+
+from mpsg_gensim.cli._console import note, show, show_json
+from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
+
+_LISTED_WORDS = 20
+_NEIGHBORS_IN_A_LIST = 3
+
+
+def add_commands(parser: Parser) -> None:
+    """Add `senses` and `neighbors`."""
+    command = parser.add_command("senses", senses)
+    command.add_model()
+    command.add_argument("words", nargs="*", metavar="WORD", help="the words to describe")
+    command.add_argument(
+        "--corpus",
+        action="append",
+        metavar="TEXT",
+        help="take counts, context words and examples from this file or folder, or - for "
+        "standard input; may be repeated",
+    )
+    command.add_argument(
+        "--compare",
+        action="append",
+        metavar="TEXT",
+        help="compare each sense's share in --corpus with its share in this text",
+    )
+    command.add_argument(
+        "-n",
+        "--topn",
+        type=count,
+        metavar="N",
+        help=f"neighbors for each sense (default: 8); without WORD, words (default: {_LISTED_WORDS})",
+    )
+    command.add_argument(
+        "--examples", type=count, default=3, metavar="N", help="for each sense (default: 3)"
+    )
+    command.add_encoding()
+    command.add_json()
+
+    command = parser.add_command("neighbors", neighbors)
+    command.add_model()
+    command.add_argument("keys", nargs="+", metavar="KEY", help="a word, or a sense such as bank#1")
+    command.add_argument(
+        "-n", "--topn", type=count, default=10, metavar="N", help="how many (default: 10)"
+    )
+    command.add_argument(
+        "--words", action="store_true", help="compare with word vectors, not with senses"
+    )
+    command.add_argument(
+        "--restrict-vocab", type=count, metavar="N", help="search only the N most frequent words"
+    )
+    command.add_json()
+
+
+def senses(arguments: Arguments) -> None:
+    """Describe the senses of words, or list the most ambiguous words."""
+    if arguments.compare and not arguments.corpus:
+        raise UsageError("--compare needs a first text to compare with; name it with --corpus")
+
+    from mpsg_gensim import analysis
+    from mpsg_gensim.cli import _files
+
+    model = (_files.load_model if arguments.corpus else _files.load)(arguments.model)
+    words = [vocabulary_key(model, word) for word in arguments.words]
+    listed = _LISTED_WORDS if arguments.topn is None else arguments.topn
+    if arguments.compare:
+        _compare(model, words, None if words else listed, arguments)
+        return
+
+    scores = {} if words else dict(analysis.ambiguous_words(model, listed))
+    options = {"topn": arguments.topn} if words and arguments.topn is not None else {}
+    with _files.reading(arguments.corpus, arguments) as corpus:
+        described = analysis.describe_senses(
+            model,
+            words or scores,
+            corpus_file=corpus,
+            examples=arguments.examples,
+            encoding=arguments.encoding,
+            **options,
+        )
+    if arguments.json:
+        show_json(
+            [
+                {"word": word, "senses": list(map(asdict, some))}
+                | ({"ambiguity": scores[word]} if scores else {})
+                for word, some in described.items()
+            ]
+        )
+    elif not described:
+        note("No word has several senses. More text, or a higher --granularity, finds more.")
+    elif words or arguments.corpus:
+        show(described)
+    else:
+        width = max(len(str(word)) for word in described)
+        for word, some in described.items():
+            glosses = (f"{sense.prior:.0%} {_gloss(sense)}" for sense in some)
+            show(f"{word!s:<{width}}  {' | '.join(glosses)}")
+
+
+def _compare(model: Any, words: list[str], topn: int | None, arguments: Arguments) -> None:
+    from mpsg_gensim import analysis
+    from mpsg_gensim.cli import _files
+
+    def frequencies(names: list[str]) -> dict[Any, list[int]]:
+        with _files.reading(names, arguments) as corpus:
+            return analysis.sense_frequencies(
+                model, corpus_file=corpus, words=words or None, encoding=arguments.encoding
+            )
+
+    _files.text_sources(arguments.compare)  # A wrong name should not wait for the first pass.
+    first, second = frequencies(arguments.corpus), frequencies(arguments.compare)
+    shifts = analysis.sense_shifts(first, second, topn)
+    if words and (absent := [w for w in first if not (any(first[w]) and any(second[w]))]):
+        note(f"Not in both texts: {', '.join(map(str, absent))}")
+    elif not shifts:
+        note("No word with several senses is in both texts.")
+    if arguments.json:
+        show_json(list(map(asdict, shifts)))
+        return
+    described = analysis.describe_senses(model, [shift.word for shift in shifts])
+    for shift in shifts:
+        heading, *rows = str(shift).splitlines()
+        show(heading)
+        for row, sense in zip(rows, described[shift.word], strict=True):
+            show(f"{row}  {_gloss(sense)}")
+
+
+def _gloss(sense: Any) -> str:
+    """A few neighbours, as a name for a sense."""
+    from mpsg_gensim._sense import split_sense_key
+
+    words = ((split_sense_key(key) or [key])[0] for key, _ in sense.neighbors)
+    return ", ".join(list(dict.fromkeys(words))[:_NEIGHBORS_IN_A_LIST])
+
+
+def neighbors(arguments: Arguments) -> None:
+    """List the nearest neighbors of senses or words.
+
+    A word stands for each of its senses in turn. The columns are query, neighbor and cosine.
+    """
+    from mpsg_gensim.analysis._describe import readable_key
+    from mpsg_gensim.analysis._inputs import vectors_of
+    from mpsg_gensim.cli import _files
+
+    model = _files.load(arguments.model)
+    wv, limits = vectors_of(model), (arguments.topn, arguments.restrict_vocab)
+    found = {}
+    for key in [vocabulary_key(model, key) for key in arguments.keys]:
+        if arguments.words:
+            found[key] = wv.most_similar(key, topn=limits[0], restrict_vocab=limits[1])
+            continue
+        is_ambiguous_word = key in wv.key_to_index and len(wv.senses(key)) > 1
+        for query in wv.senses(key) if is_ambiguous_word else [key]:
+            nearest = wv.most_similar_senses(query, None, *limits)
+            found[str(query)] = [(readable_key(wv, other), cosine) for other, cosine in nearest]
+    if arguments.json:
+        show_json(found)
+        return
+    for query, nearest in found.items():
+        for other, cosine in nearest:
+            show(f"{query}\t{other}\t{cosine:.3f}")
+
+
+def vocabulary_key(model: Any, typed: str) -> str:
+    """A word or sense key as the model spells it; `KeyError` suggests others if it has none."""
+    from mpsg_gensim._sense import sense_key, split_sense_key
+    from mpsg_gensim.analysis._inputs import vectors_of
+
+    wv, key = vectors_of(model), typed
+    if typed not in wv and hasattr(model, "tokenize"):
+        word, index = split_sense_key(typed) or (typed, None)
+        if len(tokens := model.tokenize(word)) == 1:
+            key = tokens[0] if index is None else sense_key(tokens[0], index)
+    wv.senses(key)
+    return key

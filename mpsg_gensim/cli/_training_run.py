@@ -1,0 +1,179 @@
+"""The steps of `mpsg train`: check the files, fit the model, save it."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors
+from gensim.models.callbacks import CallbackAny2Vec
+
+from mpsg_gensim._atomic import atomic_write, replaceable_file
+from mpsg_gensim._text import Source, read_blocks
+from mpsg_gensim.cli import _console, _files
+from mpsg_gensim.cli._parser import Arguments
+from mpsg_gensim.cli._progress import TrainingBars
+from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+_DATASET_NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
+_WORD_WITH_PUNCTUATION = re.compile(r"[^\W\d_]{2}[,.;:!?][\"')\u201d]*$")
+_PUNCTUATED_SHARE_OF_PROSE = 0.03
+
+
+def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any]) -> None:
+    """Train on the named corpora, and write all that `arguments` asks for."""
+    started = perf_counter()
+    model_path = arguments.output + ("" if arguments.binary is None else ".model")
+    outputs = {arguments.output, model_path, arguments.save_vocab} - {None}
+    for path in outputs:  # Before any download.
+        _files.check_output(path)
+    with ExitStack() as stack:
+        source = _starting_point(arguments.source, settings)
+        trains_words = source is None or isinstance(source, KeyedVectors)
+        names = [stack.enter_context(_local_corpus(name)) for name in names]
+        if trains_words and "-" in names:
+            raise ValueError(
+                "training reads the corpus several times, so it cannot come from standard input; "
+                "save it to a file"
+            )
+        files = _files.text_sources(names, passes=2 if trains_words else 1)
+        for path in outputs:
+            _files.check_output(path, [*files, arguments.source])
+        if "tokenizer" not in settings:
+            _hint_at_prose(files[0], settings.get("encoding", "utf-8"))
+
+        callbacks = [stack.enter_context(_saving_if_interrupted(model_path))]
+        if _console.shows_progress(arguments):
+            callbacks.append(stack.enter_context(closing(TrainingBars())))
+            if trains_words:
+                settings.setdefault("compute_loss", True)
+        model = _fit(source, files, settings | {"callbacks": callbacks})
+    _save(model, model_path)
+    _write_word2vec_files(model, arguments)
+    _summarize(model, model_path, perf_counter() - started, arguments)
+
+
+def _fit(source: Any, files: list[Source], settings: dict[str, Any]) -> MultiPrototypeWord2Vec:
+    if source is None:
+        return MultiPrototypeWord2Vec(corpus_file=files, **settings)
+    return MultiPrototypeWord2Vec.from_word2vec(source, corpus_file=files, **settings)
+
+
+def _starting_point(path: str | None, settings: dict[str, Any]) -> Any:
+    """What `--from` names. A model's way of reading text carries over into `settings`."""
+    if path is None:
+        return None
+    source = _files.load(path)
+    if isinstance(source, MultiPrototypeWord2Vec) and source.tokenizer != "whitespace":
+        settings.setdefault("tokenizer", source.tokenizer)
+    return source
+
+
+@contextmanager
+def _local_corpus(name: str) -> Iterator[str]:
+    """`name` itself, or a file with the text of the `gensim.downloader` corpus of that name."""
+    if os.path.exists(name) or not _DATASET_NAME.fullmatch(name):
+        yield name
+        return
+    from gensim import downloader
+
+    try:
+        corpora = downloader.info()["corpora"]
+    except (OSError, ValueError) as error:
+        raise FileNotFoundError(
+            f"there is no file or folder {name}, and gensim's list of corpora is out of reach"
+        ) from error
+    if name not in corpora:
+        raise FileNotFoundError(f"there is no file, folder or gensim.downloader corpus {name}")
+    with redirect_stdout(sys.stderr):  # Its progress bar.
+        records = downloader.load(name)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        with path.open("w", encoding="utf-8", errors="replace") as file:
+            file.writelines(f"{text}\n" for record in records for text in _texts(record, name))
+        yield str(path)
+
+
+def _texts(record: Any, corpus: str) -> list[str]:
+    """The text in one record: text8 has tokens, and the others have documents with fields."""
+    if isinstance(record, list):
+        return [" ".join(record)]
+    for field in ("section_texts", "data", "text"):
+        if isinstance(record, dict) and isinstance(text := record.get(field), str | list):
+            return [text] if isinstance(text, str) else text
+    raise ValueError(f"{corpus} is not running text; write the part that you want to a file")
+
+
+def _hint_at_prose(file: Source, encoding: str) -> None:
+    if not isinstance(file, str | os.PathLike) or not os.path.isfile(file):
+        return
+    tokens = next(read_blocks(file, encoding), b"").decode(errors="replace").split()
+    punctuated = list(filter(_WORD_WITH_PUNCTUATION.search, tokens))
+    if len(punctuated) > _PUNCTUATED_SHARE_OF_PROSE * len(tokens):
+        _console.note(
+            f"mpsg: warning: {file} looks like raw prose, and {punctuated[0]!r} will count as a "
+            "word; --tokenizer prose removes case and punctuation"
+        )
+
+
+class _ModelInTraining(CallbackAny2Vec):
+    """A handle on the model while its constructor is still running."""
+
+    model: MultiPrototypeWord2Vec | None = None
+
+    def on_train_begin(self, model: MultiPrototypeWord2Vec) -> None:
+        self.model = model
+
+
+@contextmanager
+def _saving_if_interrupted(path: str) -> Iterator[Any]:
+    """A callback that keeps the work so far after Ctrl-C, without replacing a finished model."""
+    training = _ModelInTraining()
+    try:
+        yield training
+    except KeyboardInterrupt:
+        if training.model is not None and replaceable_file(path):
+            _save(training.model, f"{path}.interrupted")
+            _console.note(f"mpsg: the unfinished model is in {path}.interrupted")
+        raise
+
+
+def _save(model: MultiPrototypeWord2Vec, path: str) -> None:
+    """Save to `path`, or else to the temporary folder: a full disk must not cost the training."""
+    try:
+        model.save(path)
+    except Exception as error:
+        rescue = os.path.join(tempfile.mkdtemp(prefix="mpsg-"), "rescued.model")
+        model.save(rescue)
+        raise OSError(f"cannot write {path} ({error}); the model is in {rescue}") from error
+
+
+def _write_word2vec_files(model: MultiPrototypeWord2Vec, arguments: Arguments) -> None:
+    wv = model.wv
+    if arguments.binary is not None:
+        wv.save_word2vec_format(arguments.output, binary=bool(arguments.binary))
+    if arguments.save_vocab:
+        with atomic_write(arguments.save_vocab) as file:
+            for word in wv.index_to_key:
+                file.write(f"{word} {wv.get_vecattr(word, 'count')}\n".encode())
+
+
+def _summarize(
+    model: MultiPrototypeWord2Vec, path: str, seconds: float, arguments: Arguments
+) -> None:
+    words, ambiguous = len(model.wv), np.count_nonzero(np.diff(model.wv._table().offsets))
+    if arguments.json:
+        _console.show_json(
+            {"model": path, "words": words, "ambiguous_words": ambiguous, "seconds": seconds}
+        )
+    elif _console.shows_progress(arguments):
+        _console.note(
+            f"Saved {path} after {seconds:.0f} s: {words:,} words, {ambiguous:,} with several "
+            f"senses. Next: mpsg senses {path}"
+        )
