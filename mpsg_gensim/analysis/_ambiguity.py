@@ -6,24 +6,60 @@ import numpy as np
 
 from mpsg_gensim._arrays import word_counts
 from mpsg_gensim.analysis._inputs import Model, vectors_of
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
-_HALF_TRUSTED_USES = 50
+_FAMILIAR_WORDS, _NEIGHBORS = 10_000, 10
+_HALF_TRUSTED_USES = 20
+_MAJOR_SHARE = 0.2
+_SENSES_PER_BLOCK = 256
 
 
 def ambiguous_words(model: Model, topn: int | None = 20) -> list[tuple[Any, float]]:
     """The words with the most clearly different senses, as `(word, score)`, best first.
+
+    Two senses score by how unlike their neighbours are, less if either has a small share or few
+    uses. A word has the score of its best pair, times the length of its vector: words such as
+    "therefore" have short vectors, and senses that only follow the topic. Scores compare within
+    one model.
 
     Args:
         model: A model, or its `wv`.
         topn: How many words to return; None for all that have several senses.
     """
     wv = vectors_of(model)
-    counts, scores = word_counts(wv), []
-    for index in np.flatnonzero(np.diff(wv._table().offsets)).tolist():
-        rows = wv._sense_rows(index)
-        vectors, uses = wv.sense_vectors[rows], wv.sense_priors[rows] * max(counts[index], 1)
-        distances = np.linalg.norm(vectors[:, np.newaxis] - vectors, axis=2)
-        trust = uses / (uses + _HALF_TRUSTED_USES)
-        score = (distances * np.minimum.outer(trust, trust)).max()
-        scores.append((wv.index_to_key[index], float(score)))
-    return sorted(scores, key=lambda pair: -pair[1])[: topn if topn is None else max(topn, 0)]
+    table = wv._table()
+    if not len(table.priors):
+        return []
+    owners, counts = table.owners(), word_counts(wv)
+    uses = table.priors * counts[owners].clip(1)
+    weights = uses / (uses + _HALF_TRUSTED_USES) * (table.priors / _MAJOR_SHARE).clip(0, 1)
+    neighborhoods = _neighborhoods(wv)
+
+    scores = []
+    for word in np.unique(owners).tolist():
+        rows = slice(table.offsets[word], table.offsets[word + 1])
+        distances = np.triu(1 - neighborhoods[rows] @ neighborhoods[rows].T, 1)
+        best_pair = (distances * np.minimum.outer(weights[rows], weights[rows])).max()
+        scores.append((wv.index_to_key[word], float(best_pair * np.linalg.norm(wv.vectors[word]))))
+    scores.sort(key=lambda pair: -pair[1])
+    return scores[: topn if topn is None else max(topn, 0)]
+
+
+def _neighborhoods(wv: MultiKeyedVectors) -> np.ndarray:
+    """For each sense row, the direction in which its nearest familiar words lie."""
+    table = wv._table()
+    familiar, owners = _unit_rows(wv.vectors[:_FAMILIAR_WORDS]), table.owners()
+    size = max(min(_NEIGHBORS, len(familiar) - 1), 1)
+    centers = np.empty(table.vectors.shape, np.float32)
+    for start in range(0, len(centers), _SENSES_PER_BLOCK):
+        rows = slice(start, start + _SENSES_PER_BLOCK)
+        closeness = np.asarray(table.vectors[rows]) @ familiar.T
+        listed = np.flatnonzero(owners[rows] < len(familiar))
+        closeness[listed, owners[rows][listed]] = -np.inf
+        nearest = np.argpartition(closeness, -size, axis=1)[:, -size:]
+        centers[rows] = familiar[nearest].mean(axis=1)
+    return _unit_rows(centers - familiar.mean(axis=0))
+
+
+def _unit_rows(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20))

@@ -141,8 +141,9 @@ class _Evidence:
     def weigh_contexts(self, word: Any) -> Iterator[tuple[_Sample, Counter[Any]]]:
         """Each sense's sample, and how strongly each word in it points to that sense.
 
-        A word in a share p of the sense's contexts weighs p log(p / q), where q is its share in
-        the other senses' contexts or in any text, whichever is higher.
+        A word in a share p of the sense's contexts weighs p log(p / 2q), where q is its share in
+        the other senses' contexts or in any text, whichever is higher. The 2 keeps out words
+        such as "of", which are frequent enough to gain weight from a slight excess.
         """
         index_of = self._model.wv.key_to_index
         samples = list(self._samples[word].values())
@@ -155,11 +156,11 @@ class _Evidence:
             weights: Counter[Any] = Counter()
             for context, count in own_counts.items():
                 if count > 1 and context != word and context in index_of:
-                    share = count / len(own)
+                    share = (count - 0.5) / len(own)
                     in_others = (all_counts[context] - count + 0.5) / (all_contexts - len(own) + 1)
                     anywhere = -math.expm1(-length * self._frequencies[index_of[context]])
                     expected = max(in_others if len(samples) > 1 else 0, anywhere, 1e-9)
-                    weights[context] = share * math.log(share / expected)
+                    weights[context] = share * math.log(share / (2 * expected))
             yield sample, +weights
 
     def typical_examples(

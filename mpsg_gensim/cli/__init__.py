@@ -9,12 +9,12 @@ import sys
 from collections.abc import Sequence
 
 from mpsg_gensim import __version__
-from mpsg_gensim.cli import _console, _demo, _senses, _train
+from mpsg_gensim.cli import _console, _contexts, _demo, _models, _senses, _train
 from mpsg_gensim.cli._parser import Parser, UsageError
 
 __all__ = ["main"]
 
-_COMMAND_GROUPS = (_train, _senses, _demo)
+_COMMAND_GROUPS = (_train, _senses, _contexts, _models, _demo)
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 # What the library raises for bad input. Anything else is a bug, and keeps its traceback.
 _INPUT_ERRORS = (

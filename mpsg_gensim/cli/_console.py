@@ -29,7 +29,12 @@ def show(result: object = "") -> None:
 
 def show_json(result: Any) -> None:
     """Print a result for a program, on one line."""
-    print(json.dumps(result, ensure_ascii=False, default=_plain_number))
+    print(json_line(result))
+
+
+def json_line(result: Any) -> str:
+    """A result as one line of JSON."""
+    return json.dumps(result, ensure_ascii=False, default=_plain_number)
 
 
 def note(message: str) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import smart_open
-from gensim.models import FastText, Word2Vec
+from gensim.models import Doc2Vec, FastText, Word2Vec
 
 from mpsg_gensim import _stock
 from mpsg_gensim._atomic import compression_of, local_path, replaceable_file
@@ -27,14 +27,10 @@ _ZIP_MARK, _PICKLE_MARK = b"PK\x03\x04", b"\x80"
 
 def load(path: str) -> MultiPrototypeWord2Vec | MultiKeyedVectors:
     """A model or vectors in any format that we read, recognised by content."""
-    with smart_open.open(path, "rb") as file:
-        start = file.read(4)
-    if start == _ZIP_MARK:
-        return MultiPrototypeWord2Vec.load_portable(path)
-    if not start.startswith(_PICKLE_MARK):
-        return _load_vector_file(path)
-    saved = read_saved(path, "r" if replaceable_file(path) and not compression_of(path) else None)
-    if isinstance(saved, FastText):
+    if (local := local_path(path)) and not local.is_file():
+        raise FileNotFoundError(f"there is no model file {path}; 'mpsg train' makes one")
+    saved = _read(path)
+    if isinstance(saved, FastText | Doc2Vec):
         saved = saved.wv
     kind: Any = MultiPrototypeWord2Vec if isinstance(saved, Word2Vec) else MultiKeyedVectors
     try:
@@ -43,16 +39,24 @@ def load(path: str) -> MultiPrototypeWord2Vec | MultiKeyedVectors:
         loaded._check_loaded()
     except (AttributeError, TypeError, ValueError) as error:
         raise ValueError(f"cannot use {path}: {error}") from error
+    if not len(vectors_of(loaded)):
+        raise ValueError(f"{path} has no words; it was saved before it was trained")
     return loaded
 
 
-def _load_vector_file(path: str) -> MultiKeyedVectors:
+def _read(path: str) -> Any:
+    with smart_open.open(path, "rb") as file:
+        start = file.read(len(_ZIP_MARK))
+    if start == _ZIP_MARK:
+        return MultiPrototypeWord2Vec.load_portable(path)
+    if start.startswith(_PICKLE_MARK):
+        return read_saved(path, "r" if local_path(path) and not compression_of(path) else None)
     try:
-        return _stock.read_source(path)
+        return _stock.read_source(path, MultiPrototypeWord2Vec)
     except (ValueError, EOFError) as error:
         raise ValueError(
-            f"{path} is neither a saved model nor a file of vectors ({error}); "
-            "'mpsg train' makes a model from text"
+            f"{path} is neither a saved model nor a file of vectors; 'mpsg train' makes a model "
+            f"from text. As vectors: {error}"
         ) from error
 
 

@@ -33,7 +33,7 @@ def add_commands(parser: Parser) -> None:
         "--topn",
         type=count,
         metavar="N",
-        help=f"neighbors for each sense (default: 8); without WORD, words (default: {_LISTED_WORDS})",
+        help=f"neighbors of a sense (default: 8); without WORD, words (default: {_LISTED_WORDS})",
     )
     command.add_argument(
         "--examples", type=count, default=3, metavar="N", help="for each sense (default: 3)"
@@ -97,7 +97,7 @@ def senses(arguments: Arguments) -> None:
     else:
         width = max(len(str(word)) for word in described)
         for word, some in described.items():
-            glosses = (f"{sense.prior:.0%} {_gloss(sense)}" for sense in some)
+            glosses = (f"{sense.prior:.0%} {gloss(sense)}" for sense in some)
             show(f"{word!s:<{width}}  {' | '.join(glosses)}")
 
 
@@ -126,10 +126,10 @@ def _compare(model: Any, words: list[str], topn: int | None, arguments: Argument
         heading, *rows = str(shift).splitlines()
         show(heading)
         for row, sense in zip(rows, described[shift.word], strict=True):
-            show(f"{row}  {_gloss(sense)}")
+            show(f"{row}  {gloss(sense)}")
 
 
-def _gloss(sense: Any) -> str:
+def gloss(sense: Any) -> str:
     """A few neighbours, as a name for a sense."""
     from mpsg_gensim._sense import split_sense_key
 

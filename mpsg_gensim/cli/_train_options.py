@@ -58,6 +58,10 @@ _SETTINGS = {
         _Setting("comment", str, "a note to keep in the model"),
     ],
 }
+SETTING_NAMES = (
+    *(setting.name for settings in _SETTINGS.values() for setting in settings),
+    "multi_sense_words",
+)
 # Features that we lack: the value that turns each off, if any, and what it is.
 _UNSUPPORTED = {
     "-classes": ("0", "word classes"),
@@ -123,8 +127,7 @@ def model_settings(arguments: Arguments) -> dict[str, Any]:
     """The constructor's arguments that were asked for; the others keep the library's defaults."""
     given = vars(arguments)
     _refuse_unsupported(given)
-    names = (setting.name for settings in _SETTINGS.values() for setting in settings)
-    settings = {name: given[name] for name in names if given[name] is not None}
+    settings = {name: given[name] for name in SETTING_NAMES if given[name] is not None}
 
     def imply(name: str, value: int, flag: str) -> None:
         if settings.setdefault(name, value) != value:

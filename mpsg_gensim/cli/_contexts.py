@@ -1,0 +1,159 @@
+"""`mpsg disambiguate` and `mpsg tag`: senses in running text."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from mpsg_gensim.cli._console import json_line, show, show_json
+from mpsg_gensim.cli._parser import Arguments, Parser
+from mpsg_gensim.cli._senses import gloss, vocabulary_key
+
+_LONGEST_LINE = 1 << 20
+_MARKED_WORD = re.compile(r"\[([^\s\[\]]+)\]")
+
+
+def add_commands(parser: Parser) -> None:
+    """Add `disambiguate` and `tag`."""
+    command = parser.add_command("disambiguate", disambiguate)
+    command.add_model()
+    command.add_argument(
+        "text",
+        nargs="*",
+        metavar="TEXT",
+        help="a sentence, where [brackets] may mark words (default: lines of standard input)",
+    )
+    command.add_argument("-w", "--word", action="append", help="explain this word; may be repeated")
+    command.add_encoding()
+    command.add_json()
+
+    command = parser.add_command("tag", tag)
+    command.add_model()
+    command.add_argument(
+        "corpus", nargs="*", metavar="TEXT", help="files and folders (default: standard input)"
+    )
+    command.add_argument(
+        "-o", "--output", metavar="FILE", help="write here; .gz, .bz2 and .xz compress"
+    )
+    command.add_encoding()
+    command.add_json()
+
+
+def disambiguate(arguments: Arguments) -> None:
+    """Give the probability of each sense of the words in a sentence.
+
+    Without --word or [brackets], every word that has several senses is explained.
+    """
+    from mpsg_gensim._text import read_lines
+    from mpsg_gensim.cli import _files
+
+    model = _files.load_model(arguments.model)
+    words = {model.wv.senses(vocabulary_key(model, word))[0].word for word in arguments.word or ()}
+    lines: Iterable[str] = [" ".join(arguments.text)]
+    if from_input := arguments.text in ([], ["-"]):
+        encoding = arguments.encoding or model.encoding
+        lines = (line for _, line in read_lines(sys.stdin.buffer, encoding))
+    for line in lines:
+        # Brackets in a corpus, as in "[sic]", are not marks.
+        tokens, marked = (model.tokenize(line), []) if from_input else _read_marks(model, line)
+        positions = sorted({*marked, *(at for at, token in enumerate(tokens) if token in words)})
+        if not (words or marked):
+            positions = [at for at, token in enumerate(tokens) if _is_ambiguous(model.wv, token)]
+        elif not (positions or from_input):
+            raise ValueError(f"{' or '.join(map(repr, words))} is not among the tokens {tokens}")
+        readings = [_reading(model, tokens, position) for position in positions]
+        if arguments.json:
+            show_json({"tokens": tokens, "words": readings})
+        else:
+            _show_readings(model, tokens, readings)
+        sys.stdout.flush()
+
+
+def _read_marks(model: Any, text: str) -> tuple[list[str], list[int]]:
+    """The tokens of a text, and the positions of those in brackets."""
+    tokens: list[str] = []
+    marked: list[int] = []
+    for number, part in enumerate(_MARKED_WORD.split(text)):
+        start = len(tokens)
+        tokens += model.tokenize(part)
+        if number % 2:
+            marked += range(start, len(tokens))
+    return tokens, marked
+
+
+def _is_ambiguous(wv: Any, token: str) -> bool:
+    return token in wv.key_to_index and len(wv.senses(token)) > 1
+
+
+def _reading(model: Any, tokens: list[str], position: int) -> dict[str, Any]:
+    posterior = model.disambiguate(tokens, position)
+    keys = [sense.key for sense in model.wv.senses(tokens[position])]
+    return {
+        "word": tokens[position],
+        "position": position,
+        "sense": keys[posterior.argmax()],
+        "probabilities": dict(zip(keys, posterior.tolist(), strict=True)),
+    }
+
+
+def _show_readings(model: Any, tokens: list[str], readings: list[dict[str, Any]]) -> None:
+    from mpsg_gensim.analysis import describe_senses
+
+    chosen = {reading["position"]: reading["sense"] for reading in readings}
+    show(" ".join(chosen.get(at, token) for at, token in enumerate(tokens)))
+    described = describe_senses(model, [reading["word"] for reading in readings])
+    width = max(map(len, chosen.values()), default=0)
+    for reading in readings:
+        probabilities = reading["probabilities"]
+        for sense in sorted(described[reading["word"]], key=lambda s: -probabilities[s.key]):
+            mark = "*" if sense.key == reading["sense"] else " "
+            show(f"{mark} {sense.key:<{width}}  {probabilities[sense.key]:.2f}  {gloss(sense)}")
+
+
+def tag(arguments: Arguments) -> None:
+    """Rewrite text with sense keys, such as bank#1, in place of its ambiguous words.
+
+    Each line of the input gives one line of tokens.
+    """
+    from mpsg_gensim._atomic import atomic_write
+    from mpsg_gensim._text import read_blocks
+    from mpsg_gensim.cli import _files
+
+    names = arguments.corpus or ["-"]
+    sources = _files.text_sources(names)
+    if arguments.output:
+        _files.check_output(arguments.output, [arguments.model, *sources])
+    elif sys.stdout.isatty():
+        arguments.quiet = True  # A bar would be drawn through the text.
+    model = _files.load_model(arguments.model)
+    model.workers = 1  # Reading and writing text take longer than choosing senses.
+
+    output = atomic_write(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
+    with _files.reading(names, arguments) as files, output as file:
+        for source in files or ():
+            blocks = read_blocks(source, arguments.encoding or model.encoding)
+            for text in _runs_of_text(blocks, may_cut_lines=not arguments.json):
+                file.write(_tagged(model, text, arguments.json).encode("utf-8", "backslashreplace"))
+                if not arguments.output:  # The writer of a pipe may be waiting for the answer.
+                    file.flush()
+
+
+def _runs_of_text(blocks: Iterable[bytes], may_cut_lines: bool) -> Iterator[str]:
+    """Whole lines as soon as they arrive. A huge line comes in pieces that end with a space."""
+    held = bytearray()
+    for block in blocks:
+        end = block.rfind(b"\n") + 1
+        if not end and may_cut_lines and len(held) > _LONGEST_LINE:
+            end = block.rfind(b" ") + 1
+        if end:
+            yield (held + block[:end]).decode("utf-8", "surrogatepass")
+            held.clear()
+        held += block[end:]
+    if held:
+        yield held.decode("utf-8", "surrogatepass") + "\n"
+
+
+def _tagged(model: Any, text: str, as_json: bool) -> str:
+    lines = model.tag(map(model.tokenize, text[:-1].split("\n")))
+    return "\n".join(map(json_line if as_json else " ".join, lines)) + text[-1]

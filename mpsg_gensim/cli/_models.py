@@ -1,0 +1,193 @@
+"""`mpsg info`, `evaluate`, `export` and `explore`: commands about a model as a whole."""
+
+from typing import Any
+
+from mpsg_gensim.cli._console import note, show, show_json, shows_progress
+from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
+from mpsg_gensim.cli._train_options import SETTING_NAMES
+
+_FORMATS = {
+    "text": "word2vec's text format",
+    "binary": "word2vec's binary format",
+    "gensim": "a stock Word2Vec without senses",
+    "portable": "the whole model without pickle",
+    "projector": "a folder for TensorBoard",
+}
+_FORMAT_OF_SUFFIX = {".txt": "text", ".vec": "text", ".bin": "binary", ".npz": "portable"}
+
+
+def add_commands(parser: Parser) -> None:
+    """Add the four commands."""
+    command = parser.add_command("info", info)
+    command.add_model()
+    command.add_json()
+
+    command = parser.add_command("evaluate", evaluate)
+    command.add_model()
+    command.add_argument(
+        "data",
+        nargs="+",
+        metavar="DATA",
+        help="SCWS, WiC or CoarseWSD-20 as published, a labelled TSV, or held-out text",
+    )
+    command.add_argument(
+        "--kind", help="scws, wic, coarsewsd, labelled or text (default: by the contents)"
+    )
+    command.add_argument("--split", help="the part of a WiC or CoarseWSD-20 folder to score")
+    command.add_argument("--train", metavar="DATA", help="training data of the same kind")
+    command.add_argument("--by-word", action="store_true", help="also list each word's scores")
+    command.add_argument(
+        "--seed", type=count, default=0, metavar="N", help="of the bootstrap (default: 0)"
+    )
+    command.add_argument("--encoding", default="utf-8", metavar="NAME", help="(default: utf-8)")
+    command.add_json()
+
+    command = parser.add_command("export", export)
+    command.add_model()
+    command.add_argument("-o", "--output", required=True, metavar="PATH", help="where to write")
+    command.add_argument(
+        "-f",
+        "--format",
+        choices=_FORMATS,
+        metavar="NAME",
+        help="; ".join(f"{name}: {what}" for name, what in _FORMATS.items())
+        + f" (default: by the ending {', '.join(_FORMAT_OF_SUFFIX)})",
+    )
+    command.add_argument(
+        "--senses",
+        action="store_true",
+        help="in word2vec's formats, write a row for each sense, and priors to PATH.inventory.csv",
+    )
+
+    command = parser.add_command("explore", explore)
+    command.add_model()
+    command.add_argument("-o", "--output", required=True, metavar="FILE", help="the HTML page")
+    command.add_argument(
+        "--corpus",
+        action="append",
+        metavar="TEXT",
+        help="take examples from this file or folder, or - for standard input; may be repeated",
+    )
+    command.add_argument(
+        "-n",
+        "--topn",
+        type=count,
+        default=2000,
+        metavar="N",
+        help="how many of the most ambiguous words (default: 2000)",
+    )
+
+
+def info(arguments: Arguments) -> None:
+    """Show a model's size and settings."""
+    import numpy as np
+
+    from mpsg_gensim.analysis._inputs import vectors_of
+    from mpsg_gensim.cli import _files
+
+    model = _files.load(arguments.model)
+    wv = vectors_of(model)
+    senses, words = np.unique(np.diff(wv._table().offsets).clip(1), return_counts=True)
+    facts: dict[str, Any] = {
+        "kind": "vectors" if model is wv else "model",
+        "words": len(wv),
+        "senses": int(senses @ words),
+        "words_by_senses": dict(zip(senses.tolist(), words.tolist(), strict=True)),
+        "vector_size": wv.vector_size,
+    }
+    if model is not wv:
+        state = vars(model)
+        facts |= {
+            "corpus_words": state.get("corpus_total_words"),
+            "training_seconds": round(state.get("total_train_time", 0), 1),
+            "loss_history": state.get("loss_history"),
+            "settings": {name: state.get(name) for name in SETTING_NAMES},
+        }
+    if arguments.json:
+        show_json(facts)
+        return
+    settings = facts.pop("settings", {})
+    facts["words_by_senses"] = [f"{n:,} with {k}" for k, n in facts["words_by_senses"].items()]
+    for name, value in (facts | settings).items():
+        if value is not None and value != []:
+            show(f"{name:<18} {_readable(value)}")
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(f"{x:.4g}" if isinstance(x, float) else str(x) for x in value)
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def evaluate(arguments: Arguments) -> None:
+    """Score a model on benchmarks, labelled uses or held-out text."""
+    from mpsg_gensim import evaluation
+    from mpsg_gensim.cli import _files
+
+    options = {name: getattr(arguments, name) for name in ("kind", "split", "train", "encoding")}
+    datasets = [evaluation.read_dataset(path, **options) for path in arguments.data]
+    model = _files.load(arguments.model)
+    for dataset in datasets:
+        report = evaluation.evaluate(model, dataset, seed=arguments.seed)
+        if arguments.json:
+            show_json(report.to_dict())
+            continue
+        show(report)
+        if arguments.by_word:
+            width = max(map(len, report.by_word), default=0)
+            for word, scores in report.by_word.items():
+                figures = (f"{name} {value:.3g}" for name, value in scores.items())
+                show(f"    {word:<{width}}  {'  '.join(figures)}")
+
+
+def export(arguments: Arguments) -> None:
+    """Write a model in another tool's format."""
+    from mpsg_gensim._atomic import atomic_write
+    from mpsg_gensim.analysis._inputs import vectors_of
+    from mpsg_gensim.cli import _files
+
+    path = arguments.output
+    chosen = arguments.format or _format_of(path)
+    if arguments.senses and chosen == "gensim":
+        raise UsageError("a stock gensim model has no senses; leave out --senses, or use -f text")
+    if chosen != "projector":
+        _files.check_output(path, [arguments.model])
+
+    if chosen == "portable":
+        _files.load_model(arguments.model).save_portable(path)
+    elif chosen == "gensim":
+        model = _files.load(arguments.model)
+        stock = model.to_word2vec() if hasattr(model, "wv") else vectors_of(model)._to_stock()
+        with atomic_write(path) as file:  # gensim's own writing is not all-or-nothing.
+            stock.save(file)
+    elif chosen == "projector":
+        from mpsg_gensim.integrations.projector import write_projector
+
+        write_projector(vectors_of(_files.load(arguments.model)), path)
+    else:
+        wv = vectors_of(_files.load(arguments.model))
+        wv.save_word2vec_format(path, binary=chosen == "binary", senses=arguments.senses)
+
+
+def _format_of(path: str) -> str:
+    from mpsg_gensim._atomic import compression_of
+
+    name = path.lower().removesuffix(compression_of(path) or "")
+    for suffix, chosen in _FORMAT_OF_SUFFIX.items():
+        if name.endswith(suffix):
+            return chosen
+    raise UsageError(f"the name {path} implies no format; add --format {'|'.join(_FORMATS)}")
+
+
+def explore(arguments: Arguments) -> None:
+    """Write one self-contained web page for browsing the senses."""
+    from mpsg_gensim.cli import _files
+    from mpsg_gensim.explore import write_explorer
+
+    sources = _files.text_sources(arguments.corpus) if arguments.corpus else []
+    _files.check_output(arguments.output, [arguments.model, *sources])
+    model = (_files.load_model if sources else _files.load)(arguments.model)
+    with _files.reading(arguments.corpus, arguments) as corpus:
+        write_explorer(model, arguments.output, corpus_file=corpus, topn=arguments.topn)
+    if shows_progress(arguments):
+        note(f"Wrote {arguments.output}; open it in a browser.")
