@@ -14,6 +14,7 @@ class SenseLearner:
         keep_thresholds: np.ndarray | None,
         max_uses: int,
         max_senses: int,
+        method: str = "skip-gram",
     ) -> None: ...
     def discover(
         self,

@@ -1,0 +1,254 @@
+"""What the kernel computes, in slow float64 NumPy. Equations are those of Tian et al. (2014).
+
+A sentence is a list of word indices. Nothing here is random: the caller supplies noise words.
+"""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+# Choices that the paper and gensim leave to us.
+SKIP_GRAM_BLOCK = 12
+WINDOW_NOISE_WORDS = 16
+INFERENCE_NOISE_WORDS = 256
+MIN_WINDOW_POSTERIOR = 0.01
+PRIOR_RATE = 0.1
+PRIVATE_LEVELS = 5
+CENTRES_BETWEEN_PUBLISHING = 1000
+MIN_WORDS_FOR_PRIVATE_LEVELS = 1000
+PASSAGE_REACH = 25
+
+
+class Outcome(NamedTuple):
+    """A factor sigmoid(sign * outputs[row] . V) ** weight of a probability."""
+
+    row: int
+    sign: int
+    weight: float = 1
+
+
+@dataclass
+class Model:
+    words: np.ndarray
+    sense_offsets: np.ndarray
+    senses: np.ndarray
+    priors: np.ndarray
+    outputs: np.ndarray  # gensim's syn1, then its syn1neg.
+    paths: list[list[tuple[int, int]]] | None  # Each word's (point, code) pairs.
+    negative: int
+
+    def mixture(self, word):
+        """Views of the word's sense vectors and priors. Without sense rows it has one sense."""
+        first, stop = self.sense_offsets[word : word + 2]
+        if first == stop:
+            return self.words[word : word + 1], np.ones(1)
+        return self.senses[first:stop], self.priors[first:stop]
+
+    def path(self, word):
+        return [Outcome(node, -1 if code else 1) for node, code in self.paths[word]]
+
+    def observed(self, context):
+        """The outcomes that make up the context words, under each objective in use."""
+        outcomes = []
+        for word in context:
+            if self.paths:
+                outcomes += self.path(word)
+            if self.negative:
+                outcomes.append(Outcome(len(self.words) + word, 1))
+        return outcomes
+
+    def rejected(self, noise, count, worth):
+        """`count` noise words, which together stand for `negative` for each of `worth` words."""
+        if not self.negative:
+            return []
+        weight = worth * self.negative / count
+        return [Outcome(len(self.words) + word, -1, weight) for word in islice(noise, count)]
+
+
+# The model
+
+
+def log_sigmoid(x):
+    return -np.logaddexp(0, -x)
+
+
+def columns(outcomes):
+    rows, signs, weights = np.array(outcomes, float).reshape(-1, 3).T
+    return rows.astype(int), signs, weights
+
+
+def log_likelihoods(inputs, outputs, outcomes):
+    """Equation 4, for each input vector."""
+    rows, signs, weights = columns(outcomes)
+    return log_sigmoid(signs * (inputs @ outputs[rows].T)) @ weights
+
+
+def bayes(priors, evidence):
+    """The posterior (equation 6) and the mixture's log-likelihood (equation 2)."""
+    with np.errstate(divide="ignore"):
+        joint = np.log(priors) + evidence
+    total = np.logaddexp.reduce(joint)
+    return np.exp(joint - total), total
+
+
+def expected_log_likelihood(inputs, outputs, outcomes, priors, posterior):
+    """Q of equation 7."""
+    return posterior @ (np.log(priors) + log_likelihoods(inputs, outputs, outcomes))
+
+
+def gradients(inputs, outputs, outcomes, posterior):
+    """Of Q, by the inputs (equation 10) and by the outputs (equation 9)."""
+    rows, signs, weights = columns(outcomes)
+    misses = np.exp(log_sigmoid(-signs * (inputs @ outputs[rows].T)))
+    slopes = posterior[:, np.newaxis] * weights * signs * misses
+    by_outputs = np.zeros_like(outputs)
+    np.add.at(by_outputs, rows, slopes.T @ inputs)
+    return slopes @ outputs[rows], by_outputs
+
+
+def windows(sentence, reach):
+    """Each word with its context."""
+    for at, word in enumerate(sentence):
+        yield word, sentence[max(at - reach, 0) : at] + sentence[at + 1 : at + 1 + reach]
+
+
+# Training
+
+
+@dataclass
+class Training:
+    """Changes `model` in place. Each method takes the step for one window."""
+
+    model: Model
+    alpha: float
+    locks: np.ndarray
+    noise: object  # An iterator over words.
+    loss: float = 0.0
+
+    def run(self, method, sentences, window, workers=1):
+        step = getattr(self, method.replace("-", "_"))
+        steps = [each for sentence in sentences for each in windows(sentence, window) if each[1]]
+        outputs, private = self.model.outputs, self._private_nodes()
+        for start in range(0, len(steps), CENTRES_BETWEEN_PUBLISHING):
+            before = outputs[private]
+            for word, context in steps[start : start + CENTRES_BETWEEN_PUBLISHING]:
+                step(word, context)
+            # The threads' changes to these nodes are averaged, and the others changed nothing.
+            outputs[private] = before + (outputs[private] - before) / workers
+        return self.loss
+
+    def skip_gram(self, word, context):
+        """As in gensim, each context word predicts the centre."""
+        for start in range(0, len(context), SKIP_GRAM_BLOCK):
+            block = context[start : start + SKIP_GRAM_BLOCK]
+            self._move_words(block, self._predict(word, self.model.words[block]))
+
+    def cbow_mean(self, word, context):
+        hidden = self.model.words[context].mean(axis=0, keepdims=True)
+        self._move_words(context, self._predict(word, hidden))
+
+    def cbow_sum(self, word, context):
+        """gensim divides the gradient of a sum among its words, and not that of a mean."""
+        hidden = self.model.words[context].sum(axis=0, keepdims=True)
+        self._move_words(context, self._predict(word, hidden) / len(context))
+
+    def pair(self, word, context):
+        for other in context:
+            self._expect_and_maximise(word, self._word_with_noise(other), 0)
+
+    def window(self, word, context):
+        model = self.model
+        count = min(len(context) * model.negative, max(model.negative, WINDOW_NOISE_WORDS))
+        outcomes = model.observed(context) + model.rejected(self.noise, count, len(context))
+        self._expect_and_maximise(word, outcomes, MIN_WINDOW_POSTERIOR)
+
+    def _word_with_noise(self, word):
+        model = self.model
+        return model.observed([word]) + model.rejected(self.noise, model.negative, 1)
+
+    def _predict(self, word, inputs):
+        """Move the outputs, and return the gradient by the inputs."""
+        outputs, outcomes = self.model.outputs, self._word_with_noise(word)
+        self.loss -= log_likelihoods(inputs, outputs, outcomes).sum()
+        by_inputs, by_outputs = gradients(inputs, outputs, outcomes, np.ones(len(inputs)))
+        outputs += self.alpha * by_outputs
+        return by_inputs
+
+    def _move_words(self, words, gradient):
+        np.add.at(self.model.words, words, self.alpha * self.locks[words, np.newaxis] * gradient)
+
+    def _expect_and_maximise(self, word, outcomes, min_posterior):
+        outputs, (senses, priors) = self.model.outputs, self.model.mixture(word)
+        posterior, log_likelihood = bayes(priors, log_likelihoods(senses, outputs, outcomes))
+        self.loss -= log_likelihood
+
+        rate = self.alpha * self.locks[word]
+        priors += PRIOR_RATE * rate * (posterior - priors)  # Equation 8, as a running mean.
+        posterior[posterior < min(min_posterior, 0.5 / len(senses))] = 0
+        by_senses, by_outputs = gradients(senses, outputs, outcomes, posterior)
+        senses += rate * by_senses
+        outputs += self.alpha * by_outputs
+
+    def _private_nodes(self):
+        paths = self.model.paths or []
+        if len(paths) < MIN_WORDS_FOR_PRIVATE_LEVELS:
+            return []
+        return sorted({node for path in paths for node, _ in path[:PRIVATE_LEVELS]})
+
+
+# Inference
+
+
+def log_probability(model, word, other):
+    """Equation 2: log P(other | word)."""
+    senses, priors = model.mixture(word)
+    return bayes(priors, log_likelihoods(senses, model.outputs, model.path(other)))[1]
+
+
+def score(model, sentence, window, cbow_weighting=None):
+    total = 0.0
+    for word, context in windows(sentence, window):
+        if cbow_weighting:
+            hidden = model.words[context].sum(axis=0, keepdims=True)
+            hidden /= max(len(context), 1) if cbow_weighting == "mean" else 1
+            total += log_likelihoods(hidden, model.outputs, model.path(word))[0]
+        else:
+            total += sum(log_probability(model, word, other) for other in context)
+    return total
+
+
+def window_posterior(model, word, context, noise):
+    """Equation 11."""
+    senses, priors = model.mixture(word)
+    outcomes = model.observed(context) + model.rejected(noise, INFERENCE_NOISE_WORDS, len(context))
+    return bayes(priors, log_likelihoods(senses, model.outputs, outcomes))[0]
+
+
+class PassageSpace(NamedTuple):
+    counts: np.ndarray
+    mean: np.ndarray
+    axes: np.ndarray
+    half_weight_count: float
+
+
+def passage_vector(model, space, sentence, position):
+    """The weighted sum of the centred unit vectors nearby, whitened, and shorter than 1."""
+    total = np.zeros(len(space.mean))
+    for at, word in enumerate(sentence):
+        distance, norm = abs(at - position), np.linalg.norm(model.words[word])
+        if distance <= PASSAGE_REACH and word != sentence[position] and norm:
+            rarity = space.half_weight_count / (space.half_weight_count + space.counts[word])
+            total += rarity / np.sqrt(distance) * (model.words[word] / norm - space.mean)
+    whitened = space.axes @ total
+    return whitened / np.sqrt(whitened @ whitened + 1)
+
+
+def passage_posterior(model, space, contexts, sharpness, sentence, position):
+    word = sentence[position]
+    first, stop = model.sense_offsets[word : word + 2]
+    if first == stop:
+        return np.ones(1)
+    cosines = contexts[first:stop] @ passage_vector(model, space, sentence, position)
+    return bayes(model.priors[first:stop], sharpness * cosines)[0]
