@@ -25,8 +25,8 @@ _COLOURS = (
     *("#1f63b5", "#c2510a", "#17805a", "#9a3fa8", "#8a6d00"),
     *("#c22f5b", "#0b7c91", "#5b51c9", "#5c7a12", "#6b5b53"),
 )
-_FULL_AREA = 3600  # Of the disc for a prior of 1, in square points.
-_GAP = 2  # Between labels, in points.
+_FULL_AREA = 4200  # Of the disc for a prior of 1, in square points.
+_GAP = np.array([9, 3])  # Beside and below a label, in points; close words would read as a phrase.
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" in a word is no formula.
 
 
@@ -71,7 +71,8 @@ def plot_senses(model_or_wv: Any, word: Any, *, topn: int = 8, ax: Axes | None =
     tints = [0.72 + 0.28 * np.array(to_rgb(colour)) for colour in colours]
     spokes = LineCollection([], colors=tints[count:], linewidths=0.8, zorder=1)
     ax.add_collection(spokes, autolim=False)
-    ax.scatter(*points[:count].T, s=areas, c=tints[:count], edgecolors=colours[:count], zorder=2)
+    x, y = points[:count].T
+    ax.scatter(x, y, areas, tints[:count], edgecolors=colours[:count], zorder=2, clip_on=False)
 
     texts = [f"{sense.key}\n{sense.prior:.0%}" for sense in senses]
     texts += [str(near.word) for _, near in neighbours]
@@ -152,9 +153,9 @@ class _Arrangement(Artist):
         discs = np.hstack((wishes[:count], radii, radii))
         taken = np.empty((0, 4))
         for number, (label, wish) in enumerate(zip(self._labels, wishes, strict=True)):
-            half = (label.get_window_extent(renderer).size + _GAP * point) / 2
-            # A sense's label may lie on its own disc, if that is large enough to show around it.
-            on_disc = number < count and radii[number, 0] > 1.25 * half[1]
+            size = label.get_window_extent(renderer).size
+            half = (size + _GAP * point) / 2
+            on_disc = number < count and np.hypot(*size) < 2 * radii[number, 0]
             obstacles = np.vstack((taken, np.delete(discs, number, 0) if on_disc else discs))
             centre = _nearest_free_place(wish, half, obstacles, frame, 2 * point)
             taken = np.vstack((taken, [*centre, *half]))

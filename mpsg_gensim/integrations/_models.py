@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def trained_model(source: Any) -> "MultiPrototypeWord2Vec":
     """The model that `source` is, or that is saved at that path."""
-    # spaCy imports its plugins for every pipeline, and those without ours should not pay for gensim.
+    # spaCy imports this for every pipeline, and those that lack our component need no gensim.
     from mpsg_gensim.model import MultiPrototypeWord2Vec
 
     model = MultiPrototypeWord2Vec.load(source) if isinstance(source, str | os.PathLike) else source

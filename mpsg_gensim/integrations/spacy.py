@@ -10,7 +10,8 @@ try:
     from spacy.tokens import Doc, Token
 except ImportError as error:
     raise ImportError(
-        'mpsg_gensim.integrations.spacy needs spaCy. Install it with: pip install "mpsg_gensim[spacy]"'
+        "mpsg_gensim.integrations.spacy needs spaCy. "
+        'Install it with: pip install "mpsg_gensim[spacy]"'
     ) from error
 
 import mpsg_gensim
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["SenseTagger"]
 
 _EXTENSIONS = ("sense", "sense_posterior", "sense_vector")
-_MODEL_FILE = "model"
+_MODEL_FILE = "model.npz"
 
 
 class SenseTagger:
