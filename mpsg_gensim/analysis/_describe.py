@@ -134,8 +134,9 @@ class _Evidence:
                 if token in samples:
                     sample = samples[token][tags[position]]
                     sample.count += 1
-                    slot = len(sample.uses) if sample.count <= size else random() * sample.count
-                    if (slot := int(slot)) < size:
+                    is_full = sample.count > size
+                    slot = int(random() * sample.count) if is_full else len(sample.uses)
+                    if slot < size:
                         sample.uses[slot : slot + 1] = [self._snippets.cut(passage, position)]
 
     def weigh_contexts(self, word: Any) -> Iterator[tuple[_Sample, Counter[Any]]]:

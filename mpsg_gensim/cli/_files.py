@@ -52,7 +52,7 @@ def _read(path: str) -> Any:
     if start.startswith(_PICKLE_MARK):
         return read_saved(path, "r" if local_path(path) and not compression_of(path) else None)
     try:
-        return _stock.read_source(path, MultiPrototypeWord2Vec)
+        return _stock.read_source(path)
     except (ValueError, EOFError) as error:
         raise ValueError(
             f"{path} is neither a saved model nor a file of vectors; 'mpsg train' makes a model "

@@ -76,6 +76,7 @@ def add_commands(parser: Parser) -> None:
         metavar="N",
         help="how many of the most ambiguous words (default: 2000)",
     )
+    command.add_encoding()
 
 
 def info(arguments: Arguments) -> None:
@@ -136,7 +137,7 @@ def evaluate(arguments: Arguments) -> None:
         if arguments.by_word:
             width = max(map(len, report.by_word), default=0)
             for word, scores in report.by_word.items():
-                figures = (f"{name} {value:.3g}" for name, value in scores.items())
+                figures = (f"{name} {round(value, 3):g}" for name, value in scores.items())
                 show(f"    {word:<{width}}  {'  '.join(figures)}")
 
 
@@ -188,6 +189,12 @@ def explore(arguments: Arguments) -> None:
     _files.check_output(arguments.output, [arguments.model, *sources])
     model = (_files.load_model if sources else _files.load)(arguments.model)
     with _files.reading(arguments.corpus, arguments) as corpus:
-        write_explorer(model, arguments.output, corpus_file=corpus, topn=arguments.topn)
+        write_explorer(
+            model,
+            arguments.output,
+            corpus_file=corpus,
+            topn=arguments.topn,
+            encoding=arguments.encoding,
+        )
     if shows_progress(arguments):
         note(f"Wrote {arguments.output}; open it in a browser.")
