@@ -69,33 +69,29 @@ def grow_tree(wv: KeyedVectors, old_words: int) -> None:
     wv.expandos.update(code=codes, point=points)
 
 
-def flat_paths(wv: KeyedVectors, *, allow_missing: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """The `path_offsets` and `paths` of the kernel's `OutputLayer`: 2 * node + turn for each step.
-
-    With `allow_missing`, a word that was added to `wv` by hand gets an empty path.
-    """
-    try:
-        codes, points = wv.expandos["code"], wv.expandos["point"]
-        if allow_missing:
-            codes, points = ([p if np.ndim(p) else () for p in paths] for paths in (codes, points))
-        offsets = np.cumsum([0, *map(len, codes)], dtype=np.int64)
-        paths = np.concatenate(list(points), dtype=np.int32, casting="unsafe")
-        paths *= 2
-        paths += np.concatenate(list(codes), dtype=np.uint8, casting="unsafe")
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(
-            "some words have no Huffman code: set hs before build_vocab, and add words only "
-            "with build_vocab(update=True)"
-        ) from error
-    return offsets, paths
+def flat_paths(wv: KeyedVectors, num_words: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The `path_offsets` and `paths` (2 * node + turn) of all words, or of the first so many."""
+    if not {"code", "point"} <= wv.expandos.keys():
+        raise ValueError("the words have no Huffman codes: set hs before build_vocab")
+    # A word that was added by hand has a 0 in both columns, and gets an empty path.
+    codes, points = (
+        [path if hasattr(path, "__len__") else () for path in wv.expandos[name][:num_words]]
+        for name in ("code", "point")
+    )
+    if (lengths := list(map(len, codes))) != list(map(len, points)):
+        raise ValueError("the Huffman codes and points differ; restore the model from a copy")
+    paths = np.concatenate([(), *points], dtype=np.int32, casting="unsafe")
+    paths *= 2
+    paths += np.concatenate([(), *codes], dtype=np.uint8, casting="unsafe")
+    return np.cumsum([0, *lengths], dtype=np.int64), paths
 
 
 def set_paths(wv: KeyedVectors, offsets: np.ndarray, paths: np.ndarray) -> None:
     """The reverse of `flat_paths`."""
     check_array("path_offsets", offsets, np.int64, (len(wv) + 1,))
     check_array("paths", paths, np.int32, (int(offsets[-1]),))
-    if offsets[0] or (np.diff(offsets) < 0).any() or ((paths < 0) | (paths >= 2 * len(wv))).any():
-        raise ValueError("path_offsets and paths do not describe a tree over the words")
+    if offsets[0] or (offsets[1:] < offsets[:-1]).any() or (paths < 0).any():
+        raise ValueError("path_offsets must rise from 0, and paths must not be negative")
     for name, steps in ("code", (paths & 1).astype(np.uint8)), ("point", paths.view("u4") >> 1):
         rows = (steps[start:stop] for start, stop in pairwise(offsets.tolist()))
         wv.expandos[name] = np.fromiter(rows, object, len(wv))

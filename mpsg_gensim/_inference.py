@@ -9,7 +9,7 @@ from gensim import matutils
 from gensim.models import Word2Vec
 
 from mpsg_gensim import _arrays
-from mpsg_gensim._corpus import encode_sentences, open_corpus
+from mpsg_gensim._corpus import UNKNOWN, encode_sentences, open_corpus
 from mpsg_gensim._kernel.infer import Disambiguator, PassageDisambiguator, WindowDisambiguator
 from mpsg_gensim._passage_space import PassageSpace
 from mpsg_gensim._prose import tokenize
@@ -54,7 +54,7 @@ class Inference(Word2Vec):
         return self._in_context(tokens, position)[1]
 
     def context_vector(self, tokens: Tokens, position: int) -> np.ndarray:
-        """The vector of `tokens[position]` here: its word vector, moved towards its likely senses."""
+        """The word vector of `tokens[position]`, moved towards the senses that are likely here."""
         word, posterior = self._in_context(tokens, position)
         pull = _PASSAGE_PULL if self._reads_passages() else _JOINT_PULL
         vector = self.wv.vectors[word]
@@ -100,17 +100,16 @@ class Inference(Word2Vec):
         """
         if isinstance(sentences, str):
             raise TypeError("tag takes many sentences; for one, pass a list that holds it")
-        return self._tag(
-            open_corpus(sentences, None, passes=1, tokenizer=self.tokenizer).sentences()
-        )
+        self._require_vocabulary()
+        return self._tag(self._read_once(sentences))
 
     def _tag(self, sentences: Iterator[list[Any]]) -> Iterator[list[Any]]:
-        wv, keys = self.wv, self._sense_keys()
+        keys, known = self._sense_keys(), self._context_words()
 
         def choose(kernel: Disambiguator, job: tuple[Any, np.ndarray]) -> tuple[Any, np.ndarray]:
             return job[0], kernel.best_rows(job[1])
 
-        jobs = ((some, encode_sentences(some, wv.key_to_index)) for some in _batches(sentences))
+        jobs = ((some, self._encode(some, known)) for some in _batches(sentences))
         with Workers(self.workers, self._new_disambiguator, backlog=1) as workers:
             for some, rows in workers.map(choose, jobs):
                 if self._sense_keys() is not keys:
@@ -156,14 +155,29 @@ class Inference(Word2Vec):
         layer = None if self._reads_passages() else _arrays.output_layer(self)
         sources = wv.vectors, wv.norms, *wv._table(), self._passage_space, layer, self.window
         kernel = _arrays.derived(self, "disambiguator", sources, self._new_disambiguator)
-        ids = encode_sentences([tokens], wv.key_to_index)
+        ids = self._encode([tokens], self._context_words())
         return word, kernel.posterior(ids, position % len(tokens))
 
     def _reads_passages(self) -> bool:
         return bool(self._passage_space and self.wv.sense_contexts.shape[1])
 
+    def _context_words(self) -> int:
+        """How many words, from the first, count as evidence for a sense."""
+        return len(self.wv) if self._reads_passages() else _arrays.predicted_words(self)
+
+    def _encode(self, sentences: Iterable[list[Any]], known_words: int) -> np.ndarray:
+        ids = encode_sentences(sentences, self.wv.key_to_index)
+        return np.where(ids < known_words, ids, np.int32(UNKNOWN))
+
+    def _read_once(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
+        return open_corpus(sentences, None, passes=1, tokenizer=self.tokenizer).sentences()
+
+    def _require_vocabulary(self) -> None:
+        if not len(self.wv.vectors):
+            raise RuntimeError("you must first build vocabulary: call build_vocab, then train")
+
     def _new_disambiguator(self) -> Disambiguator:
-        vectors = _arrays.input_vectors(self.wv)
+        vectors = _arrays.input_vectors(self.wv, self._context_words())
         if self._passage_space and self._reads_passages():
             passages = PassageSpace(**self._passage_space).passages(self.wv)
             return PassageDisambiguator(vectors, passages, self.wv.sense_contexts, _SHARPNESS)

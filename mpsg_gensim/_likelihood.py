@@ -10,10 +10,10 @@ from gensim import matutils, utils
 from scipy.special import log_expit, softmax
 
 from mpsg_gensim import _arrays
-from mpsg_gensim._corpus import encode_sentences, open_corpus
-from mpsg_gensim._huffman import flat_paths
 from mpsg_gensim._inference import Inference
 from mpsg_gensim._kernel.infer import Scorer
+from mpsg_gensim._sense_table import check_array
+from mpsg_gensim._settings import whole_number
 from mpsg_gensim._workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -41,11 +41,13 @@ class Likelihood(Inference):
         self._require_vocabulary()
         if not self.hs:
             raise RuntimeError("score needs hierarchical softmax; train the model with hs=1")
-        arrays = _arrays.input_vectors(self.wv), _arrays.output_layer(self, with_noise=False)
+        known = _arrays.predicted_words(self)
+        arrays = _arrays.input_vectors(self.wv, known), _arrays.output_layer(self, with_noise=False)
         weighting = None if self.sg else "mean" if self.cbow_mean else "sum"
-        remaining = open_corpus(sentences, None, passes=1, tokenizer=self.tokenizer).sentences()
-        chunks = utils.grouper(islice(remaining, int(total_sentences)), chunksize)
-        jobs = (encode_sentences(chunk, self.wv.key_to_index) for chunk in chunks)
+        remaining = self._read_once(sentences)
+        scored = islice(remaining, whole_number("total_sentences", total_sentences, 0))
+        chunks = utils.grouper(scored, whole_number("chunksize", chunksize, 1))
+        jobs = (self._encode(chunk, known) for chunk in chunks)
         with Workers(
             self.workers, lambda: Scorer(*arrays, self.window, weighting), queue_factor
         ) as workers:
@@ -65,7 +67,9 @@ class Likelihood(Inference):
         self._require_vocabulary()
         if isinstance(context_words_list, str):
             raise TypeError("context_words_list must be a list; pass model.tokenize(text)")
-        context = [word for word in context_words_list if word in self.wv]
+        if ("syn1neg" if self.negative else "syn1") not in _arrays.layers(self):
+            raise RuntimeError("the model has no output layer to predict with; train it first")
+        context = [self._as_key(word) for word in context_words_list if word in self.wv]
         if not context:
             logger.warning(
                 "All the input context words are out-of-vocabulary for the current model."
@@ -79,6 +83,11 @@ class Likelihood(Inference):
         )
         best = matutils.argsort(probabilities, topn=topn, reverse=True)
         return [(self.wv.index_to_key[index], float(probabilities[index])) for index in best]
+
+    def _as_key(self, word: Any) -> Any:
+        """gensim takes an int that is not a word for the index of one."""
+        is_index = isinstance(word, int | np.integer) and word not in self.wv.key_to_index
+        return self.wv.index_to_key[word] if is_index else word
 
     def _readings(self, context: list[Any]) -> tuple[np.ndarray, np.ndarray]:
         """The summed vectors of the likeliest choices of senses, and their probabilities."""
@@ -96,16 +105,14 @@ class Likelihood(Inference):
         return totals, weights
 
     def _output_probabilities(self, hidden: np.ndarray) -> np.ndarray:
+        shape = _arrays.predicted_words(self), len(hidden)
         if self.negative:
+            check_array("syn1neg", self.syn1neg, np.floating, shape)
             return softmax((self.syn1neg @ hidden).astype(np.float64))
-        sources = [self.wv.expandos.get("point")]
-        offsets, paths = _arrays.derived(self, "paths", sources, lambda: flat_paths(self.wv))
+        check_array("syn1", self.syn1, np.floating, shape)
+        offsets, paths = _arrays.huffman_paths(self)
         if not len(paths):
             return np.ones(1)
         scores = (self.syn1 @ hidden).astype(np.float64)
         turns = log_expit(np.c_[scores, -scores]).ravel()
         return np.exp(np.add.reduceat(turns[paths], offsets[:-1]))
-
-    def _require_vocabulary(self) -> None:
-        if not len(self.wv.vectors):
-            raise RuntimeError("you must first build vocabulary: call build_vocab, then train")

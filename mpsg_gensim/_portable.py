@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim._huffman import flat_paths, set_paths
 from mpsg_gensim._sense_table import SenseTable, check_array
-from mpsg_gensim._settings import OWN_SETTINGS
+from mpsg_gensim._settings import OWN_SETTINGS, checked
 
 _FORMAT = "mpsg_gensim"
 _VERSION = 1
@@ -35,21 +35,24 @@ Arrays = dict[str, np.ndarray]
 def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
     """What JSON can hold of a model, and its arrays."""
     wv = model.wv
+    if len(wv.vectors) != len(wv):
+        raise ValueError("some words have no vectors yet; call prepare_weights first")
+    settings = vars(model) | checked(vars(model))  # Refuse now what loading would refuse.
     arrays = {"vectors": wv.vectors, **dict(zip(_SENSE_ARRAYS, wv._table(), strict=True))}
     arrays["vectors_lockf"] = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
     for name in _LAYERS:
         if (layer := getattr(model, name, None)) is not None:
             arrays[name] = layer
-    if "code" in wv.expandos:
-        arrays["path_offsets"], arrays["paths"] = flat_paths(wv, allow_missing=True)
     wv.allocate_vecattrs()
+    if "code" in wv.expandos:
+        arrays["path_offsets"], arrays["paths"] = flat_paths(wv)
     columns = {name: wv.expandos[name] for name in wv.expandos if name not in ("code", "point")}
     _, random_key, *random_rest = model.random.get_state()
     document = {
         "format": _FORMAT,
         "version": _VERSION,
-        "settings": {name: _plain(getattr(model, name)) for name in _SETTINGS},
-        "tallies": {name: getattr(model, name) for name in _TALLIES if hasattr(model, name)},
+        "settings": {name: _plain(settings[name]) for name in _SETTINGS},
+        "tallies": {name: _plain(settings[name]) for name in _TALLIES if name in settings},
         "loss_history": model.loss_history,
         "random_state": [random_key.tolist(), *random_rest],
         "passage_space": _split("passage_space", model._passage_space or {}, arrays),
@@ -98,7 +101,7 @@ def build_vectors(vectors_class: Any, document: Document, arrays: Arrays) -> Key
     """Just the model's `wv`."""
     words = _checked_words(document["words"])
     shape = len(words), document["settings"]["vector_size"]
-    check_array("vectors", arrays["vectors"], np.float32, shape)
+    check_array("vectors", arrays["vectors"], np.floating, shape)
     wv = vectors_class._from_rows(words, arrays["vectors"])
     if len(wv.key_to_index) < len(words):
         raise ValueError("a word is listed twice")
@@ -121,7 +124,7 @@ def _plain(value: Any) -> Any:
         return {"words": list(value), "senses": list(value.values())}
     if isinstance(value, np.generic):
         value = value.item()
-    return None if value == math.inf else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _checked_words(words: Any) -> list[str | int]:

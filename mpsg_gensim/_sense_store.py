@@ -218,14 +218,16 @@ class SenseStore(Storable, KeyedVectors):
 
     @classmethod
     def _adopt(cls: type[_Self], other: Any) -> _Self:
-        """Vectors that share the arrays and vocabulary of `other`, or of a model's `wv`."""
+        """Vectors that share the arrays of `other`, or of a model's `wv`."""
         source = getattr(other, "__dict__", {}).get("wv", other)
         if isinstance(source, cls):
             return source
         if not isinstance(source, KeyedVectors):
             raise TypeError(f"it holds a {type(other).__name__}, which has no word vectors")
         adopted = cls.__new__(cls)
-        adopted.__dict__.update(vars(source))
+        for name, value in vars(source).items():
+            # A word added to a shared vocabulary would have no row in `source`.
+            vars(adopted)[name] = value.copy() if isinstance(value, list | dict) else value
         if not isinstance(source, SenseStore):
             adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
             adopted._clear_senses()

@@ -21,7 +21,8 @@ PAPER_SETTINGS: dict[str, Any] = {
 }
 """The algorithm and settings of Tian et al. (2014). They also removed stop words and numbers."""
 
-OWN_SETTINGS = ("num_senses", "multi_sense_words", "granularity", "e_step", "encoding", "tokenizer")
+SENSE_SETTINGS = ("num_senses", "multi_sense_words", "granularity", "e_step")
+OWN_SETTINGS = (*SENSE_SETTINGS, "encoding", "tokenizer")
 E_STEPS = ("passage", "window", "pair")
 MAX_SENSES = 1000
 

@@ -2,6 +2,8 @@
 
 import copy
 import logging
+import os
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -9,14 +11,17 @@ import numpy as np
 import smart_open
 from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec
 
+from mpsg_gensim._arrays import word_counts
 from mpsg_gensim._atomic import StrPath
+from mpsg_gensim._formats.records import is_number
 from mpsg_gensim._storage import read_saved
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
 
 _PICKLE_MARK = b"\x80"
-_CONTROL_BYTES = frozenset(range(32)) - frozenset(b"\t\n\r")
+_SNIFFED_BYTES = 1 << 16
+_SNIFFED_COLUMNS = 1000
 
 
 def check_is_word2vec(other: Any) -> None:
@@ -26,6 +31,20 @@ def check_is_word2vec(other: Any) -> None:
             f"it holds a {type(other).__name__}, not a Word2Vec; for its word vectors alone, "
             "use MultiKeyedVectors.load"
         )
+
+
+def bring_up_to_date(model: Word2Vec) -> None:
+    """Repair what gensim leaves unfit for training when it loads the file of an older version."""
+    wv = model.wv
+    model.vector_size = model.layer1_size = wv.vector_size
+    if not isinstance(model.random, np.random.RandomState):
+        model.random = np.random.RandomState(model.seed)
+    if (thresholds := wv.expandos.get("sample_int")) is not None:
+        # Before 4.0 "always keep" was 2**32, which the upgrade wraps round to "never".
+        wrapped = (thresholds == 0) & (word_counts(wv)[: len(thresholds)] > 0)
+        wv.expandos["sample_int"] = np.where(wrapped, np.uint32(2**32 - 1), thresholds)
+    if model.negative:
+        model.make_cum_table()
 
 
 def copy_as_word2vec(model: Word2Vec, without: Collection[str]) -> Word2Vec:
@@ -41,22 +60,25 @@ def copy_as_word2vec(model: Word2Vec, without: Collection[str]) -> Word2Vec:
             vars(stock)[name] = (
                 np.array(value) if isinstance(value, np.ndarray) else copy.copy(value)
             )
+    stock.random = copy.deepcopy(model.random)  # A shallow copy shares the stream.
     stock.wv = MultiKeyedVectors._adopt(model.wv)._to_stock()
     return stock
 
 
 def read_source(path: StrPath) -> Word2Vec | KeyedVectors:
-    """A saved model or saved vectors, or a word2vec or GloVe file, told apart by content."""
-    with smart_open.open(str(path), "rb") as file:
-        start = file.read(1 << 16)
+    """A pickled model or pickled vectors, or a word2vec or GloVe file, told apart by content."""
+    with smart_open.open(os.fspath(path), "rb") as file:
+        start = file.read(_SNIFFED_BYTES)
     if start.startswith(_PICKLE_MARK):
         return read_saved(path)
     is_wide_text = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    first_line = start.decode("utf-16" if is_wide_text else "utf-8-sig", "replace").strip()
-    fields = first_line.splitlines()[0].split() if first_line else []
-    has_header = len(fields) == 2 and all(map(str.isdecimal, fields))
-    binary = has_header and not is_wide_text and not _CONTROL_BYTES.isdisjoint(start)
-    return MultiKeyedVectors.load_word2vec_format(path, binary=binary, no_header=not has_header)
+    text = start.decode("utf-16" if is_wide_text else "utf-8-sig", "replace")
+    header, row, *_ = [*filter(None, map(str.split, re.split("[\r\n]", text))), [], []]
+    if len(header) != 2 or not all(map(str.isdecimal, header)):
+        return MultiKeyedVectors.load_word2vec_format(path, no_header=True)
+    column = min(int(header[1]), _SNIFFED_COLUMNS)
+    is_text = column < len(row) and is_number(row[column])
+    return MultiKeyedVectors.load_word2vec_format(path, binary=not is_text)
 
 
 def train_from_vectors(

@@ -49,6 +49,10 @@ _Self = TypeVar("_Self", bound="Storable")
 _Arrays = dict[str, np.ndarray]  # By dotted attribute name, such as "wv.vectors".
 
 
+class WrongKindError(ValueError, AttributeError):
+    """A file holds another class. It is an `AttributeError` too, because gensim raises one."""
+
+
 class Storable(SaveLoad):
     """Safe `save` and `load`; list it before the gensim class among the bases.
 
@@ -147,9 +151,9 @@ class Storable(SaveLoad):
         name, mmap = _name_of(fname), mmap or None
         with _opened(fname, mmap) as file:
             with _explaining(name):
-                is_portable = _archive.is_archive(file)
-            loaded = cls._read_portable(file, name) if is_portable else _unpickle(file, name, mmap)
-        if mmap and is_portable:
+                portable = _archive.is_archive(file)
+            loaded = cls._read_portable(file, name) if portable else _unpickle(file, name, mmap)
+        if mmap and portable:
             logger.warning("%s was read into memory: portable files cannot be mapped", name)
         return cls._accept(loaded, name)
 
@@ -176,7 +180,7 @@ class Storable(SaveLoad):
             if not isinstance(loaded, cls):
                 loaded = cls._adopt(loaded)
         except TypeError as error:
-            raise ValueError(f"Cannot load {name}: {error}") from error
+            raise WrongKindError(f"Cannot load {name}: {error}") from error
         try:
             for _, part in reversed(list(_parts(loaded))):
                 if isinstance(part, Storable):
@@ -289,6 +293,12 @@ def _write_main_file(
     for array in within.values():
         _array_io.write_padding(file)
         _array_io.write_array(file, array)
+
+
+def is_portable(path: StrPath) -> bool:
+    """Whether the file begins as `save_portable`'s do."""
+    with smart_open.open(_name_of(path), "rb") as file:
+        return _archive.is_archive(file)
 
 
 def read_saved(source: StrPath | IO[bytes], mmap: str | None = None) -> Any:

@@ -2,14 +2,15 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from gensim.models import Word2Vec
+from gensim.models import KeyedVectors, Word2Vec
 from gensim.utils import keep_vocab_item
 
-from mpsg_gensim._arrays import word_counts
+from mpsg_gensim._arrays import layers, word_counts
 from mpsg_gensim._corpus import Corpus, open_corpus
 from mpsg_gensim._huffman import build_tree, grow_tree
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
@@ -21,6 +22,13 @@ TrimRule = Callable[..., int] | None
 
 class EmptyVocabularyError(ValueError, RuntimeError):
     """No word was kept. It is a `RuntimeError` too, because gensim raises one."""
+
+
+class _WordsOnly(KeyedVectors):
+    """To gensim, the word 3 or `bank#1` is known already if a row or a sense goes by that name."""
+
+    def has_index_for(self, key: Any) -> bool:
+        return key in self.key_to_index
 
 
 class Vocabulary(Word2Vec):
@@ -66,9 +74,10 @@ class Vocabulary(Word2Vec):
         if not (update or dry_run):
             self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
             self._forget_words()
-        report = super().prepare_vocab(
-            update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
-        )
+        with self._knowing_only_words() if update else nullcontext():
+            report = super().prepare_vocab(
+                update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
+            )
         if not (dry_run or len(self.wv)):
             raise EmptyVocabularyError(
                 f"max_final_vocab={self.max_final_vocab} keeps no word, because words with equal "
@@ -100,15 +109,20 @@ class Vocabulary(Word2Vec):
         self.wv._clear_senses()
         self._passage_space = None
 
+    def update_weights(self) -> None:
+        """Give new words random vectors, and zero rows in the output layer."""
+        super().update_weights()
+        for name, layer in layers(self).items():  # gensim misses words that were added by hand.
+            if (missing := len(self.wv) - len(layer)) > 0:
+                setattr(self, name, np.pad(layer, ((0, missing), (0, 0))))
+
     def reset_from(self, other_model: Word2Vec) -> None:
         """Take a copy of another model's vocabulary, and start with untrained vectors."""
         other = other_model.wv
         self.wv = MultiKeyedVectors(self.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
-        self.wv.index_to_key, self.wv.key_to_index = (
-            list(other.index_to_key),
-            dict(other.key_to_index),
-        )
+        self.wv.index_to_key = list(other.index_to_key)
+        self.wv.key_to_index = dict(other.key_to_index)
         self.wv.expandos = {name: column.copy() for name, column in other.expandos.items()}
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
@@ -139,6 +153,16 @@ class Vocabulary(Word2Vec):
                 f"no word is left after min_count={min_count}{rule}: the most frequent occurs "
                 f"{max(self.raw_vocab.values())} times; lower min_count, or use more text"
             )
+
+    @contextmanager
+    def _knowing_only_words(self) -> Iterator[None]:
+        wv, view = self.wv, _WordsOnly.__new__(_WordsOnly)
+        view.__dict__ = vars(wv)
+        vars(self)["wv"] = view
+        try:
+            yield
+        finally:
+            self.wv = wv
 
     def _forget_words(self) -> None:
         """Start afresh: gensim would hand the old rows to whichever words now come first."""

@@ -1,24 +1,32 @@
-"""Runs jobs on threads, so that an error or Ctrl-C anywhere stops them all."""
+"""Runs jobs on threads, so that an error or Ctrl-C anywhere stops them all.
 
+The threads share nothing but `SimpleQueue`s. `concurrent.futures` takes its locks in Python code,
+where Ctrl-C can leave one held, or leave a thread running that the pool does not know of.
+"""
+
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
 _Kernel = TypeVar("_Kernel")
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
+_Reply = SimpleQueue[tuple[Any, BaseException | None]]  # Gets a job's result or its error.
+
 
 class Workers(Generic[_Kernel]):
     """Threads that each own a kernel object. None is running once the `with` block is left."""
 
     def __init__(self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2) -> None:
-        self._new_kernel = new_kernel
+        self._count, self._new_kernel = count, new_kernel
         self._max_pending = count * (1 + max(backlog, 1))
-        self._pool = ThreadPoolExecutor(count, thread_name_prefix="mpsg")
-        self._local = threading.local()
+        self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
         self._stopping = False
         self.kernels: list[_Kernel] = []
 
@@ -30,24 +38,48 @@ class Workers(Generic[_Kernel]):
         for kernel in self.kernels:
             if hasattr(kernel, "stopped"):  # The others' jobs are short.
                 kernel.stopped = True
-        self._pool.shutdown(cancel_futures=True)
+        for _ in self._threads:
+            self._tasks.put(None)
+        # An abandoned generator gets here from the garbage collector: on any thread, or at exit.
+        for thread in () if sys.is_finalizing() else self._threads:
+            if thread.is_alive() and thread is not threading.current_thread():
+                thread.join()
 
     def map(
         self, work: Callable[[_Kernel, _Job], _Result], jobs: Iterable[_Job]
     ) -> Iterator[_Result]:
         """Yield the results in order. `jobs` is read in the calling thread, a little ahead."""
-        pending: deque[Future[_Result]] = deque()
+        pending: deque[_Reply] = deque()
         for job in jobs:
-            pending.append(self._pool.submit(self._run, work, job))
-            while len(pending) >= self._max_pending or (pending and pending[0].done()):
-                yield pending.popleft().result()
+            pending.append(SimpleQueue())
+            if len(self._threads) < min(len(pending), self._count):
+                self._threads.append(threading.Thread(target=self._serve, name="mpsg", daemon=True))
+                self._threads[-1].start()
+            self._tasks.put((work, job, pending[-1]))
+            while len(pending) >= self._max_pending or (pending and not pending[0].empty()):
+                yield _result_of(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield _result_of(pending.popleft())
 
-    def _run(self, work: Callable[[_Kernel, _Job], _Result], job: _Job) -> _Result:
-        if not hasattr(self._local, "kernel"):
-            self._local.kernel = self._new_kernel()
-            self.kernels.append(self._local.kernel)
-        if self._stopping:
-            raise InterruptedError
-        return work(self._local.kernel, job)
+    def _serve(self) -> None:
+        kernel = None
+        while task := self._tasks.get():
+            work, job, reply = task
+            try:
+                if kernel is None:
+                    self.kernels.append(kernel := self._new_kernel())
+                if self._stopping:
+                    return
+                reply.put((work(kernel, job), None))
+            except BaseException as error:
+                reply.put((None, error))
+
+
+def _result_of(reply: _Reply) -> Any:
+    while True:
+        with suppress(Empty):
+            result, error = reply.get(timeout=0.1)  # On Windows, Ctrl-C cannot break a wait.
+            break
+    if error is not None:
+        raise error
+    return result

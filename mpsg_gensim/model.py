@@ -1,6 +1,6 @@
 """`MultiPrototypeWord2Vec`: gensim's `Word2Vec`, with a vector for each sense of a word."""
 
-import copy
+import logging
 import os
 from collections.abc import Callable, Iterable
 from typing import IO, Any, TypeVar
@@ -8,22 +8,25 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from mpsg_gensim import _portable, _settings, _stock
+from mpsg_gensim import _arrays, _portable, _settings, _stock
 from mpsg_gensim._archive import write_archive
 from mpsg_gensim._atomic import StrPath, atomic_write
 from mpsg_gensim._likelihood import Likelihood
 from mpsg_gensim._memory import sense_memory
+from mpsg_gensim._passage_space import PassageSpace
 from mpsg_gensim._prose import check_tokenizer
 from mpsg_gensim._sense_budget import warn_of_unknown_words
 from mpsg_gensim._sense_table import check_array
-from mpsg_gensim._settings import OWN_SETTINGS
-from mpsg_gensim._storage import Storable
+from mpsg_gensim._settings import OWN_SETTINGS, SENSE_SETTINGS
+from mpsg_gensim._storage import Storable, is_portable
 from mpsg_gensim._text import check_encoding
 from mpsg_gensim._training import Training
 from mpsg_gensim._vocabulary import TrimRule, Vocabulary
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 __all__ = ["MultiPrototypeWord2Vec"]
+
+logger = logging.getLogger(__name__)
 
 _Self = TypeVar("_Self", bound="MultiPrototypeWord2Vec")
 
@@ -58,6 +61,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
     """
 
     _not_saved = ("cum_table",)
+
+    random: Any
 
     def __init__(
         self,
@@ -114,6 +119,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         self._passage_space = None
         super().__init__(**arguments)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # A program written for gensim may assign plain `KeyedVectors`.
+        if name == "wv" and isinstance(value, KeyedVectors):
+            value = MultiKeyedVectors._adopt(value)
+        super().__setattr__(name, value)
+
     def train(
         self,
         corpus_iterable: Iterable[Any] | None = None,
@@ -148,6 +159,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         vars(self).update(settings)
         self._check_training_sanity(self.epochs, total_examples, total_words)
         _settings.check_totals(total_examples, total_words)
+        _arrays.check_all(self)
         corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs)
         warn_of_unknown_words(self)
         self.compute_loss = bool(compute_loss)
@@ -162,7 +174,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
     ) -> dict[str, int]:
-        """gensim's estimate of the bytes needed to train, with `"senses"` and `"training"` added."""
+        """gensim's estimate of the bytes needed to train, plus `"senses"` and `"training"`."""
         return super().estimate_memory(vocab_size, (report or {}) | sense_memory(self, vocab_size))
 
     def save_portable(self, path_or_file: StrPath | IO[bytes]) -> None:
@@ -177,9 +189,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         Raises:
             TypeError: A word is neither a str nor an int.
         """
-        shell = copy.copy(self)
-        shell._prepare_save()
-        document, arrays = _portable.take_apart(shell)
+        document, arrays = _portable.take_apart(self)
         if isinstance(path_or_file, str | os.PathLike):
             with atomic_write(path_or_file) as file:
                 write_archive(file, document, arrays)
@@ -215,14 +225,18 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
 
         Args:
             source: A `Word2Vec` or `KeyedVectors`, or the path of one, or of a word2vec or
-                GloVe file.
+                GloVe file. A file in gensim's format is a pickle, which can run any code.
             sentences: The text to learn senses from, at best the text of the vectors.
             corpus_file: The same, as files.
             **settings: Arguments of the constructor. For a trained `Word2Vec`, only those that
                 concern senses and the corpus, and `workers`, `seed` and `callbacks`.
         """
+        if isinstance(source, str | os.PathLike):
+            source = (cls.load_portable if is_portable(source) else _stock.read_source)(source)
         if not isinstance(source, Word2Vec | KeyedVectors):
-            source = _stock.read_source(source)
+            raise TypeError(
+                f"source must be a Word2Vec, KeyedVectors or a path, not a {type(source).__name__}"
+            )
         if isinstance(source, KeyedVectors):
             return _stock.train_from_vectors(cls, source, sentences, corpus_file, settings)
 
@@ -234,11 +248,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
             )
         if settings.get("e_step", "passage") != "passage":
             raise ValueError("only e_step='passage' leaves the word vectors as they are")
-        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*OWN_SETTINGS, *_OWN_STATE)))
+        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*SENSE_SETTINGS, *_OWN_STATE)))
         vars(model).update(settings)
         vars(model).update(_settings.checked(vars(model)))
         model.random = np.random.RandomState(model.seed)
         model._require_vocabulary()
+        _arrays.check_all(model)
         corpus = model._open_corpus(sentences, corpus_file, passes=1)
         warn_of_unknown_words(model)
         Training(model, corpus, None, model.corpus_total_words, callbacks).run_for_senses()
@@ -250,8 +265,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         model = cls()
         # The new model's own attributes fill in for those that old gensim versions lack.
         vars(model).update(vars(other))
-        model.wv = MultiKeyedVectors._adopt(other.wv)
-        model.vector_size = model.layer1_size = model.wv.vector_size
+        model.wv = other.wv
+        _stock.bring_up_to_date(model)
         return model
 
     @classmethod
@@ -263,22 +278,34 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
     def _check_loaded(self) -> None:
         if not isinstance(self.wv, MultiKeyedVectors):
             raise ValueError(f"wv is a {type(self.wv).__name__}")
-        size, vectors = self.wv.vector_size, self.wv.vectors
-        for name in ("syn1", "syn1neg"):
-            layer = getattr(self, name, None)
-            if layer is not None and vectors is not None:
-                check_array(name, layer, np.float32, (len(layer), size))
-                # Fewer rows are left by words that were added to `wv` by hand.
-                if len(layer) != len(vectors) and len(layer) != self._trainable_words():
-                    raise ValueError(f"{name} has {len(layer)} rows for {len(vectors)} words")
-        if space := self._passage_space:
-            rank = self.wv.sense_contexts.shape[1] or len(space["axes"])
-            check_array("the passage mean", space["mean"], np.float32, (size,))
-            check_array("the passage axes", space["axes"], np.float32, (rank, size))
+        size = self.wv.vector_size
+        for name, layer in _arrays.layers(self).items():
+            check_array(name, layer, np.floating, (len(layer), size))
+            # Not an error, or a vocabulary that was trimmed by hand could be saved and not loaded.
+            if len(layer) != _arrays.predicted_words(self):
+                logger.warning(
+                    "%s has %i rows for %i words: the vectors can be queried, but not trained",
+                    name,
+                    len(layer),
+                    len(self.wv),
+                )
+        if self._passage_space:
+            space = PassageSpace(**self._passage_space)
+            rank = self.wv.sense_contexts.shape[1] or len(space.axes)
+            check_array("the passage mean", space.mean, np.float32, (size,))
+            check_array("the passage axes", space.axes, np.float32, (rank, size))
+            _settings.real_number("half_weight_count", space.half_weight_count, 0)
 
     def _prepare_save(self) -> None:
-        # A program written for gensim may have assigned plain `KeyedVectors`.
-        self.wv = MultiKeyedVectors._adopt(self.wv)
+        if isinstance(self.random, np.random.RandomState):
+            self.random = _RandomStatePickle(self.random.get_state(legacy=False))
 
-    def _trainable_words(self) -> int:
-        return int(np.count_nonzero(self.wv.expandos.get("sample_int", ()))) + bool(self.null_word)
+
+class _RandomStatePickle:
+    """Unpickles as a `RandomState` on any NumPy; the pickle that NumPy 2 makes fails on 1.26."""
+
+    def __init__(self, state: Any) -> None:
+        self._state = state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.random.RandomState, (), self._state
