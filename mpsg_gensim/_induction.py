@@ -70,6 +70,7 @@ class Induction:
             return SenseLearner(
                 space.passages(wv),
                 layer,
+                method=architecture(model),
                 window=model.window,
                 shrink_windows=model.shrink_windows,
                 keep_thresholds=thresholds,
@@ -153,6 +154,11 @@ class Induction:
         columns = zip(no_rows, *(senses.pop(word) for word in words), strict=True)
         wv._set_senses(np.cumsum(counts), *map(np.concatenate, columns))
         self._model._passage_space = space._asdict()
+
+
+def architecture(model: Word2Vec) -> str:
+    """The kernel's name for how the model's word vectors are trained."""
+    return "skip-gram" if model.sg else "cbow-mean" if model.cbow_mean else "cbow-sum"
 
 
 def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:

@@ -13,7 +13,7 @@ from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import _arrays, _joint_senses
 from mpsg_gensim._corpus import Batch, Corpus
-from mpsg_gensim._induction import Induction
+from mpsg_gensim._induction import Induction, architecture
 from mpsg_gensim._kernel.train import Trainer
 from mpsg_gensim._sense_budget import sense_limits
 from mpsg_gensim._spool import Spool
@@ -220,13 +220,9 @@ def new_seed(model: Word2Vec) -> int:
 
 def trainer_factory(model: Word2Vec) -> Any:
     """A function that makes a thread's `Trainer` for the model's arrays as they are now."""
-    if model.e_step != "passage":
-        method = model.e_step
-    else:
-        method = "skip-gram" if model.sg else "cbow-mean" if model.cbow_mean else "cbow-sum"
     arrays = _arrays.input_vectors(model.wv), _arrays.output_layer(model)
     settings = {
-        "method": method,
+        "method": architecture(model) if model.e_step == "passage" else model.e_step,
         "window": model.window,
         "shrink_windows": model.shrink_windows,
         "keep_thresholds": _arrays.keep_thresholds(model),

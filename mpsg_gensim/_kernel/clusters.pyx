@@ -19,6 +19,7 @@ cdef float MIN_SHARE = 0.055
 cdef float MIN_USES = 16
 cdef float NOISE = 1
 cdef float SMALL = 0
+cdef float TINY = 1e-20
 # A word such as "however" falls into many topics that add up to the text as a whole.
 cdef int MANY_TOPICS = 5
 cdef float MIN_LEANING = 0.02
@@ -43,7 +44,10 @@ cdef class Mixture:
         self.priors = self.scratch.floats(capacity)
         self.log_priors = self.scratch.floats(capacity)
         self.posteriors = self.scratch.floats(<Py_ssize_t>capacity * self.stride)
-        self.products = self.scratch.floats(<Py_ssize_t>capacity * padded(capacity))
+        self.cosines = self.scratch.matrix(capacity, capacity)
+        self.ones = self.scratch.floats(max_uses)
+        for use in range(max_uses):
+            self.ones[use] = 1
 
     cdef void overcluster(self, int components, uint64_t* random_state) noexcept nogil:
         """Fit components of equal prior, starting from uses spread evenly over the text."""
@@ -58,7 +62,7 @@ cdef class Mixture:
             memcpy(self.sums[k], self.passages[use], self.rank * sizeof(float))
             self.log_priors[k] = 0
         for _ in range(ROUNDS):
-            self._aim()
+            self.aim()
             self.e_step(SHARPNESS, self.weights)
             self._m_step()
 
@@ -73,13 +77,13 @@ cdef class Mixture:
                 if self.masses[k] < self.masses[weakest]:
                     weakest = k
             if self._closest_pair(&first, &second) >= merge_cosine:
-                self._merge(first, second)
+                self.merge(first, second)
             elif self.masses[weakest] < min_mass:
                 self._remove(weakest)
             elif everywhere and fewest == 1 and self.size >= MANY_TOPICS:
                 self.size = 1
             elif self.size > most:
-                self._merge(first, second)
+                self.merge(first, second)
             else:
                 break
         for k in range(self.size):
@@ -89,17 +93,19 @@ cdef class Mixture:
         """Run EM with priors. Earlier text, if any, counts as `old_uses` at `old_contexts`."""
         cdef float* old
         cdef float total
-        cdef int k, turn
+        cdef int k, turn, use
         for turn in range(REFIT_ROUNDS + 1):
             for k in range(self.size):
                 self.log_priors[k] = logf(max(self.priors[k], <float>1e-6))
-            self._aim()
+            self.aim()
             self.e_step(SHARPNESS, NULL)
             if turn == REFIT_ROUNDS:
                 return
             # Priors count every use alike (equation 8); directions discount bursts.
             self._total(self.priors)
-            self.e_step(SHARPNESS, self.weights)
+            for k in range(self.size):
+                for use in range(self.num_uses):
+                    self.posteriors[<size_t>k * self.stride + use] *= self.weights[use]
             self._m_step()
             total = 0
             for k in range(self.size):
@@ -122,6 +128,14 @@ cdef class Mixture:
             weights,
         )
 
+    cdef int likeliest(self, int use) noexcept nogil:
+        cdef const float* column = self.posteriors + use
+        cdef int k, best = 0
+        for k in range(1, self.size):
+            if column[<size_t>k * self.stride] > column[<size_t>best * self.stride]:
+                best = k
+        return best
+
     cdef void _m_step(self) noexcept nogil:
         cdef int k
         for k in range(self.size):
@@ -132,62 +146,74 @@ cdef class Mixture:
         )
         self._total(self.masses)
 
-    cdef void _aim(self) noexcept nogil:
+    cdef void aim(self) noexcept nogil:
         cdef float[4] square
         cdef int k
         for k in range(self.size):
             self.simd.dots(self.sums + k, 1, self.sums + k, 1, self.rank, square, 0)
             self.simd.scale(
-                self.directions[k], self.sums[k], self.rank, 1 / sqrtf(square[0] + <float>1e-20)
+                self.directions[k], self.sums[k], self.rank, 1 / sqrtf(square[0] + TINY)
             )
 
     cdef void _total(self, float* out) noexcept nogil:
         """Sum each row of `posteriors`."""
-        cdef float total
-        cdef int k, use
+        cdef float[4] total
+        cdef float* row
+        cdef int k
         for k in range(self.size):
-            total = 0
-            for use in range(self.num_uses):
-                total += self.posteriors[<size_t>k * self.stride + use]
-            out[k] = total
+            row = self.posteriors + <size_t>k * self.stride
+            self.simd.dots(&row, 1, &self.ones, 1, self.num_uses, total, 0)
+            out[k] = total[0]
+
+    cdef void compare(self) noexcept nogil:
+        """Fill `cosines` with those between components, as they would be with endless uses."""
+        cdef int a, b
+        cdef float square
+        self._multiply_sums()
+        for a in range(self.size):
+            # Each use's product with itself is noise, which makes a small component look longer
+            # and so further from the others. Uses from one stretch of text add to it.
+            square = self.cosines[a][a]
+            self.cosines[a][a] = sqrtf(max(square - NOISE * self.masses[a], square / 4) + TINY)
+            for b in range(a):
+                self.cosines[a][b] /= self.cosines[a][a] * self.cosines[b][b]
 
     cdef float _closest_pair(self, int* first, int* second) noexcept nogil:
-        """The highest cosine between two components, as it would be with endless uses."""
-        cdef int a, b, stride = padded(self.size)
-        cdef float cosine, best = -1e30
-        cdef float* square
-        self.simd.dots(self.sums, self.size, self.sums, self.size, self.rank, self.products, stride)
+        cdef int a, b
+        self.compare()
         first[0], second[0] = 0, 1
         for a in range(self.size):
-            # Each use's product with itself is noise that makes a small component look longer.
-            square = self.products + a * stride + a
-            square[0] = max(square[0] - NOISE * self.masses[a], square[0] / 4) + <float>1e-20
             for b in range(a):
-                cosine = self.products[a * stride + b] / (
-                    sqrtf(square[0]) * sqrtf(self.products[b * stride + b])
-                ) - SMALL * logf(2 * min(self.masses[a], self.masses[b]) / self.num_uses + 1e-9)
-                if cosine > best:
-                    best, first[0], second[0] = cosine, b, a
-        return best
+                if self.cosines[a][b] > self.cosines[second[0]][first[0]]:
+                    first[0], second[0] = b, a
+        return self.cosines[second[0]][first[0]]
 
     cdef bint _is_everywhere(self) noexcept nogil:
         """Whether the word's mean passage is, but for noise, that of the whole text."""
-        cdef int a, b, stride = padded(self.size)
+        cdef int a, b
         cdef float square = 0
-        self.simd.dots(self.sums, self.size, self.sums, self.size, self.rank, self.products, stride)
+        self._multiply_sums()
         for a in range(self.size):
             for b in range(self.size):
-                square += self.products[a * stride + b]
+                square += self.cosines[a][b]
         return (square / self.num_uses - 1) / self.num_uses < MIN_LEANING
 
-    cdef void _merge(self, int first, int second) noexcept nogil:
+    cdef void _multiply_sums(self) noexcept nogil:
+        self.simd.dots(
+            self.sums, self.size, self.sums, self.size, self.rank,
+            self.cosines[0], padded(self.capacity),
+        )
+
+    cdef void merge(self, int first, int second) noexcept nogil:
         cdef int i
         for i in range(self.rank):
             self.sums[first][i] += self.sums[second][i]
         self.masses[first] += self.masses[second]
+        self.priors[first] += self.priors[second]
         self._remove(second)
 
     cdef void _remove(self, int component) noexcept nogil:
         self.size -= 1
         self.sums[component], self.sums[self.size] = self.sums[self.size], self.sums[component]
         self.masses[component] = self.masses[self.size]
+        self.priors[component] = self.priors[self.size]

@@ -6,7 +6,7 @@ from .simd cimport Primitives, Scratch
 cdef enum:
     REACH = 25  # Known words on each side of a use.
     WIDTH = 2 * REACH + 1
-    BLOCK = 12  # Passages that are whitened in one product.
+    BLOCK = 12  # Passages that are centreed in one product.
 
 
 cdef void cut_window(
@@ -28,4 +28,7 @@ cdef class Passages:
     cdef float** sums
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil
+    cdef void centre(self, float* vector, float* out) noexcept nogil
+    cdef void lean(self, int word, const float* direction, float amount, float* out) noexcept nogil
+    cdef void _resize(self, float* vector, float* out, float length) noexcept nogil
     cdef void _add_up(self, const int* window, float* total) noexcept nogil

@@ -7,7 +7,7 @@ broad directions, such as genre, decide every cosine.
 
 cimport cython
 from libc.math cimport sqrtf
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -23,6 +23,7 @@ WINDOW_WIDTH = WIDTH
 # Added to a passage's squared length, in units of an average word's, before dividing by it. A
 # passage of a few common words so stays short, and its posterior stays near the prior.
 cdef float DOUBT = 1
+cdef float TINY = 1e-30
 
 cdef float[WIDTH] NEARNESS
 for _column in range(WIDTH):
@@ -84,6 +85,8 @@ cdef class Passages:
         cdef float* first_axis = <float*>data_of(axes, "axes", np.float32, (None, self.size), False)
         self._arrays = vectors, norms, counts, mean, axes
         self.rank, self.half_weight_count = len(axes), half_weight_count
+        if not 1 <= self.rank <= self.size:
+            raise ValueError(f"there must be between 1 and {self.size} axes, not {self.rank}")
         self.simd, self.scratch = active_primitives(), Scratch()
         self.axes = self.scratch.pointers(self.rank)
         cdef Py_ssize_t axis
@@ -106,6 +109,34 @@ cdef class Passages:
                 self.simd.dots(out + i, 1, out + i, 1, self.rank, square, 0)
                 self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + DOUBT))
             done += rows
+
+    cdef void centre(self, float* vector, float* out) noexcept nogil:
+        """A vector's direction, without what all words have in common."""
+        cdef float minus_one = -1
+        self._resize(vector, out, 1)
+        self.simd.accumulate(&out, 1, &self.mean, 1, self.size, &minus_one, 0, 0, NULL)
+        self._resize(out, out, 1)
+
+    cdef void lean(self, int word, const float* direction, float amount, float* out) noexcept nogil:
+        """The word's vector, moved towards the words of passages that lie in this direction."""
+        cdef float[4] square
+        cdef int axis
+        # The axes are at right angles, so dividing by their squared lengths undoes them.
+        for axis in range(self.rank):
+            self.simd.dots(self.axes + axis, 1, self.axes + axis, 1, self.size, square, 0)
+            self.sums[1][axis] = direction[axis] / (square[0] + TINY)
+        memset(self.sums[0], 0, self.size * sizeof(float))
+        self.simd.accumulate(self.sums, 1, self.axes, self.rank, self.size, self.sums[1], 0, 1, NULL)
+        self._resize(self.sums[0], self.sums[0], 1)
+        amount *= self.norms[word]
+        memcpy(out, self.vectors + <size_t>word * self.size, self.size * sizeof(float))
+        self.simd.accumulate(&out, 1, self.sums, 1, self.size, &amount, 0, 0, NULL)
+        self._resize(out, out, self.norms[word])
+
+    cdef void _resize(self, float* vector, float* out, float length) noexcept nogil:
+        cdef float[4] square
+        self.simd.dots(&vector, 1, &vector, 1, self.size, square, 0)
+        self.simd.scale(out, vector, self.size, length / sqrtf(square[0] + TINY))
 
     cdef void _add_up(self, const int* window, float* total) noexcept nogil:
         cdef float* rows[WIDTH]

@@ -27,16 +27,23 @@ from .step cimport OutputLayer, Step
 
 cdef int COMPONENTS = 12
 cdef int USES_PER_COMPONENT = 16
-cdef int PASSES = 2
-cdef float RATE = 0.01
+# Each sense gets up to this many steps, in up to this many passes over its uses. A rare sense so
+# moves about as far from the word's vector as a common one.
+cdef int STEPS_PER_SENSE = 300
+cdef int PASSES = 3
+cdef float RATE = 0.03
+# Senses whose vectors are this much closer than `granularity` allows their contexts are merged.
+cdef float LOOKALIKE_MARGIN = 0.15
 # Words in a window are far from independent, so their product counts for less than it claims.
 cdef float WINDOW_TEMPERATURE = 0.3
+cdef float LOOKALIKE_COSINE = 0.5
+cdef float LEAN = 1
 cdef float MIN_POSTERIOR = 0.01
 
 
 def tune(**k):
-    global COMPONENTS, PASSES, RATE, WINDOW_TEMPERATURE
-    COMPONENTS, PASSES, RATE, WINDOW_TEMPERATURE = [k[x] for x in "K passes rate temp".split()]
+    global COMPONENTS, PASSES, RATE, WINDOW_TEMPERATURE, STEPS_PER_SENSE, LOOKALIKE_MARGIN, LOOKALIKE_COSINE, LEAN
+    COMPONENTS, PASSES, RATE, WINDOW_TEMPERATURE, STEPS_PER_SENSE, LOOKALIKE_MARGIN, LOOKALIKE_COSINE, LEAN = [k[x] for x in "K passes rate temp steps margin cb ln".split()]
 
 
 @cython.final
@@ -44,6 +51,7 @@ cdef class SenseLearner:
     """Each thread needs its own. It changes none of the arrays that it is given.
 
     Args:
+        method: How the word vectors were trained: "skip-gram", "cbow-mean" or "cbow-sum".
         keep_thresholds: gensim's `sample_int`, or None to keep every context word.
         max_uses, max_senses: The most that any call will ask for.
     """
@@ -55,7 +63,8 @@ cdef class SenseLearner:
     cdef object _keep_thresholds
     cdef const uint32_t* keep_thresholds
     cdef int window, size, max_uses, max_senses
-    cdef bint shrink_windows
+    cdef bint shrink_windows, cbow
+    cdef float** centred
     cdef float** vectors
     cdef float* use_priors
     cdef int* order
@@ -63,13 +72,14 @@ cdef class SenseLearner:
 
     def __cinit__(
         self, Passages passages not None, OutputLayer layer not None, *, int window,
-        bint shrink_windows, keep_thresholds, int max_uses, int max_senses,
+        bint shrink_windows, keep_thresholds, int max_uses, int max_senses, method="skip-gram",
     ):
         layer.check_fit(passages.num_words, passages.size)
         if min(window, max_uses, max_senses) < 1:
             raise ValueError("window, max_uses and max_senses must be at least 1")
         self.passages, self.size = passages, passages.size
         self.window, self.shrink_windows = min(window, REACH), shrink_windows
+        self.cbow = method != "skip-gram"
         self.max_uses, self.max_senses = max_uses, max_senses
         self._keep_thresholds = keep_thresholds
         if keep_thresholds is not None:
@@ -80,6 +90,7 @@ cdef class SenseLearner:
         self.step = Step(layer, max_senses, WIDTH)
         self.scratch = Scratch()
         self.vectors = self.scratch.matrix(max_senses, self.size)
+        self.centred = self.scratch.matrix(max_senses, self.size)
         self.use_priors = self.scratch.floats(max_senses)
         self.order = self.scratch.ints(max_uses)
 
@@ -96,8 +107,7 @@ cdef class SenseLearner:
             The senses' vectors, priors and contexts, or None if there is just one.
         """
         cdef const int* rows = self._take(windows, weights, seed)
-        cdef float* word_vector = self.passages.vectors + <size_t>rows[REACH] * self.size
-        cdef int k, components = min(
+        cdef int components = min(
             max(COMPONENTS, 2 * most), self.mixture.num_uses // USES_PER_COMPONENT
         )
         cdef uint64_t denormals
@@ -110,9 +120,10 @@ cdef class SenseLearner:
             self.mixture.simplify(fewest, most, merge_cosine)
             if self.mixture.size > 1:
                 self.mixture.refit(NULL, NULL)
-                for k in range(self.mixture.size):
-                    memcpy(self.vectors[k], word_vector, self.size * sizeof(float))
-                self._train_vectors(rows)
+                self._start_vectors(rows[REACH])
+                if not self.cbow:
+                    self._train_vectors(rows)
+                    self._merge_lookalikes(fewest, merge_cosine)
             restore_denormals(denormals)
         return self._result() if self.mixture.size > 1 else None
 
@@ -140,7 +151,10 @@ cdef class SenseLearner:
                 memcpy(self.mixture.sums[k], aims + <size_t>k * rank, rank * sizeof(float))
                 self.mixture.priors[k] = old_uses[k] / total
             self.mixture.refit(aims, old_uses)
-            self._train_vectors(rows)
+            if self.cbow:
+                self._start_vectors(rows[REACH])
+            else:
+                self._train_vectors(rows)
             restore_denormals(denormals)
         return self._result()
 
@@ -159,38 +173,88 @@ cdef class SenseLearner:
         self.step.seed_noise(random_bits(&self.random_state))
         return rows
 
+    cdef void _start_vectors(self, int word) noexcept nogil:
+        cdef int k
+        for k in range(self.mixture.size):
+            self.passages.lean(word, self.mixture.directions[k], LEAN, self.vectors[k])
+
     cdef void _train_vectors(self, const int* windows) noexcept nogil:
-        cdef int uses = self.mixture.num_uses, steps = PASSES * uses
-        cdef int i, done, swap, use
+        cdef int uses = self.mixture.num_uses, visits = PASSES * uses
+        cdef int[WIDTH] context
+        cdef int i, visit, swap, use, count
+        cdef float mass, rate
         for i in range(uses):
             self.order[i] = i
-        for done in range(steps):
+        for visit in range(visits):
             # In random order: text comes in runs of one sense.
-            i = done % uses
+            i = visit % uses
             swap = i + random_below(&self.random_state, uses - i)
             use = self.order[swap]
             self.order[swap], self.order[i] = self.order[i], use
-            self._em_step(windows + <size_t>use * WIDTH, use, RATE * (steps - done) / steps)
 
-    cdef void _em_step(self, const int* window, int use, float rate) noexcept nogil:
-        cdef int[WIDTH] context
-        cdef int k, live = 0, count = self._choose_context(window, context)
+            mass = self.mixture.masses[self.mixture.likeliest(use)]
+            if (
+                random_fraction(&self.random_state) * PASSES * mass
+                > STEPS_PER_SENSE * self.mixture.weights[use]
+            ):
+                continue
+            count = self._choose_context(windows + <size_t>use * WIDTH, context)
+            rate = RATE * (visits - visit) / visits
+            if count:
+                self._choose_senses(use)
+                self.step.predict_words(context, count)
+                self.step.add_window_noise(count)
+                self._expect(rate)
+                self.step.ascend_inputs()
+
+    cdef void _choose_senses(self, int use) noexcept nogil:
+        """Make the inputs those senses that the use's passage leaves a chance."""
+        cdef int k, live = 0
         cdef float prior
         for k in range(self.mixture.size):
             prior = self.mixture.posteriors[<size_t>k * self.mixture.stride + use]
-            if prior >= min(MIN_POSTERIOR, <float>0.5 / self.mixture.size):
+            if not prior < min(MIN_POSTERIOR, <float>0.5 / self.mixture.size):
                 self.step.inputs[live], self.use_priors[live] = self.vectors[k], prior
                 live += 1
-        if not count or not live:
-            return
         self.step.num_inputs = live
-        self.step.predict_words(context, count)
-        self.step.add_window_noise(count)
-        self.step.score(True)
-        self.step.e_step(self.use_priors, WINDOW_TEMPERATURE)
-        for k in range(live):
+
+    cdef void _expect(self, float rate) noexcept nogil:
+        """The E-step, which shares out the learning rate of the M-step."""
+        cdef int k
+        self.step.score(self.step.num_inputs > 1)
+        self.step.posterior[0] = 1
+        if self.step.num_inputs > 1:
+            self.step.e_step(self.use_priors, WINDOW_TEMPERATURE)
+        for k in range(self.step.num_inputs):
             self.step.rates[k] = rate * self.step.posterior[k]
-        self.step.ascend_inputs()
+
+    cdef void _merge_lookalikes(self, int fewest, float merge_cosine) noexcept nogil:
+        """Merge senses that differ a little in topic and not in use, like those of "Tuesday"."""
+        cdef int i, first, second, last
+        cdef float share
+        while self.mixture.size > fewest and self._find_lookalikes(merge_cosine, &first, &second):
+            share = self.mixture.priors[second] / (
+                self.mixture.priors[first] + self.mixture.priors[second] + <float>1e-20
+            )
+            for i in range(self.size):
+                self.vectors[first][i] += share * (self.vectors[second][i] - self.vectors[first][i])
+            last = self.mixture.size - 1
+            self.vectors[second], self.vectors[last] = self.vectors[last], self.vectors[second]
+            self.mixture.merge(first, second)
+            self.mixture.aim()
+
+    cdef bint _find_lookalikes(self, float merge_cosine, int* first, int* second) noexcept nogil:
+        cdef float[4] cosine
+        cdef float best = LOOKALIKE_COSINE
+        cdef int a, b
+        self.mixture.compare()
+        for a in range(self.mixture.size):
+            self.passages.centre(self.vectors[a], self.centred[a])
+            for b in range(a):
+                self.step.simd.dots(self.centred + a, 1, self.centred + b, 1, self.size, cosine, 0)
+                if cosine[0] > best and self.mixture.cosines[a][b] > merge_cosine - LOOKALIKE_MARGIN:
+                    best, first[0], second[0] = cosine[0], b, a
+        return best > LOOKALIKE_COSINE
 
     cdef int _choose_context(self, const int* window, int* context) noexcept nogil:
         """Sub-sample and shrink the window as training the word vectors did."""
