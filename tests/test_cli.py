@@ -91,6 +91,7 @@ def test_disambiguate(saved, model, river):
         [reading] = mpsg("disambiguate", saved, *how, "--json").json["words"]
         assert (reading["position"], reading["sense"]) == (3, river)
         assert list(reading["probabilities"].values()) == pytest.approx(expected)
+    assert mpsg("disambiguate", saved, "a [bank], b", "--json").json["tokens"][1:3] == ["bank", ","]
     assert f"* {river}" in mpsg("disambiguate", saved, RIVER).out
     lines = mpsg("disambiguate", saved, "-w", "bank", "--json", stdin=b"bank bank\n\n[x]").out
     assert [len(json.loads(line)["words"]) for line in lines.splitlines()] == [2, 0, 0]

@@ -136,6 +136,11 @@ def test_prose_in_a_folder_gets_a_hint_and_then_a_lasting_tokenizer():
     assert mpsg("train", "texts", "-o", "m", "--tokenizer", "prose") == (0, "", "")
     assert mpsg("senses", "m", "CAFÉ", "--json").json[0]["word"] == "café"
     assert mpsg("tag", "m", stdin=b"The BANK!").out == "the bank\n"
+    assert mpsg("disambiguate", "m", "A [Bank]'s café", "--json").json["tokens"] == [
+        "a",
+        "bank",
+        "café",
+    ]
 
 
 def test_from_a_model_keeps_its_vectors_and_needs_one_pass(planted):

@@ -72,13 +72,14 @@ def disambiguate(arguments: Arguments) -> None:
 
 def _read_marks(model: Any, text: str) -> tuple[list[str], list[int]]:
     """The tokens of a text, and the positions of those in brackets."""
-    tokens: list[str] = []
+    first, *parts = _MARKED_WORD.split(text)
+    tokens: list[str] = model.tokenize(first)
     marked: list[int] = []
-    for number, part in enumerate(_MARKED_WORD.split(text)):
-        start = len(tokens)
-        tokens += model.tokenize(part)
-        if number % 2:
-            marked += range(start, len(tokens))
+    for word, rest in zip(parts[::2], parts[1::2], strict=True):
+        own, joined = model.tokenize(word), model.tokenize(word + rest)
+        marked += range(len(tokens), len(tokens) + len(own))
+        # Joined, "[bank]'s" loses its ending as in training; "[bank]," must not become one token.
+        tokens += joined if joined[: len(own)] == own else own + model.tokenize(rest)
     return tokens, marked
 
 
