@@ -77,7 +77,7 @@ class Likelihood(Inference):
             return None
         totals, weights = self._readings(context)
         hidden = totals / len(context) if self.cbow_mean else totals
-        probabilities = sum(
+        probabilities: Any = sum(
             weight * self._output_probabilities(vector.astype(np.float32))
             for weight, vector in zip(weights, hidden, strict=True)
         )

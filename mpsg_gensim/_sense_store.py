@@ -227,7 +227,7 @@ class SenseStore(Storable, KeyedVectors):
         adopted = cls.__new__(cls)
         for name, value in vars(source).items():
             # A word added to a shared vocabulary would have no row in `source`.
-            vars(adopted)[name] = value.copy() if isinstance(value, list | dict) else value
+            adopted.__dict__[name] = value.copy() if isinstance(value, list | dict) else value
         if not isinstance(source, SenseStore):
             adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
             adopted._clear_senses()

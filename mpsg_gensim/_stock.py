@@ -73,7 +73,9 @@ def read_source(path: StrPath) -> Word2Vec | KeyedVectors:
         return read_saved(path)
     is_wide_text = start.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = start.decode("utf-16" if is_wide_text else "utf-8-sig", "replace")
-    header, row, *_ = [*filter(None, map(str.split, re.split("[\r\n]", text))), [], []]
+    lines = filter(None, (line.split() for line in re.split("[\r\n]", text)))
+    header: list[str] = next(lines, [])
+    row: list[str] = next(lines, [])
     if len(header) != 2 or not all(map(str.isdecimal, header)):
         return MultiKeyedVectors.load_word2vec_format(path, no_header=True)
     column = min(int(header[1]), _SNIFFED_COLUMNS)

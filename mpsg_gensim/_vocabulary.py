@@ -157,8 +157,8 @@ class Vocabulary(Word2Vec):
     @contextmanager
     def _knowing_only_words(self) -> Iterator[None]:
         wv, view = self.wv, _WordsOnly.__new__(_WordsOnly)
-        view.__dict__ = vars(wv)
-        vars(self)["wv"] = view
+        view.__dict__ = wv.__dict__
+        self.__dict__["wv"] = view  # Past the conversion in `__setattr__`.
         try:
             yield
         finally:

@@ -20,7 +20,7 @@ _Reply = SimpleQueue[tuple[Any, BaseException | None]]  # Gets a job's result or
 
 
 class Workers(Generic[_Kernel]):
-    """Threads that each own a kernel object. None is running once the `with` block is left."""
+    """Threads that each own a kernel object. None is at work once the `with` block is left."""
 
     def __init__(self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2) -> None:
         self._count, self._new_kernel = count, new_kernel

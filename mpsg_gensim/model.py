@@ -113,7 +113,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         check_tokenizer(tokenizer)
 
         # gensim's constructor keeps an existing `wv`, and goes straight on to train.
-        vars(self).update({name: arguments.pop(name) for name in OWN_SETTINGS})
+        self.__dict__.update({name: arguments.pop(name) for name in OWN_SETTINGS})
         self.wv = MultiKeyedVectors(arguments["vector_size"])
         self.loss_history: list[float] = []
         self._passage_space = None
@@ -156,7 +156,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         if epochs is None:
             raise ValueError("train needs a number of epochs; the usual one is epochs=model.epochs")
         settings["epochs"] = _settings.whole_number("epochs", epochs, 1)
-        vars(self).update(settings)
+        self.__dict__.update(settings)
         self._check_training_sanity(self.epochs, total_examples, total_words)
         _settings.check_totals(total_examples, total_words)
         _arrays.check_all(self)
@@ -249,8 +249,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         if settings.get("e_step", "passage") != "passage":
             raise ValueError("only e_step='passage' leaves the word vectors as they are")
         model = cls._adopt(_stock.copy_as_word2vec(source, without=(*SENSE_SETTINGS, *_OWN_STATE)))
-        vars(model).update(settings)
-        vars(model).update(_settings.checked(vars(model)))
+        model.__dict__.update(settings)
+        model.__dict__.update(_settings.checked(vars(model)))
         model.random = np.random.RandomState(model.seed)
         model._require_vocabulary()
         _arrays.check_all(model)
@@ -264,7 +264,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         _stock.check_is_word2vec(other)
         model = cls()
         # The new model's own attributes fill in for those that old gensim versions lack.
-        vars(model).update(vars(other))
+        model.__dict__.update(vars(other))
         model.wv = other.wv
         _stock.bring_up_to_date(model)
         return model
