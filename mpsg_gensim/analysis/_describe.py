@@ -77,7 +77,7 @@ def describe_senses(
             descriptions[index] = replace(
                 descriptions[index],
                 count=sample.count,
-                context_words=[str(context) for context, _ in weights.most_common(topn)],
+                context_words=[str(context) for context in islice(weights, topn)],
                 examples=evidence.typical_examples(senses[word][index], sample, weights),
             )
     return described
@@ -139,8 +139,8 @@ class _Evidence:
                     if slot < size:
                         sample.uses[slot : slot + 1] = [self._snippets.cut(passage, position)]
 
-    def weigh_contexts(self, word: Any) -> Iterator[tuple[_Sample, Counter[Any]]]:
-        """Each sense's sample, and how strongly each word in it points to that sense.
+    def weigh_contexts(self, word: Any) -> Iterator[tuple[_Sample, dict[Any, float]]]:
+        """Each sense's sample, and how strongly each word in it points to it, best first.
 
         A word in a share p of the sense's contexts weighs p log(p / 2q), where q is its share in
         the other senses' contexts or in any text, whichever is higher. The 2 keeps out words
@@ -154,7 +154,7 @@ class _Evidence:
         all_counts, all_contexts = sum(counts, Counter()), sum(map(len, contexts))
         for sample, own, own_counts in zip(samples, contexts, counts, strict=True):
             length = sum(map(len, own)) / max(len(own), 1)
-            weights: Counter[Any] = Counter()
+            weights: dict[Any, float] = {}
             for context, count in own_counts.items():
                 if count > 1 and context != word and context in index_of:
                     share = (count - 0.5) / len(own)
@@ -162,10 +162,11 @@ class _Evidence:
                     anywhere = -math.expm1(-length * self._frequencies[index_of[context]])
                     expected = max(in_others if len(samples) > 1 else 0, anywhere, 1e-9)
                     weights[context] = share * math.log(share / (2 * expected))
-            yield sample, +weights
+            ranked = sorted(weights.items(), key=lambda pair: -pair[1])
+            yield sample, {context: weight for context, weight in ranked if weight > 0}
 
     def typical_examples(
-        self, sense: Sense, sample: _Sample, weights: Counter[Any]
+        self, sense: Sense, sample: _Sample, weights: dict[Any, float]
     ) -> list[Example]:
         """Uses that are rich in the sense's context words, and clear without more context."""
 
