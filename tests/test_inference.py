@@ -174,7 +174,9 @@ def test_python_exits_with_a_tag_unfinished(model, tmp_path):
         "print(*next(tagged))"
     )
     command = [sys.executable, "-c", program, tmp_path / "model"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=True
+    )
     assert (done.stdout, done.stderr) == ("bank#0\n", "")
 
 
