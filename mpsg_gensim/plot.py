@@ -71,20 +71,19 @@ def plot_senses(model_or_wv: Any, word: Any, *, topn: int = 8, ax: Axes | None =
     tints = [0.72 + 0.28 * np.array(to_rgb(colour)) for colour in colours]
     spokes = LineCollection([], colors=tints[count:], linewidths=0.8, zorder=1)
     ax.add_collection(spokes, autolim=False)
-    x, y = points[:count].T
-    ax.scatter(x, y, areas, tints[:count], edgecolors=colours[:count], zorder=2, clip_on=False)
+    xs, ys = points[:count].T
+    ax.scatter(xs, ys, areas, tints[:count], edgecolors=colours[:count], zorder=2, clip_on=False)
 
     texts = [f"{sense.key}\n{sense.prior:.0%}" for sense in senses]
     texts += [str(near.word) for _, near in neighbours]
     labels = [
-        ax.text(*point, text, color=colour, size=10, ha="center", va="center", **_LITERAL)
-        for point, text, colour in zip(points, texts, colours, strict=True)
+        ax.text(x, y, text, color=colour, size=10, ha="center", va="center", **_LITERAL)
+        for (x, y), text, colour in zip(points, texts, colours, strict=True)
     ]
     for label in labels[:count]:
         label.set(fontweight="bold", fontsize=11)
-    for label in labels[count:]:
-        label.set_bbox({"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 0.5})
     for label in labels:
+        label.set_bbox({"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 0.5})
         label.set_in_layout(False)
     ax.add_artist(_Arrangement(labels, points, owners, areas, spokes))
 
@@ -156,6 +155,8 @@ class _Arrangement(Artist):
             size = label.get_window_extent(renderer).size
             half = (size + _GAP * point) / 2
             on_disc = number < count and np.hypot(*size) < 2 * radii[number, 0]
+            if backing := label.get_bbox_patch():  # It hides the spokes, and would hide the disc.
+                backing.set_visible(not on_disc)
             obstacles = np.vstack((taken, np.delete(discs, number, 0) if on_disc else discs))
             centre = _nearest_free_place(wish, half, obstacles, frame, 2 * point)
             taken = np.vstack((taken, [*centre, *half]))

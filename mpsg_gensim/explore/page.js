@@ -18,7 +18,8 @@ const words = data.words.map(([spelling, count, rows]) => {
   return word;
 });
 const senses = words.flatMap((word) => word.senses);
-const bySlug = new Map(words.map((word) => [slug(word), word]));
+// An address cannot hold a lone surrogate.
+const bySpelling = new Map(words.map((w) => [w.spelling.toWellFormed?.() ?? w.spelling, w]));
 const hasCorpus = senses[0].uses !== undefined;
 
 let current;
@@ -95,7 +96,7 @@ function senseCard(sense) {
 function showWord() {
   const address = new URLSearchParams(location.hash.slice(1));
   const wanted = address.get("word");
-  current = wanted === null ? words[0] : bySlug.get(slug({ spelling: wanted }));
+  current = wanted === null ? words[0] : bySpelling.get(wanted);
   document.title = `${wanted ?? current.spelling} \u00b7 Word senses`;
   markCurrent();
   if (!current) {

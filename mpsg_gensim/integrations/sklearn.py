@@ -26,7 +26,7 @@ _Documents = Iterable[str | Iterable[Any]]
 
 _NAMED_SETTINGS = ("vector_size", "window", "min_count", "epochs", "num_senses", "granularity")
 # One worker makes `fit` repeatable, and leaves the other cores to a search's `n_jobs`.
-_OWN_DEFAULTS = {"tokenizer": "prose", "workers": 1}
+_OWN_DEFAULTS: dict[str, Any] = {"tokenizer": "prose", "workers": 1}
 
 
 class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

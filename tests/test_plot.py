@@ -1,0 +1,87 @@
+import io
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from planted import planted_corpus, sense_of
+
+from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim.plot import plot_senses
+
+
+def draw(model, word, size=(8, 5), **options):
+    ax = plot_senses(model, word, ax=Figure(size, layout="constrained").subplots(), **options)
+    ax.figure.savefig(io.BytesIO(), format="png")
+    return ax
+
+
+def test_discs_have_the_area_of_the_priors(model):
+    areas = draw(model, "bank").collections[-1].get_sizes()
+    priors = [sense.prior for sense in model.wv.senses("bank")]
+    assert len(priors) == 2
+    np.testing.assert_allclose(areas / areas.sum(), priors, rtol=1e-5)
+
+
+@pytest.mark.parametrize("topic", ["money", "river"])
+def test_neighbours_lie_by_their_sense_in_its_colour(model, topic):
+    ax = draw(model.wv, "bank#1", topn=6)
+    sense = sense_of(model, "bank", topic)
+    own = ax.texts[sense.index]
+    assert own.get_text() == f"{sense.key}\n{sense.prior:.0%}"
+    words = [label for label in ax.texts if label.get_text().startswith(topic)]
+    assert len(words) == 6
+    discs = np.asarray(ax.collections[-1].get_offsets())
+    for label in words:
+        assert label.get_color() == own.get_color()
+        assert np.linalg.norm(discs - label.get_position(), axis=1).argmin() == sense.index
+
+
+@pytest.mark.parametrize("size", [(8, 5), (5, 4), (4, 7)])
+def test_labels_are_apart_and_inside_after_a_resize(model, size):
+    ax = draw(model, "crane", size=(12, 9), topn=15)
+    ax.figure.set_size_inches(size)
+    ax.figure.savefig(io.BytesIO(), format="png")
+    boxes = [label.get_window_extent() for label in ax.texts]
+    assert len(boxes) == 32
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    assert all(ax.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+@pytest.mark.parametrize("kind", ["png", "svg", "pdf"])
+def test_dollars_are_not_formulas(kind):
+    broken_formula = r"$\nosuch{$"
+    corpus = [[broken_formula + token for token in tokens] for tokens in planted_corpus(50)]
+    model = MultiPrototypeWord2Vec(corpus, vector_size=8, min_count=1, workers=1)
+    ax = draw(model, broken_formula + "bank", topn=3)
+    ax.figure.savefig(io.BytesIO(), format=kind)
+    assert all(label.get_text().startswith(broken_formula) for label in ax.texts)
+
+
+@pytest.mark.parametrize("topn", [0, 1, 500])
+def test_a_word_with_one_sense(model, topn):
+    ax = draw(model, "music3", topn=topn)
+    assert len(ax.texts) == 1 + min(topn, len(model.wv) - 1)
+    assert np.isfinite([label.get_position() for label in ax.texts]).all()
+
+
+def test_a_new_figure_is_made_and_can_be_pickled(model):
+    pyplot.switch_backend("agg")
+    figure = plot_senses(model, "bank").figure
+    pyplot.close(figure)
+    copy = pickle.loads(pickle.dumps(figure))
+    copy.savefig(io.BytesIO(), format="png")
+    assert copy.axes[0].get_title() == "The senses of “bank”"
+
+
+def test_bad_arguments_leave_no_figure(model):
+    before = pyplot.get_fignums()
+    with pytest.raises(KeyError, match="Did you mean 'bank'"):
+        plot_senses(model, "Bank")
+    with pytest.raises(TypeError, match="not a Word2Vec"):
+        plot_senses(model.to_word2vec(), "bank")
+    with pytest.raises(ValueError, match="topn"):
+        plot_senses(model, "bank", topn=-1)
+    assert pyplot.get_fignums() == before
