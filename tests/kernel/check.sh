@@ -35,9 +35,8 @@ clang() {
 # SIMDe implements the AVX-512 intrinsics in portable C, here on top of AVX2.
 avx512() {
     local sources=mpsg_gensim/_kernel/c
-    sed -i -e 's/avx512f,//' \
-        -e 's|#include <immintrin.h>|#define SIMDE_ENABLE_NATIVE_ALIASES\n#include <simde/x86/avx512.h>|' \
-        $sources/avx512.c
+    cp tests/kernel/emulated_avx512.h $sources
+    sed -i -e 's/avx512f,//' -e 's/<immintrin.h>/"emulated_avx512.h"/' $sources/avx512.c
     sed -i 's/__builtin_cpu_supports("avx512f")/1/' $sources/dispatch.c
     CFLAGS="-mavx2 -mfma -Wno-psabi -Werror=implicit-function-declaration" build
     MPSG_SIMD=avx512 "$python" -m pytest tests/kernel "$@"

@@ -142,7 +142,11 @@ def test_instruction_sets_discover_the_same_senses(use_instruction_set, objectiv
     random, shares = np.random.default_rng(0), [0.5, 0.3, 0.2]
     model = random_model(size, num_words=61, senses=(0,), **OBJECTIVES[objective])
     model.words[1:] = np.eye(size)[np.arange(60) // 20] + random.normal(0, 0.02, (60, size))
-    space = twin.PassageSpace(np.ones(61, np.int64), np.zeros(size), np.eye(size), 1.0)
+    # As after training, the word lies between its topics and the targets tell them apart.
+    mean = model.words[0] = model.words[1:].mean(axis=0)
+    model.outputs[61:] = 3 * (model.words - mean)
+    directions = (np.eye(3, size) - mean) / np.sqrt(2 / 3)
+    space = twin.PassageSpace(np.ones(61, np.int64), mean, np.eye(size), 1.0)
     topics = random.permutation(np.repeat(range(3), [round(390 * share) for share in shares]))
     windows = 1 + 20 * topics[:, np.newaxis] + random.integers(20, size=(390, 2 * REACH + 1))
     windows[:, REACH] = 0
@@ -154,7 +158,7 @@ def test_instruction_sets_discover_the_same_senses(use_instruction_set, objectiv
         vectors, priors, contexts = Arrays(model).learner(space).discover(*sample, 1, 5, 0.5, 1)
         order = np.argsort(-priors)
         np.testing.assert_allclose(priors[order], shares, atol=1e-3)
-        np.testing.assert_allclose(contexts[order], np.eye(3, size), atol=0.03)
+        np.testing.assert_allclose(contexts[order], directions, atol=0.03)
         assert np.abs(vectors - model.words[0]).max() > 0.05
         results.append(vectors[order])
     for vectors in results[1:]:

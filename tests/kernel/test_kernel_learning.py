@@ -39,7 +39,7 @@ def assert_recovers_senses(model):
 @pytest.mark.parametrize("objective", OBJECTIVES)
 def test_planted_senses_are_recovered(request, e_step, objective):
     if (e_step, objective) == ("pair", "negative"):
-        reason = "equal senses are a local optimum of this objective; see docs/testing.md"
+        reason = "this objective hardly pushes equal senses apart; see docs/testing.md"
         request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     for seed in SEEDS:
         assert_recovers_senses(train(e_step, objective, seed))
