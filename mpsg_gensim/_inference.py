@@ -10,6 +10,7 @@ from gensim.models import Word2Vec
 
 from mpsg_gensim import _arrays
 from mpsg_gensim._corpus import UNKNOWN, encode_sentences, open_corpus
+from mpsg_gensim._kernel.clusters import PASSAGE_SHARPNESS
 from mpsg_gensim._kernel.infer import Disambiguator, PassageDisambiguator, WindowDisambiguator
 from mpsg_gensim._passage_space import PassageSpace
 from mpsg_gensim._prose import tokenize
@@ -20,10 +21,9 @@ from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 Tokens = Iterable[Any] | str
 
-_SHARPNESS = 12.0
 # How far a vector in context moves from the word's vector towards its senses. Senses that were
 # trained without a word vector to start from are noisier.
-_PASSAGE_PULL, _JOINT_PULL = 0.75, 0.25
+_PASSAGE_PULL, _JOINT_PULL = 0.5, 0.25
 _METHODS = ("context", "max", "weighted")
 _WORDS_PER_JOB = 10_000
 
@@ -180,7 +180,9 @@ class Inference(Word2Vec):
         vectors = _arrays.input_vectors(self.wv, self._context_words())
         if self._passage_space and self._reads_passages():
             passages = PassageSpace(**self._passage_space).passages(self.wv)
-            return PassageDisambiguator(vectors, passages, self.wv.sense_contexts, _SHARPNESS)
+            return PassageDisambiguator(
+                vectors, passages, self.wv.sense_contexts, PASSAGE_SHARPNESS
+            )
         if not len(self.wv.sense_priors):
             return Disambiguator(vectors)
         return WindowDisambiguator(vectors, _arrays.output_layer(self), self.window)

@@ -24,6 +24,7 @@ cdef class Mixture:
 
     cdef void overcluster(self, int components, uint64_t* random_state) noexcept nogil
     cdef void simplify(self, int fewest, int most, float merge_cosine) noexcept nogil
+    cdef void settle(self, int fewest) noexcept nogil
     cdef void refit(self, const float* old_contexts, const float* old_uses) noexcept nogil
     cdef void e_step(self, float sharpness, const float* weights) noexcept nogil
     cdef int likeliest(self, int use) noexcept nogil

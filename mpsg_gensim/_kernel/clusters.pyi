@@ -1,2 +1,1 @@
-class Mixture:
-    def __init__(self, rank: int, capacity: int, max_uses: int) -> None: ...
+PASSAGE_SHARPNESS: float

@@ -14,20 +14,20 @@ from .simd cimport active_primitives, padded, random_fraction
 
 cdef float SHARPNESS = 20
 cdef int ROUNDS = 10
-cdef int REFIT_ROUNDS = 5
+cdef int REFIT_ROUNDS = 3
+# A component needs this share of the uses, and this many, to be a sense.
 cdef float MIN_SHARE = 0.055
 cdef float MIN_USES = 16
-cdef float NOISE = 1
-cdef float SMALL = 0
-cdef float TINY = 1e-20
+cdef float MIN_PRIOR = 0.02
+# What a use adds by chance to the squared length of its component's sum. It would be 1 if uses
+# were independent, but they come in bursts.
+cdef float NOISE = 3.5
 # A word such as "however" falls into many topics that add up to the text as a whole.
 cdef int MANY_TOPICS = 5
-cdef float MIN_LEANING = 0.02
+cdef float MIN_LEANING = 0.032
+cdef float TINY = 1e-20
 
-
-def tune(**k):
-    global SHARPNESS, ROUNDS, REFIT_ROUNDS, MIN_SHARE, MIN_USES, NOISE, SMALL, MANY_TOPICS, MIN_LEANING
-    SHARPNESS, ROUNDS, REFIT_ROUNDS, MIN_SHARE, MIN_USES, NOISE, SMALL, MANY_TOPICS, MIN_LEANING = [k[x] for x in "sharp rounds refit share minn noise small many lean".split()]
+PASSAGE_SHARPNESS = SHARPNESS
 
 
 @cython.final
@@ -72,16 +72,13 @@ cdef class Mixture:
         cdef int k, first, second, weakest
         cdef bint everywhere = self._is_everywhere()
         while self.size > fewest:
-            weakest = 0
-            for k in range(self.size):
-                if self.masses[k] < self.masses[weakest]:
-                    weakest = k
+            weakest = _lowest(self.masses, self.size)
             if self._closest_pair(&first, &second) >= merge_cosine:
                 self.merge(first, second)
-            elif self.masses[weakest] < min_mass:
-                self._remove(weakest)
             elif everywhere and fewest == 1 and self.size >= MANY_TOPICS:
                 self.size = 1
+            elif self.masses[weakest] < min_mass:
+                self._remove(weakest)
             elif self.size > most:
                 self.merge(first, second)
             else:
@@ -89,8 +86,22 @@ cdef class Mixture:
         for k in range(self.size):
             self.priors[k] = self.masses[k] / self.num_uses
 
+    cdef void settle(self, int fewest) noexcept nogil:
+        """Refit, and drop the senses that die once priors count."""
+        cdef float min_prior = max(MIN_PRIOR, MIN_USES / 2 / self.num_uses)
+        cdef int weakest
+        while self.size > 1:
+            self.refit(NULL, NULL)
+            weakest = _lowest(self.priors, self.size)
+            if self.size == fewest or not self.priors[weakest] < min_prior:
+                return
+            self._remove(weakest)
+
     cdef void refit(self, const float* old_contexts, const float* old_uses) noexcept nogil:
-        """Run EM with priors. Earlier text, if any, counts as `old_uses` at `old_contexts`."""
+        """Run EM with priors, and end on an E-step.
+
+        Earlier text, unless NULL, counts as `old_uses` passages at each of `old_contexts`.
+        """
         cdef float* old
         cdef float total
         cdef int k, turn, use
@@ -111,7 +122,9 @@ cdef class Mixture:
             for k in range(self.size):
                 if old_uses != NULL:
                     old = <float*>old_contexts + <size_t>k * self.rank
-                    self.simd.accumulate(self.sums + k, 1, &old, 1, self.rank, old_uses + k, 0, 0, NULL)
+                    self.simd.accumulate(
+                        self.sums + k, 1, &old, 1, self.rank, old_uses + k, 0, 0, NULL
+                    )
                     self.priors[k] += old_uses[k]
                 total += self.priors[k]
             for k in range(self.size):
@@ -171,8 +184,7 @@ cdef class Mixture:
         cdef float square
         self._multiply_sums()
         for a in range(self.size):
-            # Each use's product with itself is noise, which makes a small component look longer
-            # and so further from the others. Uses from one stretch of text add to it.
+            # Noise makes a small component look longer, and so further from the others.
             square = self.cosines[a][a]
             self.cosines[a][a] = sqrtf(max(square - NOISE * self.masses[a], square / 4) + TINY)
             for b in range(a):
@@ -217,3 +229,11 @@ cdef class Mixture:
         self.sums[component], self.sums[self.size] = self.sums[self.size], self.sums[component]
         self.masses[component] = self.masses[self.size]
         self.priors[component] = self.priors[self.size]
+
+
+cdef int _lowest(const float* values, int count) noexcept nogil:
+    cdef int i, lowest = 0
+    for i in range(count):
+        if values[i] < values[lowest]:
+            lowest = i
+    return lowest

@@ -181,15 +181,17 @@ cdef class Scorer:
         cdef const Py_ssize_t[::1] ends = np.flatnonzero(known == END)
         cdef double[::1] scores = np.zeros(ends.shape[0])
         cdef Py_ssize_t sentence, centre, first, last, start = 0
+        cdef double score
         with nogil:
             for sentence in range(ends.shape[0]):
                 for centre in range(start, ends[sentence]):
                     first = max(centre - self.window, start)
                     last = min(centre + self.window, ends[sentence] - 1)
                     if self.cbow:
-                        scores[sentence] += self._centre_given_context(&words[0], first, centre, last)
+                        score = self._centre_given_context(&words[0], first, centre, last)
                     else:
-                        scores[sentence] += self._context_given_centre(&words[0], first, centre, last)
+                        score = self._context_given_centre(&words[0], first, centre, last)
+                    scores[sentence] += score
                 start = ends[sentence] + 1
         return scores.base
 

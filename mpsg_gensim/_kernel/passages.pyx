@@ -121,12 +121,14 @@ cdef class Passages:
         """The word's vector, moved towards the words of passages that lie in this direction."""
         cdef float[4] square
         cdef int axis
-        # The axes are at right angles, so dividing by their squared lengths undoes them.
+        # Rotated back but left whitened, which keeps genre from deciding the neighbours.
         for axis in range(self.rank):
             self.simd.dots(self.axes + axis, 1, self.axes + axis, 1, self.size, square, 0)
-            self.sums[1][axis] = direction[axis] / (square[0] + TINY)
+            self.sums[1][axis] = direction[axis] / sqrtf(square[0] + TINY)
         memset(self.sums[0], 0, self.size * sizeof(float))
-        self.simd.accumulate(self.sums, 1, self.axes, self.rank, self.size, self.sums[1], 0, 1, NULL)
+        self.simd.accumulate(
+            self.sums, 1, self.axes, self.rank, self.size, self.sums[1], 0, 1, NULL
+        )
         self._resize(self.sums[0], self.sums[0], 1)
         amount *= self.norms[word]
         memcpy(out, self.vectors + <size_t>word * self.size, self.size * sizeof(float))

@@ -1,8 +1,8 @@
 """Learns one word's senses from a sample of its uses, against a frozen output layer.
 
 The mixture over passages decides how many senses there are, and gives each use a prior of its
-own. The sense vectors then start from the word's vector and take the paper's E/M step on each
-use's window, so they live in the same space as the word vectors.
+own. The sense vectors start between the word's vector and their passages, and take the paper's
+E/M step on each use's window, so they live in the same space as the word vectors.
 """
 
 cimport cython
@@ -25,25 +25,24 @@ from .simd cimport (
 )
 from .step cimport OutputLayer, Step
 
-cdef int COMPONENTS = 12
+cdef int COMPONENTS = 14
 cdef int USES_PER_COMPONENT = 16
+# How far a sense starts from the word's vector, in units of its length.
+cdef float LEAN = 0.6
+# CBOW's other inputs explain the context away, which leaves a sense no gradient of its own. Its
+# sense vectors stay where they start, and so start further out.
+cdef float CBOW_LEAN = 1.25
 # Each sense gets up to this many steps, in up to this many passes over its uses. A rare sense so
 # moves about as far from the word's vector as a common one.
 cdef int STEPS_PER_SENSE = 300
 cdef int PASSES = 3
-cdef float RATE = 0.03
-# Senses whose vectors are this much closer than `granularity` allows their contexts are merged.
-cdef float LOOKALIKE_MARGIN = 0.15
+cdef float RATE = 0.025
 # Words in a window are far from independent, so their product counts for less than it claims.
 cdef float WINDOW_TEMPERATURE = 0.3
-cdef float LOOKALIKE_COSINE = 0.5
-cdef float LEAN = 1
 cdef float MIN_POSTERIOR = 0.01
-
-
-def tune(**k):
-    global COMPONENTS, PASSES, RATE, WINDOW_TEMPERATURE, STEPS_PER_SENSE, LOOKALIKE_MARGIN, LOOKALIKE_COSINE, LEAN
-    COMPONENTS, PASSES, RATE, WINDOW_TEMPERATURE, STEPS_PER_SENSE, LOOKALIKE_MARGIN, LOOKALIKE_COSINE, LEAN = [k[x] for x in "K passes rate temp steps margin cb ln".split()]
+# Senses that missed merging by less than the margin do merge if their vectors are this close.
+cdef float LOOKALIKE_MARGIN = 0.15
+cdef float LOOKALIKE_COSINE = 0.52
 
 
 @cython.final
@@ -118,8 +117,8 @@ cdef class SenseLearner:
             self.passages.describe(rows, self.mixture.num_uses, self.mixture.passages)
             self.mixture.overcluster(max(components, fewest), &self.random_state)
             self.mixture.simplify(fewest, most, merge_cosine)
+            self.mixture.settle(fewest)
             if self.mixture.size > 1:
-                self.mixture.refit(NULL, NULL)
                 self._start_vectors(rows[REACH])
                 if not self.cbow:
                     self._train_vectors(rows)
@@ -174,9 +173,10 @@ cdef class SenseLearner:
         return rows
 
     cdef void _start_vectors(self, int word) noexcept nogil:
+        cdef float lean = CBOW_LEAN if self.cbow else LEAN
         cdef int k
         for k in range(self.mixture.size):
-            self.passages.lean(word, self.mixture.directions[k], LEAN, self.vectors[k])
+            self.passages.lean(word, self.mixture.directions[k], lean, self.vectors[k])
 
     cdef void _train_vectors(self, const int* windows) noexcept nogil:
         cdef int uses = self.mixture.num_uses, visits = PASSES * uses
@@ -245,14 +245,14 @@ cdef class SenseLearner:
 
     cdef bint _find_lookalikes(self, float merge_cosine, int* first, int* second) noexcept nogil:
         cdef float[4] cosine
-        cdef float best = LOOKALIKE_COSINE
+        cdef float best = LOOKALIKE_COSINE, borderline = merge_cosine - LOOKALIKE_MARGIN
         cdef int a, b
         self.mixture.compare()
         for a in range(self.mixture.size):
             self.passages.centre(self.vectors[a], self.centred[a])
             for b in range(a):
                 self.step.simd.dots(self.centred + a, 1, self.centred + b, 1, self.size, cosine, 0)
-                if cosine[0] > best and self.mixture.cosines[a][b] > merge_cosine - LOOKALIKE_MARGIN:
+                if cosine[0] > best and self.mixture.cosines[a][b] > borderline:
                     best, first[0], second[0] = cosine[0], b, a
         return best > LOOKALIKE_COSINE
 

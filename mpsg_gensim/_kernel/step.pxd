@@ -85,3 +85,4 @@ cdef class Step:
     cdef void fetch_hot_rows(self) noexcept nogil
     cdef void publish_hot_rows(self, float share) noexcept nogil
     cdef void _add(self, float* row, float hits, float trials) noexcept nogil
+    cdef float* _node(self, const int* path, int level) noexcept nogil

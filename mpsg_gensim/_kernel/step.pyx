@@ -145,8 +145,7 @@ cdef class Step:
     """One thread's working memory for steps with up to so many inputs and predicted words."""
 
     def __cinit__(self, OutputLayer layer not None, int max_inputs, int max_words):
-        cdef Py_ssize_t max_nodes = min(<Py_ssize_t>max_words * layer.depth, layer.num_words)
-        cdef Py_ssize_t max_outputs = max_nodes + layer.depth
+        cdef Py_ssize_t max_outputs = <Py_ssize_t>max_words * layer.depth
         if layer.negative:
             max_outputs += max_words + max(layer.negative, WINDOW_NOISE_WORDS)
         self.simd, self.layer, self.size = active_primitives(), layer, layer.size
@@ -160,7 +159,7 @@ cdef class Step:
         self.hits = self.scratch.floats(max_outputs)
         self.trials = self.scratch.floats(max_outputs)
         self.errors = self.scratch.floats(<Py_ssize_t>max_inputs * padded(max_outputs))
-        self.column_of_node = self.scratch.ints(layer.num_words if max_words > 1 else 0)
+        self.column_of_node = self.scratch.ints(layer.num_words)
         self.node_of_column = self.scratch.ints(max_outputs)
         self.hot_rows = self.scratch.matrix(HOT_SLOTS, layer.size)
         self.hot_origins = self.scratch.matrix(HOT_SLOTS, layer.size)
@@ -183,6 +182,14 @@ cdef class Step:
         self.trials[self.num_outputs] = trials
         self.num_outputs += 1
 
+    cdef inline float* _node(self, const int* path, int level) noexcept nogil:
+        cdef int above, slot = 1
+        if level >= self.private_levels:
+            return self.layer.nodes + <size_t>(path[level] >> 1) * self.size
+        for above in range(level):
+            slot = 2 * slot + (path[above] & 1)
+        return self.hot_rows[slot]
+
     cdef void predict_word(self, int word) noexcept nogil:
         """Make one word's path and target the outputs."""
         cdef int level, turn, slot = 1, length = 0
@@ -203,26 +210,29 @@ cdef class Step:
 
     cdef void predict_words(self, const int* words, int count) noexcept nogil:
         """The same for several words. A node that their paths share is one output."""
-        cdef int i, level, length, slot, node, column
+        cdef int i, level, length, node, column, columns = 0
         cdef const int* path
-        self.num_outputs = 0
         for i in range(count if self.layer.hierarchical else 0):
             path = self.layer.paths + self.layer.path_offsets[words[i]]
             length = <int>(self.layer.path_offsets[words[i] + 1] - (path - self.layer.paths))
-            slot = 1
-            for level in range(length):
-                node = path[level] >> 1
+            level = 0
+            while level < length:
                 # An entry counts only if its column points back, so none is ever cleared.
+                node = path[level] >> 1
                 column = self.column_of_node[node]
-                if column >= self.num_outputs or self.node_of_column[column] != node:
-                    column = self.column_of_node[node] = self.num_outputs
-                    self.node_of_column[column] = node
-                    self._add(self.layer.nodes + <size_t>node * self.size, 0, 0)
-                if level < self.private_levels:
-                    self.outputs[column] = self.hot_rows[slot]
-                    slot = 2 * slot + (path[level] & 1)
+                if column >= columns or self.node_of_column[column] != node:
+                    break
                 self.hits[column] += 1 - (path[level] & 1)
                 self.trials[column] += 1
+                level += 1
+            # Below the first new node of a path, all are new.
+            for level in range(level, length):
+                node = path[level] >> 1
+                self.column_of_node[node], self.node_of_column[columns] = columns, node
+                self.outputs[columns] = self._node(path, level)
+                self.hits[columns], self.trials[columns] = 1 - (path[level] & 1), 1
+                columns += 1
+        self.num_outputs = columns
         for i in range(count if self.layer.negative else 0):
             self._add(self.layer.targets + <size_t>words[i] * self.size, 1, 1)
 
@@ -311,7 +321,7 @@ cdef class Step:
         self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
 
     cdef void ascend(self) noexcept nogil:
-        """Move the outputs too (equation 9), by `snapshots`: the inputs before, times their rate."""
+        """Move the outputs too (equation 9), by `snapshots`: the old inputs times their rates."""
         self.ascend_inputs()
         self.simd.accumulate(
             self.outputs, self.num_outputs, self.snapshots, self.num_inputs, self.size,
