@@ -69,7 +69,7 @@ def check_version(document: Any, name: str) -> None:
     if document.get("version") != _VERSION:
         raise ValueError(
             f"{name} has format version {document.get('version')!r}, and this mpsg_gensim reads "
-            f"up to {_VERSION}. Upgrade it: pip install --upgrade mpsg_gensim"
+            f"up to {_VERSION}. In a newer clone of it, run: pip install --upgrade ."
         )
 
 

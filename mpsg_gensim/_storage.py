@@ -350,7 +350,7 @@ def _read_arrays(loaded: Any, manifest: Any, file: IO[bytes], name: str, mmap: s
     if too_new:
         raise ValueError(
             f"{name} has format version {manifest['version']}, and this mpsg_gensim reads up to "
-            f"{FORMAT_VERSION}. Upgrade it: pip install --upgrade mpsg_gensim"
+            f"{FORMAT_VERSION}. In a newer clone of it, run: pip install --upgrade ."
         )
 
     def restore(attribute: str, array: np.ndarray) -> None:

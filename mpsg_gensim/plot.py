@@ -13,7 +13,8 @@ try:
     from matplotlib.text import Text
 except ImportError as error:
     raise ImportError(
-        'mpsg_gensim.plot needs matplotlib. Install it with: pip install "mpsg_gensim[plot]"'
+        "mpsg_gensim.plot needs matplotlib. "
+        'In your clone of mpsg_gensim, run: pip install ".[plot]"'
     ) from error
 
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense

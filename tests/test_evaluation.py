@@ -214,4 +214,4 @@ def test_no_coverage_and_no_model_are_errors(tmp_path):
 def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['sklearn'] = None; import mpsg_gensim.evaluation"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert 'pip install "mpsg_gensim[evaluation]"' in run.stderr
+    assert 'pip install ".[evaluation]"' in run.stderr

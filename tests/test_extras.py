@@ -26,5 +26,5 @@ def test_a_missing_extra_is_named(monkeypatch, module, library, extra):
     for name in [library, *(name for name in sys.modules if name.startswith(f"{library}."))]:
         monkeypatch.setitem(sys.modules, name, None)
     monkeypatch.delitem(sys.modules, module, raising=False)
-    with pytest.raises(ImportError, match=rf"mpsg_gensim\[{extra}\]"):
+    with pytest.raises(ImportError, match=rf'pip install "\.\[{extra}\]"'):
         importlib.import_module(module)

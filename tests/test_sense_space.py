@@ -1,5 +1,7 @@
 """gensim's indexers and similarity classes, on `sense_space()`."""
 
+import os
+
 import pytest
 from gensim.corpora import Dictionary
 from gensim.similarities import (
@@ -13,6 +15,8 @@ from planted import sense_of, topic_words
 
 @pytest.mark.parametrize("topic", ["money", "river"])
 def test_annoy_finds_the_neighbours_of_a_sense(model, topic):
+    if "CI" not in os.environ:
+        pytest.importorskip("annoy")  # Not in the test extra, since it needs a C++ compiler.
     space, key = model.wv.sense_space(), sense_of(model, "bank", topic).key
     found = space.most_similar(key, topn=6, indexer=AnnoyIndexer(space, num_trees=50))
     exact = [key for key, _ in space.most_similar(key, topn=5)]

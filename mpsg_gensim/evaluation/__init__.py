@@ -4,7 +4,7 @@
     print(report)
     report.scores["spearman_context"].value
 
-This needs the `evaluation` extra: `pip install "mpsg_gensim[evaluation]"`.
+This needs the `evaluation` extra: run `pip install ".[evaluation]"` in a clone.
 """
 
 try:
@@ -12,7 +12,7 @@ try:
 except ImportError as error:
     raise ImportError(
         "mpsg_gensim.evaluation needs scikit-learn. "
-        'Install it with: pip install "mpsg_gensim[evaluation]"'
+        'In your clone of mpsg_gensim, run: pip install ".[evaluation]"'
     ) from error
 
 from ._dataset import KINDS, Dataset, read_dataset

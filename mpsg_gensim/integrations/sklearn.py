@@ -12,7 +12,7 @@ try:
 except ImportError as error:
     raise ImportError(
         "mpsg_gensim.integrations.sklearn needs scikit-learn. "
-        'Install it with: pip install "mpsg_gensim[sklearn]"'
+        'In your clone of mpsg_gensim, run: pip install ".[sklearn]"'
     ) from error
 
 from mpsg_gensim._prose import tokenize

@@ -11,7 +11,7 @@ try:
 except ImportError as error:
     raise ImportError(
         "mpsg_gensim.integrations.spacy needs spaCy. "
-        'Install it with: pip install "mpsg_gensim[spacy]"'
+        'In your clone of mpsg_gensim, run: pip install ".[spacy]"'
     ) from error
 
 import mpsg_gensim
