@@ -153,6 +153,15 @@ def test_locked_words_keep_their_vectors(variant):
 
 
 @every_e_step
+def test_locked_words_keep_their_senses(variant):
+    model, before = trained(variant), trained(variant).wv
+    model.wv.vectors_lockf = np.float32([word != "bank" for word in model.wv.index_to_key])
+    train_again(model)
+    assert model.wv["bank#1"] == pytest.approx(before["bank#1"], abs=1e-6)
+    assert model.wv["crane#1"] != pytest.approx(before["crane#1"], abs=1e-6)
+
+
+@every_e_step
 def test_callbacks_come_in_order_and_see_current_vectors_and_senses(variant):
     events, seen = [], []
 
