@@ -1,0 +1,76 @@
+"""Tiny stand-ins for the files that the examples in the docs name."""
+
+import gzip
+import shutil
+
+from command_line import write_corpus
+from gensim.models import Word2Vec
+from planted import planted_corpus, topic_words
+
+from mpsg_gensim import MultiPrototypeWord2Vec
+
+MEANINGS = {
+    "apollo": ("god", "moon"),
+    "apple": ("fruit", "computer"),
+    "bank": ("money", "river"),
+    "cell": ("biology", "prison"),
+    "crane": ("bird", "machine"),
+    "java": ("island", "compiler"),
+}
+TOPICS = [topic for topics in MEANINGS.values() for topic in topics]
+PROSE = "we sat on the bank of the river and the bank refused a loan of money from it"
+TEXT_FILES = [
+    "corpus.txt",
+    "held-out.txt",
+    "more/part.txt",
+    "sentences.txt",
+    "texts/part.txt",
+    "1990/part.txt",
+    "2020/part.txt",
+]
+# A context for each sense of "bank".
+USES = {topic: " ".join(topic_words(topic, 8)) for topic in MEANINGS["bank"]}
+
+
+def write_stand_ins(folder):
+    """Fill `folder`, and return the sentences that its models are trained on."""
+    senses = {word: dict.fromkeys(topics, 0.5) for word, topics in MEANINGS.items()}
+    sentences = planted_corpus(2400, senses=senses, topics=TOPICS) + [PROSE.split()] * 5
+    for name in TEXT_FILES:
+        (folder / name).parent.mkdir(exist_ok=True)
+        write_corpus(folder / name, sentences)
+    (folder / "corpus.txt.gz").write_bytes(gzip.compress((folder / "corpus.txt").read_bytes()))
+
+    settings = {"vector_size": 24, "sample": 0, "workers": 1}
+    exactly_two = dict.fromkeys(MEANINGS, 2)
+    model = MultiPrototypeWord2Vec(sentences, multi_sense_words=exactly_two, **settings)
+    model.save(folder / "my.model")
+    shutil.copy(folder / "my.model", folder / "MODEL")
+    Word2Vec(sentences, sg=1, **settings).save(str(folder / "word2vec.model"))
+
+    for name, rows in datasets().items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    return sentences
+
+
+def datasets():
+    """The rows of each evaluation file."""
+    uses = list(USES.items()) * 5
+    pairs = [(first == second, USES[first], USES[second]) for first in USES for second in USES] * 3
+    labelled = [("word", "sense", "left", "target", "right")]
+    labelled += [("bank", topic, "the", "bank", context) for topic, context in uses]
+    files = {"train.tsv": labelled, "test.tsv": labelled}
+    files["scws/ratings.txt"] = [
+        (number, "bank", "n", "bank", "n", f"<b> bank </b> {one}", f"<b> bank </b> {two}", 9 * same)
+        for number, (same, one, two) in enumerate(pairs, start=1)
+    ]
+    for split in ("train", "dev"):
+        files[f"wic/{split}.data.txt"] = [
+            ("bank", "N", "0-0", f"bank {one}", f"bank {two}") for _, one, two in pairs
+        ]
+        files[f"wic/{split}.gold.txt"] = [("FT"[same],) for same, _, _ in pairs]
+    for split in ("train", "test"):
+        files[f"coarsewsd20/bank/{split}.data.txt"] = [(0, f"bank {text}") for _, text in uses]
+        files[f"coarsewsd20/bank/{split}.gold.txt"] = [(TOPICS.index(topic),) for topic, _ in uses]
+    return files
