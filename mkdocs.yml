@@ -28,12 +28,11 @@ nav:
       - Testing: testing.md
 
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+  name: readthedocs
+  highlightjs: false
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight: { noclasses: true }
   - pymdownx.superfences
   - toc: { permalink: true }
 
@@ -46,7 +45,10 @@ plugins:
           options:
             # The public classes are put together from private bases.
             inherited_members: true
-            filters: ["!^_"]
+            filters:
+              - "!^_"
+              # Hooks that only gensim calls.
+              - "!^(add_null_word|create_binary_tree|make_cum_table|(init|update)_weights)$"
             heading_level: 3
             show_bases: false
             show_root_heading: true
