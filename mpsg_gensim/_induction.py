@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from mpsg_gensim._arrays import keep_thresholds, output_layer, word_counts, word
 from mpsg_gensim._kernel.senses import SenseLearner
 from mpsg_gensim._passage_space import PassageSpace
 from mpsg_gensim._sense_budget import sense_limits
-from mpsg_gensim._spool import Spool
+from mpsg_gensim._spool import Spool, Uses
+from mpsg_gensim._team import Team
 from mpsg_gensim._workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -31,19 +33,11 @@ class Senses(NamedTuple):
     contexts: np.ndarray
 
 
-class Uses(NamedTuple):
-    """A sample for some words; those of `words[i]` are `offsets[i]:offsets[i + 1]`."""
-
-    words: np.ndarray
-    offsets: np.ndarray
-    positions: np.ndarray
-
-
 class Induction:
     """Made before training starts, so that it knows the senses from earlier text."""
 
-    def __init__(self, model: Word2Vec, seed: int) -> None:
-        self._model, self._seed = model, seed
+    def __init__(self, model: Word2Vec, seed: int, team: Team) -> None:
+        self._model, self._seed, self._team = model, seed, team
         self._limits = sense_limits(model)
         self._earlier_space = model._passage_space and PassageSpace(**model._passage_space)
         table = model.wv._table()
@@ -60,9 +54,10 @@ class Induction:
         model, wv = self._model, self._model.wv
         wv._forget_norms()
         wv.fill_norms()
-        space = PassageSpace.fit(wv)
-        senses = self._surviving_senses(space, spool.counts)
-        words = self._words_to_learn(senses, spool.counts)
+        space = self._team.broadcast(PassageSpace.fit(wv))
+        seen, own_quotas = self._share_quotas(spool)
+        earlier = self._surviving_senses(space, seen)
+        words = self._words_to_learn(earlier, seen)
         layer, thresholds = output_layer(model), keep_thresholds(model)
         most_senses = int(max(self._limits.max(), np.diff(self._earlier.offsets).max()))
 
@@ -79,16 +74,35 @@ class Induction:
             )
 
         def learn_some(learner: SenseLearner, uses: Uses) -> tuple[int, dict[int, Senses]]:
-            return len(uses.positions), self._learn_words(learner, uses, spool, earlier)
+            return len(uses.positions), self._learn_words(learner, uses, seen, earlier)
 
-        earlier = dict(senses)
-        done, total = 0, int(np.minimum(spool.counts[words], MAX_USES).sum())
+        quotas = np.minimum(seen, MAX_USES)
+        samples = self._team.pool(self._samples(spool, words, quotas, own_quotas))
+        learnt: dict[int, Senses] = {}
+        done, total = 0, int(quotas[words].sum())
         with Workers(model.workers, new_learner) as workers:
-            for count, learnt in workers.map(learn_some, self._samples(spool, words)):
-                senses.update(learnt)
-                on_progress(done := done + count, total)
+            for count, some in workers.map(learn_some, samples):
+                learnt.update(some)
+                done = min(done + count * self._team.size, total)
+                on_progress(done, total)
+        senses = dict(earlier)
+        for part in self._team.gather(learnt):
+            senses.update(part)
+            part.clear()  # So that `_install` frees the rows as it takes them.
         logger.info("%i of %i words examined have several senses", len(senses), len(words))
         self._install(senses, space)
+
+    def _share_quotas(self, spool: Spool) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's uses in the whole text, and how many of its sample this process draws."""
+        counts = self._team.gather(spool.counts)
+        seen = sum(counts[1:], counts[0])
+        before = sum(counts[: self._team.rank], np.zeros_like(seen))
+        # Rounding the running totals makes the parts add up exactly.
+        start, stop = (
+            uses * np.minimum(seen, MAX_USES) // seen.clip(1)
+            for uses in (before, before + spool.counts)
+        )
+        return seen, stop - start
 
     def _surviving_senses(self, space: PassageSpace, seen: np.ndarray) -> dict[int, Senses]:
         """The earlier senses. They go if this is the vocabulary's whole text, read once more."""
@@ -113,21 +127,22 @@ class Induction:
         chosen[known] = (seen[known] >= _MIN_USES) & (word_locks(self._model.wv)[known] != 0)
         return np.flatnonzero(chosen)
 
-    def _samples(self, spool: Spool, words: np.ndarray) -> Iterator[Uses]:
+    def _samples(
+        self, spool: Spool, words: np.ndarray, quotas: np.ndarray, own_quotas: np.ndarray
+    ) -> Iterator[Uses]:
         """Jobs for the workers. The text is scanned once for as many words as fit in memory."""
-        quotas = np.minimum(spool.counts, MAX_USES)
         uses_per_scan = max(_USES_PER_SCAN, self._model.wv.vectors.size // 16)
         for scanned in _runs(words, quotas, uses_per_scan):
-            positions = spool.sample(scanned, quotas[scanned], self._seed)
+            positions = spool.sample(scanned, own_quotas[scanned], self._seed)
             for some in _runs(scanned, quotas, _USES_PER_JOB):
-                offsets = np.r_[0, np.cumsum(quotas[some])]
-                yield Uses(some, offsets, positions[: offsets[-1]].copy())
-                positions = positions[offsets[-1] :]
+                offsets = np.r_[0, np.cumsum(own_quotas[some])]
+                taken, positions = positions[: offsets[-1]].copy(), positions[offsets[-1] :]
+                yield Uses(some, offsets, taken, partial(spool.windows, taken))
 
     def _learn_words(
-        self, learner: SenseLearner, uses: Uses, spool: Spool, earlier: dict[int, Senses]
+        self, learner: SenseLearner, uses: Uses, seen: np.ndarray, earlier: dict[int, Senses]
     ) -> dict[int, Senses]:
-        windows, learnt = spool.windows(uses.positions), {}
+        windows, learnt = uses.read_windows(), {}
         counts = word_counts(self._model.wv)
         for word, start, stop in zip(
             uses.words.tolist(), uses.offsets, uses.offsets[1:], strict=False
@@ -138,9 +153,8 @@ class Induction:
                 found = learner.discover(*sample, fewest, most, self._model.granularity, self._seed)
             else:
                 # The vocabulary's counts tell how much text came before, if it was updated.
-                seen = spool.counts[word]
-                before = max(counts[word] - seen, counts[word] / 2, 1) * (stop - start) / seen
-                old_uses = (old.priors * before).astype(np.float32)
+                before = max(counts[word] - seen[word], counts[word] / 2, 1)
+                old_uses = (old.priors * (before * (stop - start) / seen[word])).astype(np.float32)
                 found = learner.revise(*sample, old.vectors, old_uses, old.contexts, self._seed)
             if found:
                 learnt[word] = Senses(*found)

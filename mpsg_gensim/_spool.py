@@ -5,9 +5,9 @@ at four bytes a token, without another pass over the user's corpus and without g
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,15 @@ from mpsg_gensim._kernel.senses import choose_uses
 
 _IDS_PER_READ = 1 << 18
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
+
+
+class Uses(NamedTuple):
+    """A sample for some words; those of `words[i]` are `offsets[i]:offsets[i + 1]`."""
+
+    words: np.ndarray
+    offsets: np.ndarray
+    positions: np.ndarray
+    read_windows: Callable[[], np.ndarray]
 
 
 class Spool:

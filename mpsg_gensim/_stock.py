@@ -96,6 +96,7 @@ def train_from_vectors(
             f"the vectors have {vectors.vector_size} dimensions; leave out vector_size"
         )
     trim_rule, callbacks = settings.pop("trim_rule", None), settings.pop("callbacks", ())
+    saving = {name: settings.pop(name) for name in list(settings) if name.startswith("checkpoint")}
     model = model_class(**settings)
     model._check_corpus_sanity(sentences, corpus_file, passes=model.epochs + 1)
     model.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
@@ -113,5 +114,6 @@ def train_from_vectors(
         epochs=model.epochs,
         compute_loss=model.compute_loss,
         callbacks=callbacks,
+        **saving,
     )
     return model

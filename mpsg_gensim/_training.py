@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -12,11 +12,15 @@ from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import _arrays, _joint_senses
-from mpsg_gensim._corpus import Batch, Corpus
+from mpsg_gensim._checkpoint import Checkpoints
+from mpsg_gensim._corpus import Batch
+from mpsg_gensim._fingerprint import Fingerprint
 from mpsg_gensim._induction import Induction, architecture
 from mpsg_gensim._kernel.train import Trainer
+from mpsg_gensim._position import Position, Tally
 from mpsg_gensim._sense_budget import sense_limits
 from mpsg_gensim._spool import Spool
+from mpsg_gensim._team import Team
 from mpsg_gensim._workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -35,59 +39,59 @@ class Progress(NamedTuple):
     loss_per_word: float | None = None
 
 
-@dataclass
-class Tally:
-    """What some batches held."""
-
-    batches: int = 0
-    sentences: int = 0
-    words: int = 0
-    trained_words: int = 0
-    loss: float = 0.0
-
-    def add(self, other: "Tally") -> None:
-        """Count `other` in."""
-        for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
-
-
 class Job(NamedTuple):
     """A batch, with all that decides how it is trained."""
 
     batch: Batch
-    alpha: float
+    number: int
     seed: int
+    alpha: float = 0.0
 
 
 @dataclass
 class Training:
-    """The arguments of `train`, which the model has checked."""
+    """The arguments of `train`, which the model has checked.
+
+    An epoch is made of rounds. Between two, no thread is at work, so the team can merge its
+    weights and a checkpoint can be saved.
+    """
 
     model: Word2Vec
-    corpus: Corpus
+    corpus: Any  # Whatever `team.batches` takes: for one process, a `Corpus`.
     total_examples: int | None
     total_words: int | None
     callbacks: Sequence[Any] = ()
     queue_factor: int = 2
     report_delay: float = 1.0
+    checkpoints: Checkpoints | None = None
+    team: Team = field(default_factory=Team)
+    _next_report: float = field(default=0.0, init=False)
 
     def run(self) -> Tally:
-        """Train for `model.epochs` epochs."""
-        model, total, started = self.model, Tally(), perf_counter()
-        seed = new_seed(model)
+        """Train for `model.epochs` epochs, or for what a checkpoint has left of them."""
+        model, started = self.model, perf_counter()
+        saved = self._find_checkpoint()
+        seed = self.team.broadcast(new_seed(model))
+        position = saved or Position(seed)
         model.running_training_loss = 0.0
         _arrays.make_writable(model)
         self._call_back("on_train_begin")
-        induction = self._prepare_senses(seed)
-        for epoch in range(model.epochs):
+        induction = self._prepare_senses(position.seed)
+        if saved and self.checkpoints and self.team.leads:
+            self.checkpoints.restore(model)
+        self.team.start_from_leader(model)
+        is_watched = any(self.team.gather(any(map(_watches_epochs, self.callbacks))))
+        for epoch in range(position.epoch, model.epochs):
             self._call_back("on_epoch_begin")
-            last = epoch == model.epochs - 1
-            learns_senses = induction and (last or any(map(_watches_epochs, self.callbacks)))
+            learns_senses = induction and (is_watched or epoch == model.epochs - 1)
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
-                total.add(self._epoch(epoch, seed, spool))
+                self._epoch(position, spool)
                 if induction and spool:
                     self._learn_senses(induction, spool)
             self._call_back("on_epoch_end")
+            position.finish_epoch()
+            self._save_checkpoint(position)
+        total = position.finished
         elapsed = perf_counter() - started
         model.total_train_time += elapsed
         model.train_count += 1
@@ -105,7 +109,7 @@ class Training:
                 spool.append(batch.encode())
                 tally.add(Tally(1, batch.sentences, batch.words))
                 self._tell(Progress("words", tally.words, max(self.total_words or 0, tally.words)))
-            self._learn_senses(Induction(model, new_seed(model)), spool)
+            self._learn_senses(Induction(model, new_seed(model), self.team), spool)
             if not spool.counts.any():
                 raise ValueError(
                     "the corpus is empty, or has no word of the model; check its case and tokenizer"
@@ -120,28 +124,38 @@ class Training:
     def _prepare_senses(self, seed: int) -> Induction | None:
         model = self.model
         if model.e_step == "passage":
-            induction = Induction(model, seed)
+            induction = Induction(model, seed, self.team)
             return induction if induction.is_needed else None
         _joint_senses.add_senses(model.wv, sense_limits(model)[:, 1], np.random.default_rng(seed))
         model._passage_space = None
         return None
 
-    def _epoch(self, epoch: int, seed: int, spool: Spool | None) -> Tally:
-        model, tally, started = self.model, Tally(), perf_counter()
-        next_report = started + self.report_delay
-        jobs = self._jobs(epoch, seed)
+    def _find_checkpoint(self) -> Position | None:
+        if not self.checkpoints:
+            return None
+        totals = {"total_examples": self.total_examples, "total_words": self.total_words}
+        fingerprint = Fingerprint.take(self.model, self.corpus, totals, self.team)
+        return self.team.broadcast(self.checkpoints.find(fingerprint) if self.team.leads else None)
+
+    def _save_checkpoint(self, position: Position) -> None:
+        # A good checkpoint must not give way to that of a model that has diverged.
+        if self.checkpoints and self.team.leads and _is_finite(self.model):
+            self.checkpoints.save(self.model, position)
+
+    def _epoch(self, position: Position, spool: Spool | None) -> None:
+        model, epoch, started = self.model, position.epoch, perf_counter()
+        self._next_report = started + self.report_delay
+        self.team.begin_epoch(model)
+        jobs = self._jobs(position, spool)
         try:
             with Workers(model.workers, trainer_factory(model), self.queue_factor) as workers:
-                for done, ids in workers.map(_train_batch, jobs):
-                    tally.add(done)
-                    model.running_training_loss += done.loss
-                    if spool:
-                        spool.append(ids)
-                    self._tell(self._progress(epoch, tally))
-                    if (now := perf_counter()) >= next_report:
-                        self._log_progress(epoch, tally, now - started)
-                        next_report = now + self.report_delay
-            _check_finite(model)
+                while self._round(workers, jobs, position, spool, started):
+                    if self.checkpoints and self.checkpoints.is_due:
+                        self._save_checkpoint(position)
+            if not _is_finite(model):
+                raise FloatingPointError
+            if spool:  # Learning the senses takes a while.
+                self._save_checkpoint(position)
         except FloatingPointError:
             raise FloatingPointError(
                 f"training diverged in epoch {epoch + 1}: some vectors are NaN or infinite. Start "
@@ -153,18 +167,66 @@ class Training:
                 with np.errstate(invalid="ignore", over="ignore"):
                     _joint_senses.settle(model.wv)
             model.wv._forget_norms()
-        self._end_epoch(epoch, tally, perf_counter() - started)
-        return tally
+        self._end_epoch(epoch, position.current, perf_counter() - started)
 
-    def _jobs(self, epoch: int, seed: int) -> Iterator[Job]:
-        """A job depends on the text and the seed alone, never on threads or timing."""
-        model, read = self.model, Tally()
-        seeds = np.random.default_rng([seed, epoch])
-        for batch in self.corpus.batches(model.wv.key_to_index, model.batch_words):
-            done, total = self._measure(read)
-            alpha = model._get_next_alpha(min(done / total, 1), epoch)
-            yield Job(batch, alpha, int(seeds.integers(2**63)))
-            read.add(Tally(1, batch.sentences, batch.words))
+    def _round(
+        self,
+        workers: Workers[Trainer],
+        jobs: Iterator[Job],
+        position: Position,
+        spool: Spool | None,
+        epoch_started: float,
+    ) -> bool:
+        """Train some jobs and merge the result. Returns whether any member had a job left."""
+        model, tally, numbers = self.model, Tally(), []
+        for number, done, ids in workers.map(_train_batch, self._take_round(jobs, position)):
+            tally.add(done)
+            model.running_training_loss += done.loss
+            self.team.note(ids)
+            if self.checkpoints:
+                numbers.append(number)
+            if spool:
+                spool.append(ids)
+            self._report(position.epoch, self._estimate(position, tally), epoch_started)
+
+        reports = self.team.gather((tally, numbers))
+        for their_tally, their_numbers in reports:
+            position.current.add(their_tally)
+            position.batches.update(their_numbers)
+            if their_tally is not tally:
+                model.running_training_loss += their_tally.loss
+        had_jobs = any(their_tally.batches for their_tally, _ in reports)
+        self.team.merge(ends_epoch=not had_jobs)
+        return had_jobs
+
+    def _jobs(self, position: Position, spool: Spool | None) -> Iterator[Job]:
+        """What is left of the epoch. A job depends on the text and the seed, never on timing."""
+        seeds = np.random.default_rng([position.seed, position.epoch, self.team.rank])
+        for number, batch in self.team.batches(self.corpus, self.model):
+            job = Job(batch, number, int(seeds.integers(2**63)))
+            if number not in position.batches:
+                yield job
+            elif spool:
+                spool.append(batch.encode())
+
+    def _take_round(self, jobs: Iterator[Job], position: Position) -> Iterator[Job]:
+        """The next round's jobs, with their learning rates."""
+        read = Tally()
+        enough = self.team.round_words(position.finished.words + position.current.words)
+        # In a team the length of a round affects the result, so there the clock has no say.
+        clock = self.checkpoints if self.team.size == 1 else None
+        for job in jobs:
+            done, total = self._measure(self._estimate(position, read))
+            alpha = self.model._get_next_alpha(min(done / total, 1), position.epoch)
+            yield job._replace(alpha=alpha)
+            read.add(Tally(1, job.batch.sentences, job.batch.words))
+            if read.words >= enough or (clock and clock.is_due):
+                return
+
+    def _estimate(self, position: Position, own: Tally) -> Tally:
+        """The epoch so far, if every member has come as far in this round as this one."""
+        before = vars(position.current)
+        return Tally(**{name: before[name] + self.team.size * x for name, x in vars(own).items()})
 
     def _measure(self, tally: Tally) -> tuple[int, int]:
         """How much of an epoch is done, of how much."""
@@ -172,10 +234,13 @@ class Training:
             return tally.words, self.total_words
         return tally.sentences, self.total_examples or 1
 
-    def _progress(self, epoch: int, tally: Tally) -> Progress:
+    def _report(self, epoch: int, tally: Tally, epoch_started: float) -> None:
         done, total = self._measure(tally)
         loss = tally.loss / max(tally.trained_words, 1) if self.model.compute_loss else None
-        return Progress("words", epoch * total + done, self.model.epochs * total, loss)
+        self._tell(Progress("words", epoch * total + done, self.model.epochs * total, loss))
+        if (now := perf_counter()) >= self._next_report:
+            self._log_progress(epoch, tally, now - epoch_started)
+            self._next_report = now + self.report_delay
 
     def _log_progress(self, epoch: int, tally: Tally, elapsed: float) -> None:
         done, total = self._measure(tally)
@@ -233,10 +298,10 @@ def trainer_factory(model: Word2Vec) -> Any:
     return lambda: Trainer(*arrays, **settings)
 
 
-def _train_batch(trainer: Trainer, job: Job) -> tuple[Tally, np.ndarray]:
+def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
     ids = job.batch.encode()
     trained_words, loss = trainer.train(ids, job.alpha, job.seed)
-    return Tally(1, job.batch.sentences, job.batch.words, trained_words, loss), ids
+    return job.number, Tally(1, job.batch.sentences, job.batch.words, trained_words, loss), ids
 
 
 def _watches_epochs(callback: Any) -> bool:
@@ -247,9 +312,10 @@ def _watches_epochs(callback: Any) -> bool:
     )
 
 
-def _check_finite(model: Word2Vec) -> None:
+def _is_finite(model: Word2Vec) -> bool:
     layers: Iterable[Any] = (getattr(model, name, None) for name in ("syn1", "syn1neg"))
     for array in (model.wv.vectors, model.wv.sense_vectors, *layers):
         with np.errstate(all="ignore"):
             if array is not None and not np.isfinite(np.einsum("ij,ij->i", array, array)).all():
-                raise FloatingPointError
+                return False
+    return True

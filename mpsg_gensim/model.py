@@ -11,6 +11,7 @@ from gensim.models import KeyedVectors, Word2Vec
 from mpsg_gensim import _arrays, _portable, _settings, _stock
 from mpsg_gensim._archive import write_archive
 from mpsg_gensim._atomic import StrPath, atomic_write
+from mpsg_gensim._checkpoint import DEFAULT_MINUTES, open_checkpoints
 from mpsg_gensim._likelihood import Likelihood
 from mpsg_gensim._memory import sense_memory
 from mpsg_gensim._passage_space import PassageSpace
@@ -54,6 +55,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         encoding: That of corpus files without a byte order mark.
         tokenizer: `"whitespace"`, or `"prose"` for raw text, which is lower-cased and stripped
             of punctuation.
+        checkpoint: A folder to save the state of training in, as for `train`.
+        checkpoint_minutes: The time between checkpoints within an epoch.
 
     Attributes:
         wv: The vectors of words and senses.
@@ -100,6 +103,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         e_step: str = "passage",
         encoding: str = "utf-8",
         tokenizer: str = "whitespace",
+        checkpoint: StrPath | None = None,
+        checkpoint_minutes: float = DEFAULT_MINUTES,
     ) -> None:
         hs, negative = _settings.objectives(hs, negative)
         arguments = {
@@ -111,6 +116,11 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         _settings.check_vocabulary_limits(min_count, max_vocab_size, max_final_vocab)
         check_encoding(encoding)
         check_tokenizer(tokenizer)
+        del arguments["checkpoint"], arguments["checkpoint_minutes"]
+        if checkpoint is not None:
+            if not has_corpus:
+                raise ValueError("without a corpus nothing is trained; pass checkpoint to train")
+            self._first_checkpoints = open_checkpoints(checkpoint, checkpoint_minutes)
 
         # gensim's constructor keeps an existing `wv`, and goes straight on to train.
         self.__dict__.update({name: arguments.pop(name) for name in OWN_SETTINGS})
@@ -139,17 +149,27 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         report_delay: float = 1.0,
         compute_loss: bool = False,
         callbacks: Iterable[Any] = (),
+        *,
+        checkpoint: StrPath | None = None,
+        checkpoint_minutes: float = DEFAULT_MINUTES,
     ) -> tuple[int, int]:
         """Train the word vectors and the senses, with gensim's arguments.
 
         Senses from earlier text survive and are revised. If this is the very text that the
         vocabulary was counted from, they are learnt afresh from the better word vectors.
 
+        Args:
+            checkpoint: A folder to save the state of training in, after each epoch and every
+                `checkpoint_minutes`. If it has a checkpoint of this same call, training goes on
+                from there.
+            checkpoint_minutes: The time between checkpoints within an epoch.
+
         Returns:
             The number of words trained, and the number read.
 
         Raises:
             FloatingPointError: Training diverged.
+            ValueError: The checkpoint is from other settings, weights or text.
         """
         alphas = {"alpha": start_alpha or self.alpha, "min_alpha": end_alpha or self.min_alpha}
         settings = _settings.checked(vars(self) | alphas)
@@ -160,13 +180,16 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         self._check_training_sanity(self.epochs, total_examples, total_words)
         _settings.check_totals(total_examples, total_words)
         _arrays.check_all(self)
-        corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs)
+        # gensim's constructor calls this method without the arguments that are ours.
+        checkpoints = self.__dict__.pop("_first_checkpoints", None)
+        checkpoints = checkpoints or open_checkpoints(checkpoint, checkpoint_minutes)
+        corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs + bool(checkpoints))
         warn_of_unknown_words(self)
         self.compute_loss = bool(compute_loss)
         self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
         totals = total_examples, total_words
         training = Training(
-            self, corpus, *totals, list(callbacks or ()), queue_factor, report_delay
+            self, corpus, *totals, list(callbacks or ()), queue_factor, report_delay, checkpoints
         )
         tally = training.run()
         return tally.trained_words, tally.words

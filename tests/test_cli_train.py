@@ -49,7 +49,7 @@ def test_progress_goes_to_a_terminal_and_changes_nothing():
 
 def test_every_constructor_argument_is_an_option_with_the_default_it_claims():
     only_in_python = {"sentences", "corpus_file", "hashfxn", "trim_rule", "callbacks", "null_word"}
-    assert set(SETTING_NAMES) == set(PARAMETERS) - only_in_python
+    assert {*SETTING_NAMES, "checkpoint", "checkpoint_minutes"} == set(PARAMETERS) - only_in_python
     for setting in (setting for group in _SETTINGS.values() for setting in group):
         if claim := re.search(r"\(default: (.*)\)", setting.help):
             assert setting.parse(claim[1]) == PARAMETERS[setting.name].default

@@ -14,11 +14,13 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 
+from mpsg_gensim import distributed
 from mpsg_gensim._atomic import atomic_write, replaceable_file
 from mpsg_gensim._text import Source, read_blocks
 from mpsg_gensim.cli import _console, _files
 from mpsg_gensim.cli._parser import Arguments
 from mpsg_gensim.cli._progress import TrainingBars
+from mpsg_gensim.distributed._ranks import Ranks, world
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _DATASET_NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
@@ -29,8 +31,7 @@ _PUNCTUATED_SHARE_OF_PROSE = 0.03
 def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any]) -> None:
     """Train on the named corpora, and write all that `arguments` asks for."""
     started = perf_counter()
-    model_path = arguments.output + ("" if arguments.binary is None else ".model")
-    outputs = {arguments.output, model_path, arguments.save_vocab} - {None}
+    model_path, outputs = _outputs(arguments)
     for path in outputs:  # Before any download.
         _files.check_output(path)
     with ExitStack() as stack:
@@ -57,6 +58,40 @@ def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any
     _save(model, model_path)
     _write_word2vec_files(model, arguments)
     _summarize(model, model_path, perf_counter() - started, arguments)
+
+
+def run_on_ranks(arguments: Arguments, names: list[str], settings: dict[str, Any]) -> None:
+    """The same as one of several ranks, of which only the first writes and reports."""
+    started = perf_counter()
+    model_path, outputs = _outputs(arguments)
+    ranks = Ranks(world())
+    try:
+        with ranks, ExitStack() as stack:
+            files = _files.text_sources(names, passes=2)
+            callbacks = []
+            if ranks.rank == 0:
+                for path in outputs:
+                    _files.check_output(path, files)
+                if "tokenizer" not in settings:
+                    _hint_at_prose(files[0], settings.get("encoding", "utf-8"))
+                if _console.shows_progress(arguments):
+                    callbacks.append(stack.enter_context(closing(TrainingBars())))
+            ranks.gather(None)  # So that a mistake above ends the job before it begins.
+            model = distributed.train(corpus_file=files, callbacks=callbacks, **settings)
+    except Exception:
+        if ranks.rank == 0:
+            raise
+        raise SystemExit(1) from None
+    if ranks.rank == 0:
+        _save(model, model_path)
+        _write_word2vec_files(model, arguments)
+        _summarize(model, model_path, perf_counter() - started, arguments)
+
+
+def _outputs(arguments: Arguments) -> tuple[str, set[str]]:
+    """The model's path, and all the paths that will be written."""
+    model_path = arguments.output + ("" if arguments.binary is None else ".model")
+    return model_path, {arguments.output, model_path, arguments.save_vocab} - {None}
 
 
 def _fit(source: Any, files: list[Source], settings: dict[str, Any]) -> MultiPrototypeWord2Vec:

@@ -1,0 +1,129 @@
+"""Training on several processes or machines, over MPI."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from mpsg_gensim._atomic import StrPath
+from mpsg_gensim._checkpoint import DEFAULT_MINUTES, Checkpoints
+from mpsg_gensim._corpus import Corpus, Counts
+from mpsg_gensim._fingerprint import changed_settings, settings_of
+from mpsg_gensim._sense_budget import warn_of_unknown_words
+from mpsg_gensim._settings import whole_number
+from mpsg_gensim._training import Training
+from mpsg_gensim._vocabulary import TrimRule
+from mpsg_gensim.distributed._cluster import Cluster
+from mpsg_gensim.distributed._ranks import Ranks, world
+from mpsg_gensim.distributed._shares import Share
+from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+__all__ = ["train"]
+
+
+def train(
+    sentences: Iterable[Any] | None = None,
+    corpus_file: Any = None,
+    *,
+    comm: Any = None,
+    checkpoint: StrPath | None = None,
+    checkpoint_minutes: float = DEFAULT_MINUTES,
+    **settings: Any,
+) -> MultiPrototypeWord2Vec:
+    """Train one model on all ranks of a communicator. Each must call this, with the same corpus.
+
+    An error on any rank is raised on all of them.
+
+    Args:
+        sentences: The whole corpus. Every rank goes through it, and trains on its share.
+        corpus_file: The whole corpus, as files that every rank can open. Each reads its share.
+        comm: An mpi4py communicator; by default `COMM_WORLD`.
+        checkpoint: A folder, where rank 0 saves the state of training and looks for it. The job
+            that goes on from there may have another number of ranks.
+        checkpoint_minutes: The time between checkpoints within an epoch.
+        **settings: Arguments of `MultiPrototypeWord2Vec`. `workers` is for each rank, and so are
+            `callbacks`, which must leave the weights alone.
+
+    Returns:
+        The same model on every rank.
+    """
+    with Ranks(world() if comm is None else comm) as ranks:
+        callbacks = list(settings.pop("callbacks", None) or ())
+        trim_rule = settings.pop("trim_rule", None)
+        model = MultiPrototypeWord2Vec(**settings)
+        whole_number("epochs", model.epochs, 1)
+        checkpoints = None if checkpoint is None else Checkpoints(checkpoint, checkpoint_minutes)
+        if checkpoints and ranks.rank == 0:
+            checkpoints.make_folder()
+        corpus = model._open_corpus(sentences, corpus_file, passes=model.epochs + 1)
+        share = Share(corpus, ranks.rank, ranks.size)
+        _check_agreement(ranks, model, share, checkpoints)
+
+        if corpus_file is None or model.max_vocab_size:
+            counts = _count_each(ranks, corpus, model.max_vocab_size, trim_rule)
+        else:
+            counts = _count_together(ranks, share, 0 if trim_rule else model.min_count)
+        model.build_vocab_from_freq(counts.vocab, False, counts.sentences, trim_rule)
+        model.corpus_total_words = counts.words
+        del counts
+        warn_of_unknown_words(model)
+
+        model.add_lifecycle_event("train", msg=f"training {model} on {ranks.size} ranks")
+        totals = model.corpus_count, model.corpus_total_words
+        team = Cluster(ranks, model.corpus_total_words)
+        Training(model, share, *totals, callbacks, checkpoints=checkpoints, team=team).run()
+    return model
+
+
+def _check_agreement(
+    ranks: Ranks, model: MultiPrototypeWord2Vec, share: Share, checkpoints: Checkpoints | None
+) -> None:
+    settings = settings_of(model) | {
+        "multi_sense_words": _unordered(model.multi_sense_words),
+        "checkpoint": "a folder" if checkpoints else "None",
+    }
+    pieces = [(piece.size, piece.span) for piece in share.pieces]
+    leaders_settings, leaders_pieces = ranks.broadcast((settings, pieces))
+    if changes := changed_settings(settings, leaders_settings):
+        raise ValueError(f"rank {ranks.rank} has {changes}; give every rank the same settings")
+    if pieces != leaders_pieces:
+        raise _other_corpus(ranks)
+
+
+def _unordered(words: Any) -> str:
+    """A set of words comes in another order in each process."""
+    if isinstance(words, dict | list):
+        return str(sorted(map(repr, words.items() if isinstance(words, dict) else words)))
+    return str(words)
+
+
+def _count_together(ranks: Ranks, share: Share, min_count: int) -> Counts:
+    """The words that may be kept, in an order that does not depend on the number of ranks."""
+    messages: list[Any] = [share.count()] + [None] * (ranks.size - 1)
+    parts = ranks.swap(messages)
+    whole: Any = None
+    if ranks.rank == 0:
+        vocab: Counter[str] = Counter()
+        for part in parts:
+            vocab.update(part.vocab)
+        # If no word is left, the model's own error says how near the best one came.
+        kept = [item for item in vocab.items() if item[1] >= min_count] or vocab.most_common(1)
+        words, sentences = sum(part.words for part in parts), sum(part.sentences for part in parts)
+        whole = Counts(dict(sorted(kept)), words, sentences)
+    return ranks.broadcast(whole)
+
+
+def _count_each(
+    ranks: Ranks, corpus: Corpus, max_vocab_size: int | None, trim_rule: TrimRule
+) -> Counts:
+    """For sentences, which cannot be cut, and for pruning, which depends on all text before."""
+    counts = corpus.count(max_vocab_size, trim_rule)
+    if counts != (leaders := ranks.broadcast(counts)):
+        raise _other_corpus(ranks)
+    return leaders
+
+
+def _other_corpus(ranks: Ranks) -> ValueError:
+    return ValueError(
+        f"rank {ranks.rank} has another corpus than rank 0; give every rank the whole corpus, "
+        "from which it takes its own share"
+    )

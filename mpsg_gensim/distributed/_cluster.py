@@ -1,0 +1,174 @@
+"""The team of several ranks: what they send each other, and when."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from time import perf_counter
+from typing import Any, TypeVar
+
+import numpy as np
+from gensim.models import Word2Vec
+
+from mpsg_gensim._checkpoint import RUNNING_TOTALS, weights
+from mpsg_gensim._corpus import Batch
+from mpsg_gensim._spool import Uses
+from mpsg_gensim._team import Team
+from mpsg_gensim.distributed._merge import Rows, merge_changes, merge_priors
+from mpsg_gensim.distributed._ranks import Ranks
+from mpsg_gensim.distributed._shares import Share
+
+logger = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
+
+# A round's words, over all ranks: this part of the corpus, but no more than the limit.
+ROUNDS_PER_EPOCH = 20
+MAX_ROUND_WORDS = 10_000_000
+# Ranks that start from random vectors soon go separate ways, so the first rounds are shorter: at
+# most this share of all the words before them.
+_WARM_UP = 0.25
+_ROWS_PER_BLOCK = 1 << 16
+_POSITIONS_PER_RANK = 1 << 48
+
+
+class Cluster(Team):
+    """Every rank has the whole model, and trains it on its own share of the text."""
+
+    def __init__(self, ranks: Ranks, corpus_words: int) -> None:
+        self._ranks, self.rank, self.size = ranks, ranks.rank, ranks.size
+        self._longest_round = min(corpus_words / ROUNDS_PER_EPOCH, MAX_ROUND_WORDS)
+        self._replicas: list[_Replica] = []
+        self._priors: _Priors | None = None
+
+    def gather(self, value: _T) -> list[_T]:
+        return self._ranks.gather(value)
+
+    def broadcast(self, value: _T) -> _T:
+        return self._ranks.broadcast(value)
+
+    def batches(self, corpus: Share, model: Word2Vec) -> Iterator[tuple[int, Batch]]:
+        return corpus.batches(model.wv.key_to_index, model.batch_words)
+
+    def start_from_leader(self, model: Word2Vec) -> None:
+        for array in weights(model).values():
+            for block in _blocks(array):
+                array[block] = self.broadcast(array[block])
+        model.wv._install(self.broadcast(model.wv._table()))
+        names = (*RUNNING_TOTALS, "_passage_space")
+        vars(model).update(self.broadcast({name: getattr(model, name) for name in names}))
+
+    def begin_epoch(self, model: Word2Vec) -> None:
+        if self.size == 1:
+            return
+        arrays = list(weights(model).values())
+        if model.e_step != "passage":
+            arrays.append(model.wv.sense_vectors)
+            self._priors = _Priors(model.wv)
+        self._replicas = [_Replica(array) for array in arrays]
+
+    def round_words(self, words_so_far: int) -> float:
+        if self.size == 1:
+            return super().round_words(words_so_far)
+        return min(self._longest_round, _WARM_UP * words_so_far) / self.size
+
+    def note(self, ids: np.ndarray) -> None:
+        if self._priors:
+            self._priors.note(ids)
+
+    def merge(self, *, ends_epoch: bool) -> None:
+        started = perf_counter()
+        sent = sum(replica.merge(self._ranks, exact=ends_epoch) for replica in self._replicas)
+        if self._priors:
+            sent += self._priors.merge(self._ranks)
+        if ends_epoch:
+            self._replicas = []
+        else:
+            logger.debug("exchange: sent %i bytes in %.3f s", sent, perf_counter() - started)
+
+    def pool(self, samples: Iterator[Uses]) -> Iterator[Uses]:
+        sent = 0
+        while jobs := list(islice(samples, self.size)):
+            parts: list[Any] = [
+                (job.offsets, job.positions + self.rank * _POSITIONS_PER_RANK, job.read_windows())
+                for job in jobs
+            ]
+            for rank, part in enumerate(parts):
+                sent += sum(array.nbytes for array in part) * (rank != self.rank)
+            parts = self._ranks.swap(parts + [None] * (self.size - len(jobs)))
+            if self.rank < len(jobs):
+                yield _joined(jobs[self.rank].words, parts)
+        logger.debug("senses: sent %i bytes", sent)
+
+
+class _Replica:
+    """This rank's copy of an array, and the values that all ranks last agreed on."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self._array, self._agreed = array, array.copy()
+
+    def merge(self, ranks: Ranks, *, exact: bool) -> int:
+        """Agree on the rows that changed anywhere. Returns the bytes sent.
+
+        Each row is merged by one rank, so all get the same bits, and the traffic of a rank hardly
+        grows with their number.
+        """
+        changed = self._changed_rows(exact)
+        changes = [self._changes(changed[changed % ranks.size == to]) for to in range(ranks.size)]
+        with np.errstate(all="ignore"):  # Training reports divergence, with the remedy.
+            merged = merge_changes(ranks.swap(changes))
+            merged.values[:] += self._agreed[merged.indices]
+        for rows in ranks.gather(merged):
+            self._array[rows.indices] = self._agreed[rows.indices] = rows.values
+        del changes[ranks.rank]
+        return sum(rows.nbytes for rows in changes) + (ranks.size - 1) * merged.nbytes
+
+    def _changed_rows(self, exact: bool) -> np.ndarray:
+        array, agreed = self._array, self._agreed
+        if not exact:  # A step moves a whole row. One too small to show here can wait.
+            return np.flatnonzero(array[:, 0] != agreed[:, 0])
+        differs = np.zeros(len(array), bool)
+        for block in _blocks(array):
+            differs[block] = (array[block] != agreed[block]).any(axis=1)
+        return np.flatnonzero(differs)
+
+    def _changes(self, indices: np.ndarray) -> Rows:
+        values = self._array[indices]
+        with np.errstate(all="ignore"):
+            values -= self._agreed[indices]
+        return Rows(indices, values)
+
+
+class _Priors:
+    """The priors of senses that are trained from the start, each a running mean of posteriors."""
+
+    def __init__(self, wv: Any) -> None:
+        self._priors, self._owners = wv.sense_priors, wv._table().owners()
+        self._uses = np.zeros(len(wv), np.int64)
+
+    def note(self, ids: np.ndarray) -> None:
+        words, uses = np.unique(ids[ids >= 0], return_counts=True)
+        self._uses[words] += uses
+
+    def merge(self, ranks: Ranks) -> int:
+        """Sum how often each rank has met each sense in this round. Returns the bytes sent."""
+        uses = self._uses[self._owners]
+        senses = np.flatnonzero(uses)
+        counts = Rows(senses, uses[senses] * self._priors[senses])
+        merged = merge_priors(ranks.gather(counts), self._owners)
+        self._priors[merged.indices] = merged.values
+        self._uses[:] = 0
+        return (ranks.size - 1) * counts.nbytes
+
+
+def _joined(words: np.ndarray, parts: Sequence[tuple[np.ndarray, ...]]) -> Uses:
+    """One sample of `words`, from each rank's offsets, positions and windows."""
+    offsets, positions, windows = zip(*parts, strict=True)
+    word_of_use = np.concatenate([np.repeat(words, np.diff(own)) for own in offsets])
+    order = np.argsort(word_of_use, kind="stable")
+    sample = np.sum(offsets, axis=0), np.concatenate(positions)[order]
+    return Uses(words, *sample, lambda: np.concatenate(windows)[order])
+
+
+def _blocks(array: np.ndarray) -> list[slice]:
+    starts = range(0, len(array), _ROWS_PER_BLOCK)
+    return [slice(start, start + _ROWS_PER_BLOCK) for start in starts]

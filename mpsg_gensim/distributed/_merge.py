@@ -1,0 +1,53 @@
+"""How the ranks' work becomes one model. These are pure functions, and know nothing of MPI."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Rows(NamedTuple):
+    """Some rows of an array, each at most once."""
+
+    indices: np.ndarray
+    values: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        """Their size in a message."""
+        return self.indices.nbytes + self.values.nbytes
+
+
+def add_up(parts: Sequence[Rows]) -> Rows:
+    """The sum for each row that is in any part, by ascending index."""
+    indices = np.unique(np.concatenate([part.indices for part in parts]))
+    total = np.zeros((len(indices), *parts[0].values.shape[1:]), parts[0].values.dtype)
+    for part in parts:
+        total[indices.searchsorted(part.indices)] += part.values
+    return Rows(indices, total)
+
+
+def merge_changes(changes: Sequence[Rows]) -> Rows:
+    """One change for each row, from those that the ranks made to the same starting point.
+
+    Ranks that moved a row the same way have learnt the same thing, and their sum would overshoot.
+    Ranks that moved it in unrelated ways have not, and their mean would waste the work. So, in
+    the spirit of Adasum, the sum is scaled by `sum(|change|^2) / |sum(change)|^2`: that is 1 / n
+    for n equal changes, and 1 for orthogonal ones. It is never scaled up.
+    """
+    indices, total = add_up(changes)
+    apart = add_up([Rows(part.indices, _squared_lengths(part.values)) for part in changes]).values
+    together = np.maximum(_squared_lengths(total), apart)
+    total *= np.divide(apart, together, out=np.ones_like(apart), where=together > 0)[:, np.newaxis]
+    return Rows(indices, total)
+
+
+def merge_priors(sense_counts: Sequence[Rows], owners: np.ndarray) -> Rows:
+    """The priors that the ranks' counts give together; `owners` has the word of each sense."""
+    senses, counts = add_up(sense_counts)
+    _, words = np.unique(owners[senses], return_inverse=True)
+    return Rows(senses, counts / np.bincount(words, counts)[words])
+
+
+def _squared_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)

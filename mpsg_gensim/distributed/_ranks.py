@@ -1,0 +1,122 @@
+"""The transport: ranks that swap Python objects, wait without spinning, and fail together."""
+
+import logging
+import pickle
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from time import sleep
+from typing import Any, NamedTuple, TypeVar
+
+logger = logging.getLogger(__name__)
+
+_T = TypeVar("_T")
+
+_SHORTEST_NAP, _LONGEST_NAP = 2e-5, 2e-3
+
+
+class _Failure(NamedTuple):
+    """What a rank sends in place of the message that the others are waiting for."""
+
+    error: BaseException
+
+
+def world() -> Any:
+    """The communicator of all ranks. The first call starts MPI."""
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:  # The latter if it finds no MPI library.
+        raise ImportError(
+            "training over MPI needs mpi4py and an MPI library. Install them with: pip install "
+            '"mpsg_gensim[mpi]", and pip install mpich unless the system has its own MPI'
+        ) from error
+    return MPI.COMM_WORLD
+
+
+class Ranks:
+    """Within the `with` block, an error on one rank is raised on all.
+
+    There is one operation, in which every rank hears from every other. So a rank that fails need
+    not know what the others are about to do: it takes part once more, with its error.
+    """
+
+    def __init__(self, comm: Any) -> None:
+        from mpi4py.util import pkl5  # Sends arrays without copying them, and beyond 2 GB.
+
+        own, request = comm.Idup()  # Keeps our messages apart from the caller's.
+        _wait_for(request.Test)
+        self._comm = pkl5.Intracomm(own)
+        self._has_failed = False
+        self.rank: int = comm.Get_rank()
+        self.size: int = comm.Get_size()
+
+    def __enter__(self) -> "Ranks":
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
+        try:
+            if error is None:
+                self.gather(None)  # Another rank may yet fail.
+            elif not self._has_failed:
+                self._swap([_Failure(_portable(error))] * self.size)
+        finally:
+            self._comm.Free()
+
+    def swap(self, messages: Sequence[_T]) -> list[_T]:
+        """Send `messages[r]` to each rank `r`, and return what each one sent here."""
+        received = self._swap(messages)
+        for rank, message in enumerate(received):
+            if isinstance(message, _Failure):
+                self._has_failed = True
+                if self.rank == 0:
+                    logger.error("rank %i failed", rank)
+                raise message.error from RuntimeError(f"rank {rank} failed")
+        return received
+
+    def gather(self, value: _T) -> list[_T]:
+        """Every rank's value."""
+        return self.swap([value] * self.size)
+
+    def broadcast(self, value: _T) -> _T:
+        """Rank 0's value."""
+        message: Any = None if self.rank else value
+        return self.gather(message)[0]
+
+    def _swap(self, messages: Sequence[Any]) -> list[Any]:
+        others = [(self.rank + step) % self.size for step in range(1, self.size)]
+        received = list(messages)
+        try:
+            sends = [self._comm.isend(messages[rank], rank) for rank in others]
+            for rank in reversed(others):
+                request = _wait_for(partial(self._comm.improbe, rank)).irecv()
+                received[rank] = _finish(request)
+            for request in sends:
+                _finish(request)
+        except BaseException:  # With messages half sent, the ranks cannot agree on anything more.
+            traceback.print_exc()
+            sys.stderr.flush()
+            self._comm.Abort(1)
+        return received
+
+
+def _finish(request: Any) -> Any:
+    _wait_for(request.get_status)
+    return request.wait()
+
+
+def _wait_for(poll: Callable[[], Any]) -> Any:
+    """MPI's own waits spin, which takes the core from a thread or rank that has work to do."""
+    nap = _SHORTEST_NAP
+    while not (result := poll()):
+        sleep(nap)
+        nap = min(1.1 * nap, _LONGEST_NAP)
+    return result
+
+
+def _portable(error: BaseException) -> BaseException:
+    """The error, or a likeness of one that does not survive pickling."""
+    with suppress(Exception):
+        return pickle.loads(pickle.dumps(error))
+    return RuntimeError(f"{type(error).__name__}: {error}")
