@@ -26,13 +26,13 @@ SCRIPTS = sorted(ROOT.glob("examples/*.py"))
 
 # A Python block or a shell command that matches one of these is not run.
 SKIPPED = {
-    "installs or builds": r"^(pip|git|python -m (venv|build)|source|cibuildwheel|mkdocs) ",
+    "installs or builds": r"^(pip|git|python -m (venv|build)|source|cibuildwheel|mkdocs)\b",
     "runs the tests": r"^(python -m pytest|pytest|tox|\S+ tox|tests/|(bash )?\.ci/run)",
     "is a benchmark": r"examples/benchmarks/",
     "is run by test_script": r"^python examples/\w+\.py$",
     "is run by test_cli.py": r"^mpsg demo$",
     "downloads": r"^mpsg train text8 |gensim\.downloader|s3://",
-    "needs a cluster": r"^(mpiexec|mpirun|srun|sbatch) |mpi4py",
+    "needs a cluster": r"^(mpiexec|mpirun|srun|sbatch) |mpi4py|mpsg_gensim.*distributed",
 }
 SHELLS = {"sh", "bash", "shell", "console"}
 NOT_CODE = {"text", "json", "toml", "yaml", "mermaid"}
