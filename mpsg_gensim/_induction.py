@@ -1,9 +1,11 @@
 """Senses that are learnt after the word vectors, word by word, from a sample of each one's uses."""
 
+import heapq
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -12,6 +14,7 @@ from mpsg_gensim._arrays import keep_thresholds, output_layer, word_counts, word
 from mpsg_gensim._kernel.senses import SenseLearner
 from mpsg_gensim._passage_space import PassageSpace
 from mpsg_gensim._sense_budget import sense_limits
+from mpsg_gensim._sense_table import SenseTable
 from mpsg_gensim._spool import Spool, Uses
 from mpsg_gensim._team import Team
 from mpsg_gensim._workers import Workers
@@ -21,8 +24,8 @@ logger = logging.getLogger(__name__)
 MAX_USES = 1000
 _MIN_USES = 32  # Enough for two senses.
 _BURST_TOKENS = 4000
-_USES_PER_JOB = 5000
-_USES_PER_SCAN = 1 << 20
+_USES_PER_JOB = 3000
+_USES_PER_SCAN = 1 << 19
 
 
 class Senses(NamedTuple):
@@ -78,19 +81,27 @@ class Induction:
 
         quotas = np.minimum(seen, MAX_USES)
         samples = self._team.pool(self._samples(spool, words, quotas, own_quotas))
-        learnt: dict[int, Senses] = {}
-        done, total = 0, int(quotas[words].sum())
-        with Workers(model.workers, new_learner) as workers:
+
+        def in_word_order(workers: Workers[SenseLearner]) -> Iterator[tuple[int, Senses]]:
+            done, total = 0, int(quotas[words].sum())
             for count, some in workers.map(learn_some, samples):
-                learnt.update(some)
+                yield from some.items()
                 done = min(done + count * self._team.size, total)
                 on_progress(done, total)
-        senses = dict(earlier)
-        for part in self._team.gather(learnt):
-            senses.update(part)
-            part.clear()  # So that `_install` frees the rows as it takes them.
-        logger.info("%i of %i words examined have several senses", len(senses), len(words))
-        self._install(senses, space)
+
+        revised = set(earlier).intersection(words.tolist())
+        kept = [(word, senses) for word, senses in earlier.items() if word not in revised]
+        fewest, most = self._limits[words].T
+        room = len(self._earlier.priors) + np.clip(quotas[words] // 8, fewest, most).sum()
+        with Workers(model.workers, new_learner) as workers:
+            parts: list[Any] = [in_word_order(workers)]
+            if self._team.size > 1:
+                parts = self._team.gather(list(parts[0]))
+            senses = heapq.merge(kept, *parts, key=itemgetter(0))
+            table = _table_of(senses, room, wv.vectors.shape, len(space.axes))
+        wv._install(table)
+        model._passage_space = space._asdict()
+        logger.info("learnt %i senses, having examined %i words", len(table.priors), len(words))
 
     def _share_quotas(self, spool: Spool) -> tuple[np.ndarray, np.ndarray]:
         """Each word's uses in the whole text, and how many of its sample this process draws."""
@@ -138,6 +149,7 @@ class Induction:
                 offsets = np.r_[0, np.cumsum(own_quotas[some])]
                 taken, positions = positions[: offsets[-1]].copy(), positions[offsets[-1] :]
                 yield Uses(some, offsets, taken, partial(spool.windows, taken))
+            del positions  # Before the next scan allocates its own.
 
     def _learn_words(
         self, learner: SenseLearner, uses: Uses, seen: np.ndarray, earlier: dict[int, Senses]
@@ -160,14 +172,21 @@ class Induction:
                 learnt[word] = Senses(*found)
         return learnt
 
-    def _install(self, senses: dict[int, Senses], space: PassageSpace) -> None:
-        wv, words = self._model.wv, sorted(senses)
-        counts = np.zeros(len(wv) + 1, np.int64)
-        counts[1:][words] = [len(senses[word].priors) for word in words]
-        no_rows = Senses(wv.vectors[:0], np.zeros(0, np.float32), space.axes.T[:0])
-        columns = zip(no_rows, *(senses.pop(word) for word in words), strict=True)
-        wv._set_senses(np.cumsum(counts), *map(np.concatenate, columns))
-        self._model._passage_space = space._asdict()
+
+def _table_of(
+    senses: Iterable[tuple[int, Senses]], room: int, shape: tuple[int, int], rank: int
+) -> SenseTable:
+    """Collect senses that come in word order. The `room` that stays untouched costs no memory."""
+    (num_words, size), rows = shape, 0
+    counts = np.zeros(num_words + 1, np.int64)
+    columns = [np.empty((room, *width), np.float32) for width in ((size,), (), (rank,))]
+    for word, found in senses:
+        counts[word + 1] = count = len(found.priors)
+        order = np.argsort(-found.priors, kind="stable")
+        for column, values in zip(columns, found, strict=True):
+            column[rows : rows + count] = values[order]
+        rows += count
+    return SenseTable(np.cumsum(counts), *(column[:rows] for column in columns))
 
 
 def architecture(model: Word2Vec) -> str:

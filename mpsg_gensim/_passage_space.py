@@ -13,7 +13,7 @@ _HALF_WEIGHT_FREQUENCY = 3e-4
 _MAX_RANK = 128
 # Added to each variance, as a share of their mean, so that mere noise is not blown up.
 _RIDGE = 0.1
-_ROWS_PER_BLOCK = 2048
+_ROWS_PER_BLOCK = 512
 
 
 class PassageSpace(NamedTuple):

@@ -16,6 +16,7 @@ from mpsg_gensim._storage import Storable
 
 _Self = TypeVar("_Self", bound="SenseStore")
 
+_BLOCK_SIZE = 1 << 17
 _TABLE_ATTRIBUTES = ("sense_offsets", "sense_vectors", "sense_priors", "sense_contexts")
 
 
@@ -90,6 +91,12 @@ class SenseStore(Storable, KeyedVectors):
             sources[list(word_indices)] = -1
             table = table.for_words(sources)
         self._install(table)
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Compute the words' `norms`, in blocks: gensim's way needs a copy of all the vectors."""
+        if self.norms is None or force:
+            blocks = np.array_split(self.vectors, self.vectors.size // _BLOCK_SIZE + 1)
+            self.norms = np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
 
     # gensim's methods that add, move or rescale rows
 

@@ -15,7 +15,7 @@ from mpsg_gensim._corpus import END, UNKNOWN
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, read_windows
 from mpsg_gensim._kernel.senses import choose_uses
 
-_IDS_PER_READ = 1 << 18
+_IDS_PER_READ = 1 << 17
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
 
 

@@ -21,9 +21,8 @@ logger = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 
-# A round's words, over all ranks: this part of the corpus, but no more than the limit.
+# An exchange costs at most the size of the model, so its share of the time falls as the text grows.
 ROUNDS_PER_EPOCH = 20
-MAX_ROUND_WORDS = 10_000_000
 # Ranks that start from random vectors soon go separate ways, so the first rounds are shorter: at
 # most this share of all the words before them.
 _WARM_UP = 0.25
@@ -36,7 +35,7 @@ class Cluster(Team):
 
     def __init__(self, ranks: Ranks, corpus_words: int) -> None:
         self._ranks, self.rank, self.size = ranks, ranks.rank, ranks.size
-        self._longest_round = min(corpus_words / ROUNDS_PER_EPOCH, MAX_ROUND_WORDS)
+        self._longest_round = corpus_words / ROUNDS_PER_EPOCH
         self._replicas: list[_Replica] = []
         self._priors: _Priors | None = None
 
