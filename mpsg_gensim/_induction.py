@@ -25,7 +25,7 @@ MAX_USES = 1000
 _MIN_USES = 32  # Enough for two senses.
 _BURST_TOKENS = 4000
 _USES_PER_JOB = 3000
-_USES_PER_SCAN = 1 << 19
+_USES_PER_SCAN = 1 << 18
 
 
 class Senses(NamedTuple):

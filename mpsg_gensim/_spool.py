@@ -15,7 +15,7 @@ from mpsg_gensim._corpus import END, UNKNOWN
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, read_windows
 from mpsg_gensim._kernel.senses import choose_uses
 
-_IDS_PER_READ = 1 << 17
+_IDS_PER_READ = 1 << 15
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
 
 
@@ -55,8 +55,7 @@ class Spool:
         with _naming_the_remedy():
             self._file.flush()
         for _, ids in self._blocks():
-            counts = np.bincount(ids - END)[1:]
-            self.counts[: len(counts)] += counts
+            np.add.at(self.counts, ids[ids != END], 1)
 
     def sample(self, words: np.ndarray, quotas: np.ndarray, seed: int) -> np.ndarray:
         """The positions of `quotas[i]` random uses of each of the ascending `words`, in turn."""
