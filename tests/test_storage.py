@@ -333,7 +333,7 @@ def test_a_newer_format(wv, path, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(_storage, "FORMAT_VERSION", 2)
         wv.save(path)
-    with pytest.raises(ValueError, match=r"format version 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"format version 2.*pip install --upgrade"):
         load(path)
 
 
