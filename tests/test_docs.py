@@ -27,7 +27,7 @@ SCRIPTS = sorted(ROOT.glob("examples/*.py"))
 # A Python block or a shell command that matches one of these is not run.
 SKIPPED = {
     "installs or builds": r"^(pip|git|python -m (venv|build)|source|cibuildwheel|mkdocs)\b",
-    "runs the tests": r"^(python -m pytest|pytest|tox|\S+ tox|tests/|(bash )?\.ci/run)",
+    "runs the tests": r"^(python -m pytest|pytest|tox|.+ tox$|tests/|(bash )?\.ci/run)",
     "is a benchmark": r"examples/benchmarks/",
     "is run by test_script": r"^python examples/\w+\.py$",
     "is run by test_cli.py": r"^mpsg demo$",

@@ -11,9 +11,12 @@ from __future__ import annotations
 import argparse
 import bz2
 import platform
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -84,28 +87,27 @@ def contenders(text: str, **settings: Any) -> Jobs:
 
 def fasttext_job(text: str, settings: dict[str, Any]) -> Jobs:
     """fastText's skip-gram without subwords, if it is installed."""
-    try:
-        import fasttext
-    except ImportError:
+    if not find_spec("fasttext"):
         print("\nNo fastText row: pip install fasttext")
         return {}
-    job = partial(
-        fasttext.train_unsupervised,
-        text,
-        model="skipgram",
-        maxn=0,
-        lr=0.025,
-        verbose=0,
-        loss="hs" if settings["hs"] else "ns",
-        neg=settings["negative"],
-        dim=settings["vector_size"],
-        ws=settings["window"],
-        t=settings["sample"],
-        epoch=settings["epochs"],
-        minCount=settings["min_count"],
-        thread=settings["workers"],
-    )
-    return {"fastText without subwords": job}
+    arguments = {
+        "input": text,
+        "model": "skipgram",
+        "maxn": 0,
+        "lr": 0.025,
+        "verbose": 0,
+        "loss": "hs" if settings["hs"] else "ns",
+        "neg": settings["negative"],
+        "dim": settings["vector_size"],
+        "ws": settings["window"],
+        "t": settings["sample"],
+        "epoch": settings["epochs"],
+        "minCount": settings["min_count"],
+        "thread": settings["workers"],
+    }
+    # In a process that has trained other models, fastText stops with "Encountered NaN".
+    command = [sys.executable, "-c", f"import fasttext; fasttext.train_unsupervised(**{arguments})"]
+    return {"fastText without subwords": partial(subprocess.run, command, check=True)}
 
 
 def training(text: str, options: argparse.Namespace) -> None:
