@@ -1,13 +1,64 @@
-"""What senses and training add to gensim's estimate of memory."""
+"""What senses and training add to gensim's estimate of memory.
+
+The constants are fitted to peak resident sizes on Linux; examples/benchmarks/length.py checks them.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 from gensim.models import Word2Vec
 
-from mpsg_gensim._sense_budget import sense_limits
+from mpsg_gensim._arrays import word_counts
+from mpsg_gensim._passage_space import MAX_RANK
+from mpsg_gensim._sense_budget import MIN_COUNT
 
 _FLOAT = np.dtype(np.float32).itemsize
+# In natural text, the number of words with at least n uses falls as n to this power.
+_ZIPF = -0.75
+# Of the words that may have senses most keep one, which takes no row.
+_PASSAGE_ROWS_PER_WORD = 0.9
+
+# Bytes for each distinct word of the text: while it is counted, and what the allocator then keeps.
+_COUNTING, _LEFT_FROM_COUNTING = 240, 50
+# Bytes for each word of the vocabulary: gensim's own figure, and the kernel's copy of its path.
+_VOCABULARY, _HUFFMAN_PATH = 500, 110
+_TRAINER, _SENSE_LEARNER, _SAMPLED_USES = 1_000_000, 2_000_000, 6_000_000
 
 
-def sense_memory(model: Word2Vec, vocab_size: int | None) -> dict[str, int]:
+def sense_memory(model: Word2Vec, vocab_size: int) -> dict[str, int]:
     """Bytes for the senses that the model will have, and for the work of training."""
-    return {"senses": int(sense_limits(model)[:, 1].sum()) * _FLOAT}
+    size, reads_passages = model.vector_size, model.e_step == "passage"
+    rows = max(_expected_rows(model, vocab_size), len(model.wv.sense_priors))
+    senses = rows * _FLOAT * (size + 1 + reads_passages * min(size, MAX_RANK))
+
+    distinct = vocab_size / _min_count(model) ** _ZIPF
+    distinct = min(distinct, model.max_vocab_size or distinct)
+    work = distinct * _LEFT_FROM_COUNTING + vocab_size * _HUFFMAN_PATH * bool(model.hs)
+    work += model.workers * (_TRAINER + vocab_size * _FLOAT)
+    if rows and reads_passages:
+        work += _SAMPLED_USES + model.workers * _SENSE_LEARNER
+
+    # With a high min_count the peak comes earlier, while the words are counted.
+    kept = senses + vocab_size * (_VOCABULARY + 2 * size * _FLOAT)
+    return {"senses": int(senses), "training": int(max(work, distinct * _COUNTING - kept))}
+
+
+def _expected_rows(model: Word2Vec, vocab_size: int) -> float:
+    chosen = model.multi_sense_words
+    if isinstance(chosen, Mapping):
+        return float(sum(count for count in chosen.values() if count > 1))
+    if model.num_senses == 1:
+        return 0
+    if chosen is not None:
+        words = chosen if isinstance(chosen, int) else len(chosen)
+    elif vocab_size == len(model.wv):
+        words = np.count_nonzero(word_counts(model.wv) >= MIN_COUNT)
+    else:
+        words = vocab_size * (MIN_COUNT / _min_count(model)) ** _ZIPF
+    per_word = _PASSAGE_ROWS_PER_WORD if model.e_step == "passage" else model.num_senses
+    return float(min(words, vocab_size) * per_word)
+
+
+def _min_count(model: Word2Vec) -> float:
+    """`max_final_vocab` may have raised it."""
+    return float(max(getattr(model, "effective_min_count", model.min_count), 1))

@@ -10,7 +10,7 @@ from mpsg_gensim._kernel.passages import Passages
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _HALF_WEIGHT_FREQUENCY = 3e-4
-_MAX_RANK = 128
+MAX_RANK = 128
 # Added to each variance, as a share of their mean, so that mere noise is not blown up.
 _RIDGE = 0.1
 _ROWS_PER_BLOCK = 512
@@ -37,7 +37,7 @@ class PassageSpace(NamedTuple):
             mean += shares[rows] @ units
             moments += (units.T * shares[rows]) @ units
         variances, directions = np.linalg.eigh(moments - np.outer(mean, mean))
-        variances, directions = variances[-_MAX_RANK:].clip(0), directions[:, -_MAX_RANK:]
+        variances, directions = variances[-MAX_RANK:].clip(0), directions[:, -MAX_RANK:]
         whitened = variances / (spread := variances + _RIDGE * variances.mean() + 1e-12)
         # Scaled so that an average word of a passage, weighted, has length 1.
         length = np.sqrt(max(whitened.sum(), 1e-12)) * (shares @ weights)

@@ -198,7 +198,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
     ) -> dict[str, int]:
         """gensim's estimate of the bytes needed to train, plus `"senses"` and `"training"`."""
-        return super().estimate_memory(vocab_size, (report or {}) | sense_memory(self, vocab_size))
+        ours = sense_memory(self, vocab_size or len(self.wv))
+        return super().estimate_memory(vocab_size, (report or {}) | ours)
 
     def save_portable(self, path_or_file: StrPath | IO[bytes]) -> None:
         """Save the model without pickle, as one `.npz` file: the format for sharing it.
