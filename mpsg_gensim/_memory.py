@@ -4,6 +4,7 @@ The constants are fitted to peak resident sizes on Linux; examples/benchmarks/le
 """
 
 from collections.abc import Mapping
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -18,11 +19,13 @@ _ZIPF = -0.75
 # Of the words that may have senses most keep one, which takes no row.
 _PASSAGE_ROWS_PER_WORD = 0.9
 
-# Bytes for each distinct word of the text: while it is counted, and what the allocator then keeps.
-_COUNTING, _LEFT_FROM_COUNTING = 240, 50
+_COUNTING = 265  # Bytes for each distinct word of the text, until the rare ones are dropped.
 # Bytes for each word of the vocabulary: gensim's own figure, and the kernel's copy of its path.
 _VOCABULARY, _HUFFMAN_PATH = 500, 110
 _TRAINER, _SENSE_LEARNER, _SAMPLED_USES = 1_000_000, 2_000_000, 6_000_000
+
+# What each model counted in this process. It is no part of a model, and so is not saved.
+distinct_words: WeakKeyDictionary[Word2Vec, int] = WeakKeyDictionary()
 
 
 def sense_memory(model: Word2Vec, vocab_size: int) -> dict[str, int]:
@@ -31,14 +34,14 @@ def sense_memory(model: Word2Vec, vocab_size: int) -> dict[str, int]:
     rows = max(_expected_rows(model, vocab_size), len(model.wv.sense_priors))
     senses = rows * _FLOAT * (size + 1 + reads_passages * min(size, MAX_RANK))
 
-    distinct = vocab_size / _min_count(model) ** _ZIPF
-    distinct = min(distinct, model.max_vocab_size or distinct)
-    work = distinct * _LEFT_FROM_COUNTING + vocab_size * _HUFFMAN_PATH * bool(model.hs)
+    work = vocab_size * _HUFFMAN_PATH * bool(model.hs)
     work += model.workers * (_TRAINER + vocab_size * _FLOAT)
     if rows and reads_passages:
         work += _SAMPLED_USES + model.workers * _SENSE_LEARNER
 
     # With a high min_count the peak comes earlier, while the words are counted.
+    counted = distinct_words.get(model) if vocab_size == len(model.wv) else 0
+    distinct = counted or vocab_size / _min_count(model) ** _ZIPF
     kept = senses + vocab_size * (_VOCABULARY + 2 * size * _FLOAT)
     return {"senses": int(senses), "training": int(max(work, distinct * _COUNTING - kept))}
 
@@ -50,9 +53,9 @@ def _expected_rows(model: Word2Vec, vocab_size: int) -> float:
     if model.num_senses == 1:
         return 0
     if chosen is not None:
-        words = chosen if isinstance(chosen, int) else len(chosen)
+        words: float = chosen if isinstance(chosen, int) else len(chosen)
     elif vocab_size == len(model.wv):
-        words = np.count_nonzero(word_counts(model.wv) >= MIN_COUNT)
+        words = int((word_counts(model.wv) >= MIN_COUNT).sum())
     else:
         words = vocab_size * (MIN_COUNT / _min_count(model)) ** _ZIPF
     per_word = _PASSAGE_ROWS_PER_WORD if model.e_step == "passage" else model.num_senses

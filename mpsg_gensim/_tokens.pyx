@@ -200,15 +200,24 @@ cdef class WordTable:
 
     def to_dict(self):
         """Return the words and their numbers, in order of arrival."""
-        cdef Py_ssize_t offset = 0
+        cdef int64_t[::1] offsets = np.zeros(self.size + 1, np.int64)
+        cdef int64_t[::1] values = np.zeros(self.size, np.int64)
+        cdef Py_ssize_t i, word
         cdef Token token
-        values = {}
-        while offset < self.spelled:
-            token = read_token(self.spellings + offset)
-            word = PyUnicode_DecodeUTF8(<const char*>token.data, token.length, "surrogatepass")
+        for word in range(self.size):
+            token = read_token(self.spellings + offsets[word])
             values[word] = self.find(token).value
-            offset += token.length + 1
-        return values
+            offsets[word + 1] = offsets[word] + token.length + 1
+        # Made in order of frequency, the rare words lie together, and dropping them frees memory.
+        cdef const Py_ssize_t[::1] order = np.argsort(values, kind="stable")
+        cdef list words = [None] * self.size
+        for i in reversed(range(self.size)):
+            word = order[i]
+            words[word] = PyUnicode_DecodeUTF8(
+                <const char*>self.spellings + offsets[word], offsets[word + 1] - offsets[word] - 1,
+                "surrogatepass",
+            )
+        return {words[word]: values[word] for word in range(self.size)}
 
     def count(self, bytes text not None, Py_ssize_t start, Py_ssize_t max_size):
         """Count tokens; return where a sentence ends with over `max_size` words held, or -1."""

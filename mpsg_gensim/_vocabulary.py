@@ -13,6 +13,7 @@ from gensim.utils import keep_vocab_item
 from mpsg_gensim._arrays import layers, word_counts
 from mpsg_gensim._corpus import Corpus, open_corpus
 from mpsg_gensim._huffman import build_tree, grow_tree
+from mpsg_gensim._memory import distinct_words
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
@@ -74,6 +75,7 @@ class Vocabulary(Word2Vec):
         if not (update or dry_run):
             self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
             self._forget_words()
+        distinct_words[self] = len(self.raw_vocab or ())
         with self._knowing_only_words() if update else nullcontext():
             report = super().prepare_vocab(
                 update, keep_raw_vocab, trim_rule, min_count, sample, dry_run

@@ -14,7 +14,7 @@ __all__ = ["MultiKeyedVectors", "Sense"]
 
 _Self = TypeVar("_Self", bound="MultiKeyedVectors")
 
-_SCORES_PER_BLOCK = 1 << 23  # Bounds the memory of a batched search.
+_SCORES_PER_BLOCK = 1 << 21  # Few enough to stay in the cache.
 
 
 class MultiKeyedVectors(SenseQueries, VectorFiles):
@@ -84,7 +84,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
     def most_similar_senses_batch(
         self, queries: Iterable[Any], topn: int = 10, restrict_vocab: int | None = None
     ) -> list[Neighbours]:
-        """`most_similar_senses` for many queries, several times faster than one by one.
+        """`most_similar_senses` for many queries, which share each pass over the vectors.
 
         Args:
             queries: Words, senses or vectors; each is taken as `positive`.

@@ -24,7 +24,7 @@ from small_models import (
     trained,
 )
 
-from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
+from mpsg_gensim import PAPER_SETTINGS, MultiKeyedVectors, MultiPrototypeWord2Vec
 
 SHORT = TEXT[:200]
 NEW_TEXT = planted_corpus(
@@ -283,6 +283,24 @@ def test_the_memory_estimate_adds_senses_to_gensims():
     ours, stock = model.estimate_memory(), model.to_word2vec().estimate_memory()
     assert ours.pop("total") == sum(ours.values()) > stock.pop("total")
     assert stock.items() < ours.items()
+
+
+@pytest.mark.parametrize("e_step", ["passage", "pair"])
+def test_the_memory_estimate_foresees_the_sense_arrays(e_step):
+    model = small(e_step=e_step, multi_sense_words={"bank": 3, "crane": 2, "river1": 1})
+    model.build_vocab(TEXT)
+    foreseen = model.estimate_memory()["senses"]
+    train_again(model)
+    wv = model.wv
+    assert foreseen == wv.sense_vectors.nbytes + wv.sense_priors.nbytes + wv.sense_contexts.nbytes
+
+
+def test_the_memory_estimate_needs_no_corpus():
+    def senses(**settings):
+        return small(**settings).estimate_memory(vocab_size=1_000_000)["senses"]
+
+    assert senses(num_senses=1) == 0 < senses(min_count=5) < senses(min_count=50)
+    assert senses(**PAPER_SETTINGS) == 7000 * 10 * (50 + 1) * 4
 
 
 @every_e_step
