@@ -29,8 +29,8 @@ def world() -> Any:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:  # The latter if it finds no MPI library.
         raise ImportError(
-            "training over MPI needs mpi4py and an MPI library. Install them with: pip install "
-            '"mpsg_gensim[mpi]", and pip install mpich unless the system has its own MPI'
+            "training over MPI needs mpi4py and an MPI library. Run: pip install mpi4py, "
+            "and pip install mpich too unless the system has its own MPI"
         ) from error
     return MPI.COMM_WORLD
 
