@@ -61,26 +61,11 @@ class Induction:
         seen, own_quotas = self._share_quotas(spool)
         earlier = self._surviving_senses(space, seen)
         words = self._words_to_learn(earlier, seen)
-        layer, thresholds = output_layer(model), keep_thresholds(model)
-        most_senses = int(max(self._limits.max(), np.diff(self._earlier.offsets).max()))
-
-        def new_learner() -> SenseLearner:
-            return SenseLearner(
-                space.passages(wv),
-                layer,
-                method=architecture(model),
-                window=model.window,
-                shrink_windows=model.shrink_windows,
-                keep_thresholds=thresholds,
-                max_uses=MAX_USES,
-                max_senses=most_senses,
-            )
+        quotas = np.minimum(seen, MAX_USES)
+        samples = self._team.pool(self._samples(spool, words, quotas, own_quotas))
 
         def learn_some(learner: SenseLearner, uses: Uses) -> tuple[int, dict[int, Senses]]:
             return len(uses.positions), self._learn_words(learner, uses, seen, earlier)
-
-        quotas = np.minimum(seen, MAX_USES)
-        samples = self._team.pool(self._samples(spool, words, quotas, own_quotas))
 
         def in_word_order(workers: Workers[SenseLearner]) -> Iterator[tuple[int, Senses]]:
             done, total = 0, int(quotas[words].sum())
@@ -91,17 +76,33 @@ class Induction:
 
         revised = set(earlier).intersection(words.tolist())
         kept = [(word, senses) for word, senses in earlier.items() if word not in revised]
-        fewest, most = self._limits[words].T
-        room = len(self._earlier.priors) + np.clip(quotas[words] // 8, fewest, most).sum()
-        with Workers(model.workers, new_learner) as workers:
+        with Workers(model.workers, self._learner_factory(space)) as workers:
             parts: list[Any] = [in_word_order(workers)]
             if self._team.size > 1:
                 parts = self._team.gather(list(parts[0]))
             senses = heapq.merge(kept, *parts, key=itemgetter(0))
+            room = self._most_rows(words, quotas)
             table = _table_of(senses, room, wv.vectors.shape, len(space.axes))
         wv._install(table)
         model._passage_space = space._asdict()
         logger.info("learnt %i senses, having examined %i words", len(table.priors), len(words))
+
+    def _learner_factory(self, space: PassageSpace) -> Callable[[], SenseLearner]:
+        model, layer = self._model, output_layer(self._model)
+        settings: dict[str, Any] = {
+            "method": architecture(model),
+            "window": model.window,
+            "shrink_windows": model.shrink_windows,
+            "keep_thresholds": keep_thresholds(model),
+            "max_uses": MAX_USES,
+            "max_senses": int(max(self._limits.max(), np.diff(self._earlier.offsets).max())),
+        }
+        return lambda: SenseLearner(space.passages(model.wv), layer, **settings)
+
+    def _most_rows(self, words: np.ndarray, quotas: np.ndarray) -> int:
+        """A bound on the rows of the new table: no sense is found in under eight uses."""
+        fewest, most = self._limits[words].T
+        return len(self._earlier.priors) + int(np.clip(quotas[words] // 8, fewest, most).sum())
 
     def _share_quotas(self, spool: Spool) -> tuple[np.ndarray, np.ndarray]:
         """Each word's uses in the whole text, and how many of its sample this process draws."""

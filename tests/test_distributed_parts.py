@@ -118,5 +118,5 @@ def test_sentences_are_shared_batch_by_batch():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "mpi4py", None)
-    with pytest.raises(ImportError, match=r"mpsg_gensim\[mpi\]"):
+    with pytest.raises(ImportError, match="pip install mpi4py"):
         distributed.train(SENTENCES)

@@ -182,14 +182,12 @@ def ranks(args: argparse.Namespace) -> None:
 
 def speed(args: argparse.Namespace) -> None:
     output = args.cache / "scaling" / "timed"
-    one, two = (launch(wiki(args), "Adasum-like", count, args.seed, output) for count in (1, 2))
-    speed_up = one["seconds"] / two["seconds"]
+    runs = [launch(wiki(args), "Adasum-like", count, args.seed, output) for count in (1, 2) * 3]
+    one, two = (np.median([run["seconds"] for run in runs[first::2]]) for first in (0, 1))
+    exchanges = np.median([run["exchange_seconds"] for run in runs[1::2]])
     table(
         ["Ranks", "Seconds", "Of which in exchanges", "Speed-up"],
-        [
-            [1, f"{one['seconds']:.1f}", "", ""],
-            [2, f"{two['seconds']:.1f}", f"{two['exchange_seconds']:.1f}", f"{speed_up:.2f}"],
-        ],
+        [[1, f"{one:.1f}", "", ""], [2, f"{two:.1f}", f"{exchanges:.1f}", f"{one / two:.2f}"]],
     )
 
 
@@ -249,7 +247,8 @@ def bytes_per_exchange(counts: np.ndarray, tokens: float, ranks: int) -> float:
     while len(heap) > 1:  # An inner node of the Huffman tree changes with any word below it.
         nodes.append(heapq.heappop(heap) + heap[0])
         heapq.heapreplace(heap, nodes[-1])
-    uses_per_round = np.r_[counts, nodes] / counts.sum() * tokens / _cluster.ROUNDS_PER_EPOCH
+    rounds = _cluster.rounds_per_epoch(ranks)
+    uses_per_round = np.r_[counts, nodes] / counts.sum() * tokens / rounds
     rows = sum(-np.expm1(-uses_per_round / among).sum() for among in (ranks, 1))
     return rows * (ranks - 1) / ranks * (4 * VECTOR_SIZE + 8)
 
@@ -269,7 +268,7 @@ def projection(args: argparse.Namespace) -> None:
         rows.append(cells := [str(machines)])
         for tokens in (1e9, 1e10):
             sent = max(ratios.values()) * bytes_per_exchange(shares, tokens, machines)
-            exchanging = _cluster.ROUNDS_PER_EPOCH * sent / args.bytes_per_second
+            exchanging = _cluster.rounds_per_epoch(machines) * sent / args.bytes_per_second
             seconds = tokens / args.tokens_per_second / machines + exchanging
             cells += [f"{sent / 1e6:,.0f}", f"{seconds / 60:.1f}"]
     columns = ("MB an exchange", "minutes an epoch")

@@ -13,7 +13,7 @@ from mpsg_gensim._checkpoint import RUNNING_TOTALS, weights
 from mpsg_gensim._corpus import Batch
 from mpsg_gensim._spool import Uses
 from mpsg_gensim._team import Team
-from mpsg_gensim.distributed._merge import Rows, merge_changes, merge_priors
+from mpsg_gensim.distributed._merge import Rows, blocks, merge_changes, merge_priors
 from mpsg_gensim.distributed._ranks import Ranks
 from mpsg_gensim.distributed._shares import Share
 
@@ -21,13 +21,19 @@ logger = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 
-# An exchange costs at most the size of the model, so its share of the time falls as the text grows.
-ROUNDS_PER_EPOCH = 20
 # Ranks that start from random vectors soon go separate ways, so the first rounds are shorter: at
 # most this share of all the words before them.
 _WARM_UP = 0.25
-_ROWS_PER_BLOCK = 1 << 16
+_ROWS_PER_MESSAGE = 1 << 16
 _POSITIONS_PER_RANK = 1 << 48
+
+
+def rounds_per_epoch(ranks: int) -> int:
+    """The more ranks, the more of a round's text each one misses, so the more often they meet.
+
+    An exchange costs at most the size of the model, so its share of the time falls as text grows.
+    """
+    return min(4 * ranks, 20)
 
 
 class Cluster(Team):
@@ -35,7 +41,7 @@ class Cluster(Team):
 
     def __init__(self, ranks: Ranks, corpus_words: int) -> None:
         self._ranks, self.rank, self.size = ranks, ranks.rank, ranks.size
-        self._longest_round = corpus_words / ROUNDS_PER_EPOCH
+        self._longest_round = corpus_words / rounds_per_epoch(ranks.size)
         self._replicas: list[_Replica] = []
         self._priors: _Priors | None = None
 
@@ -50,7 +56,7 @@ class Cluster(Team):
 
     def start_from_leader(self, model: Word2Vec) -> None:
         for array in weights(model).values():
-            for block in _blocks(array):
+            for block in blocks(array, _ROWS_PER_MESSAGE):
                 array[block] = self.broadcast(array[block])
         model.wv._install(self.broadcast(model.wv._table()))
         names = (*RUNNING_TOTALS, "_passage_space")
@@ -115,7 +121,8 @@ class _Replica:
         changes = [self._changes(changed[changed % ranks.size == to]) for to in range(ranks.size)]
         with np.errstate(all="ignore"):  # Training reports divergence, with the remedy.
             merged = merge_changes(ranks.swap(changes))
-            merged.values[:] += self._agreed[merged.indices]
+            for block in blocks(merged.indices):
+                merged.values[block] += self._agreed.take(merged.indices[block], axis=0)
         for rows in ranks.gather(merged):
             self._array[rows.indices] = self._agreed[rows.indices] = rows.values
         del changes[ranks.rank]
@@ -126,14 +133,15 @@ class _Replica:
         if not exact:  # A step moves a whole row. One too small to show here can wait.
             return np.flatnonzero(array[:, 0] != agreed[:, 0])
         differs = np.zeros(len(array), bool)
-        for block in _blocks(array):
+        for block in blocks(array):
             differs[block] = (array[block] != agreed[block]).any(axis=1)
         return np.flatnonzero(differs)
 
     def _changes(self, indices: np.ndarray) -> Rows:
-        values = self._array[indices]
+        values = self._array.take(indices, axis=0)
         with np.errstate(all="ignore"):
-            values -= self._agreed[indices]
+            for block in blocks(indices):
+                values[block] -= self._agreed.take(indices[block], axis=0)
         return Rows(indices, values)
 
 
@@ -166,8 +174,3 @@ def _joined(words: np.ndarray, parts: Sequence[tuple[np.ndarray, ...]]) -> Uses:
     order = np.argsort(word_of_use, kind="stable")
     sample = np.sum(offsets, axis=0), np.concatenate(positions)[order]
     return Uses(words, *sample, lambda: np.concatenate(windows)[order])
-
-
-def _blocks(array: np.ndarray) -> list[slice]:
-    starts = range(0, len(array), _ROWS_PER_BLOCK)
-    return [slice(start, start + _ROWS_PER_BLOCK) for start in starts]

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_ROWS_IN_CACHE = 256
+
 
 class Rows(NamedTuple):
     """Some rows of an array, each at most once."""
@@ -18,12 +20,19 @@ class Rows(NamedTuple):
         return self.indices.nbytes + self.values.nbytes
 
 
+def blocks(rows: np.ndarray, size: int = _ROWS_IN_CACHE) -> list[slice]:
+    """Slices of `rows`; by default so few that NumPy's temporary copies stay in the cache."""
+    return [slice(start, start + size) for start in range(0, len(rows), size)]
+
+
 def add_up(parts: Sequence[Rows]) -> Rows:
     """The sum for each row that is in any part, by ascending index."""
-    indices = np.unique(np.concatenate([part.indices for part in parts]))
+    is_present = np.bincount(np.concatenate([part.indices for part in parts])) > 0
+    indices, places = np.flatnonzero(is_present), np.cumsum(is_present) - 1
     total = np.zeros((len(indices), *parts[0].values.shape[1:]), parts[0].values.dtype)
     for part in parts:
-        total[indices.searchsorted(part.indices)] += part.values
+        for block in blocks(part.indices):
+            total[places[part.indices[block]]] += part.values[block]
     return Rows(indices, total)
 
 
