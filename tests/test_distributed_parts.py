@@ -25,15 +25,23 @@ def rows(values):
     return Rows(np.array(list(values), np.int64), np.array(list(values.values()), np.float32))
 
 
-def test_equal_changes_are_averaged_and_unrelated_ones_added():
+def test_equal_changes_are_damped_and_unrelated_ones_added():
     first = rows({7: [2, 0], 1: [1, 0], 3: [5, 6], 4: [1, 0], 9: [0, 0]})
     second = rows({1: [0, 3], 7: [2, 0], 4: [-3, 0]})
     nothing = Rows(np.zeros(0, np.int64), np.zeros((0, 2), np.float32))
     merged = merge_changes([first, nothing, second])
-    expected = rows({1: [1, 3], 3: [5, 6], 4: [-2, 0], 7: [2, 0], 9: [0, 0]})
+    expected = rows({1: [1, 3], 3: [5, 6], 4: [-2, 0], 7: [3, 0], 9: [0, 0]})
     np.testing.assert_equal(tuple(merged), tuple(expected))
     assert first.values[0].tolist() == [2, 0]
     assert merge_changes([nothing, nothing]).values.shape == (0, 2)
+
+
+@pytest.mark.parametrize("ranks", [2, 8, 64])
+def test_a_row_that_every_rank_brings_to_its_optimum_settles(ranks):
+    error = np.array([1, -2], np.float32)
+    for _ in range(20):
+        error += merge_changes([rows({0: -error})] * ranks).values[0]
+    assert np.abs(error).max() < 1e-4
 
 
 def test_priors_come_from_the_summed_counts():

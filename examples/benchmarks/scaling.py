@@ -1,12 +1,11 @@
 """Measure training over MPI and with a million words, and print Markdown tables.
 
     python examples/benchmarks/scaling.py rules DATA --cache CACHE       # the merge rules
-    python examples/benchmarks/scaling.py ranks DATA --cache CACHE       # quality and traffic
-    python examples/benchmarks/scaling.py speed DATA --cache CACHE       # needs an idle machine
+    python examples/benchmarks/scaling.py ranks DATA --cache CACHE       # needs an idle machine
     python examples/benchmarks/scaling.py memory DATA --cache CACHE      # Linux only
     python examples/benchmarks/scaling.py projection DATA --cache CACHE
 
-Results other than timings are cached. docs/scale.md explains each table.
+Results are cached, times too. docs/scale.md explains each table.
 """
 
 from __future__ import annotations
@@ -100,10 +99,9 @@ def launch(text: str, rule: str, ranks: int, seed: int, output: Path) -> Result:
     if ranks > 1:
         folders = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         command = [shutil.which("mpiexec", path=folders), "-n", ranks, *command]
-    started, cpu_before = perf_counter(), os.times().children_user + os.times().children_system
+    started = perf_counter()
     subprocess.run(list(map(str, command)), check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    cpu = os.times().children_user + os.times().children_system - cpu_before
-    return json.loads(output.read_text()) | {"seconds": perf_counter() - started, "cpu": cpu}
+    return json.loads(output.read_text()) | {"seconds": perf_counter() - started}
 
 
 def cached(args: argparse.Namespace, name: str, compute: Callable[[], Result]) -> Result:
@@ -115,11 +113,13 @@ def cached(args: argparse.Namespace, name: str, compute: Callable[[], Result]) -
     return json.loads(path.read_text())
 
 
-def scored(args: argparse.Namespace, text: str, rule: str, ranks: int, split: str) -> Result:
-    name = f"{Path(text).stem}-{rule}-{ranks}-seed{args.seed}"
+def scored(
+    args: argparse.Namespace, text: str, rule: str, ranks: int, split: str, seed: int
+) -> Result:
+    name = f"{Path(text).stem}-{rule}-{ranks}-seed{seed}"
 
     def compute() -> Result:
-        result = launch(text, rule, ranks, args.seed, output := args.cache / "scaling" / name)
+        result = launch(text, rule, ranks, seed, output := args.cache / "scaling" / name)
         if result.get("diverged"):
             return result
         model = MultiPrototypeWord2Vec.load(f"{output}.model")
@@ -133,14 +133,18 @@ def wiki(args: argparse.Namespace) -> str:
     return Workshop(args.data, args.cache, "wiki-20M", 1).text()
 
 
-def quality_cells(result: Result) -> list[str]:
-    if result.get("diverged"):
+def quality_cells(runs: Sequence[Result]) -> list[str]:
+    """Means over the runs."""
+    if any(run.get("diverged") for run in runs):
         return ["diverged"] * 3
-    scws, coarse = result["scws"]["scores"], result["coarsewsd"]["scores"]
+
+    def mean(dataset: str, score: str) -> float:
+        return float(np.mean([run[dataset]["scores"][score]["value"] for run in runs]))
+
     return [
-        f"{100 * scws['spearman_no_context']['value']:.1f}",
-        f"{100 * scws['spearman_context']['value']:.1f}",
-        f"{coarse['ari']['value']:.3f}",
+        f"{100 * mean('scws', 'spearman_no_context'):.1f}",
+        f"{100 * mean('scws', 'spearman_context'):.1f}",
+        f"{mean('coarsewsd', 'ari'):.3f}",
     ]
 
 
@@ -157,38 +161,41 @@ def rules(args: argparse.Namespace) -> None:
     with open(wiki(args), "rb") as lines, replacing(quarter) as draft:
         draft.write_bytes(b"".join(islice(lines, QUARTER_LINES)))
     runs = [(rule, ranks) for ranks in (8, 2) for rule in RULES] + [("none", 1)]
+
+    def cells(rule: str, ranks: int) -> list[str]:
+        return quality_cells(
+            [scored(args, str(quarter), rule, ranks, "tuning", seed) for seed in args.seeds]
+        )
+
     table(
         ["Rule", "Ranks", "Odd SCWS, no context", "In context", "CoarseWSD-20 train ARI"],
-        ([*run, *quality_cells(scored(args, str(quarter), *run, "tuning"))] for run in runs),
+        ([*run, *cells(*run)] for run in runs),
     )
 
 
-def whole_run(args: argparse.Namespace, ranks: int) -> Result:
-    return scored(args, wiki(args), "Adasum-like" if ranks > 1 else "none", ranks, "test")
+def whole_run(args: argparse.Namespace, ranks: int, seed: int) -> Result:
+    return scored(args, wiki(args), "Adasum-like" if ranks > 1 else "none", ranks, "test", seed)
 
 
 def ranks(args: argparse.Namespace) -> None:
+    runs: dict[int, list[Result]] = {1: [], 2: [], 8: []}
+    for seed in args.seeds:  # In turns, so that a slow minute of the machine hits them all.
+        for count in runs:
+            runs[count].append(whole_run(args, count, seed))
+    seconds = {count: np.median([run["seconds"] for run in runs[count]]) for count in runs}
     table(
-        ["Ranks", "SCWS, no context", "SCWS in context", "CoarseWSD-20 test ARI"],
-        ([count, *quality_cells(whole_run(args, count))] for count in (8, 2, 1)),
+        ["Ranks", "Seconds", "Speed-up", "SCWS, no context", "In context", "CoarseWSD-20 ARI"],
+        (
+            [count, f"{time:.1f}", f"{seconds[1] / time:.2f}", *quality_cells(runs[count])]
+            for count, time in seconds.items()
+        ),
     )
     rows = []
     for count in (2, 8):
-        run = whole_run(args, count)
-        sizes = np.median(run["bytes"]), sum(run["bytes"]), run["sense_bytes"]
-        rows.append([count, len(run["bytes"]), *(f"{size / 1e6:,.1f}" for size in sizes)])
-    table(["Ranks", "Exchanges", "MB in the median one", "MB in all", "MB for senses"], rows)
-
-
-def speed(args: argparse.Namespace) -> None:
-    output = args.cache / "scaling" / "timed"
-    runs = [launch(wiki(args), "Adasum-like", count, args.seed, output) for count in (1, 2) * 3]
-    one, two = (np.median([run["seconds"] for run in runs[first::2]]) for first in (0, 1))
-    exchanges = np.median([run["exchange_seconds"] for run in runs[1::2]])
-    table(
-        ["Ranks", "Seconds", "Of which in exchanges", "Speed-up"],
-        [[1, f"{one:.1f}", "", ""], [2, f"{two:.1f}", f"{exchanges:.1f}", f"{one / two:.2f}"]],
-    )
+        run = runs[count][0]
+        sizes = np.median(run["bytes"]), max(run["bytes"]), sum(run["bytes"]), run["sense_bytes"]
+        rows.append([count, len(run["bytes"]), *(f"{size / 1e6:,.0f}" for size in sizes)])
+    table(["Ranks", "Exchanges", "Median, MB", "Largest, MB", "All, MB", "Senses, MB"], rows)
 
 
 def zipf_shares(words: int) -> np.ndarray:
@@ -254,7 +261,7 @@ def bytes_per_exchange(counts: np.ndarray, tokens: float, ranks: int) -> float:
 
 
 def projection(args: argparse.Namespace) -> None:
-    runs = {count: whole_run(args, count) for count in (2, 8)}
+    runs = {count: whole_run(args, count, args.seeds[0]) for count in (2, 8)}
     model = MultiPrototypeWord2Vec.load(args.cache / "scaling" / runs[2]["model"])
     counts = model.wv.expandos["count"]
     ratios = {
@@ -281,13 +288,13 @@ def main() -> None:
     ):
         helper(*sys.argv[2:])
         return
-    tables = {each.__name__: each for each in (rules, ranks, speed, memory, projection)}
+    tables = {each.__name__: each for each in (rules, ranks, memory, projection)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
     add("table", choices=tables)
     add("data", type=Path, help="the folder of corpora and datasets")
     add("--cache", type=Path, required=True, help="where text, models and scores are kept")
-    add("--seed", type=int, default=1, help="default: 1")
+    add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
     add("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="WordNet's index files")
     add("--tokens-per-second", type=float, default=4e6, help="a projected machine's; default: 4e6")
     add("--bytes-per-second", type=float, default=3e8, help="of its exchanges; default: 3e8")

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 _ROWS_IN_CACHE = 256
+# Most rows are still far from their optimum after a round, so equal changes should count for more
+# than one. From 2 on, a row that every rank has brought to its optimum would never settle.
+_OVERSTEP = 1.5
 
 
 class Rows(NamedTuple):
@@ -41,11 +44,12 @@ def merge_changes(changes: Sequence[Rows]) -> Rows:
 
     Ranks that moved a row the same way have learnt the same thing, and their sum would overshoot.
     Ranks that moved it in unrelated ways have not, and their mean would waste the work. So, in
-    the spirit of Adasum, the sum is scaled by `sum(|change|^2) / |sum(change)|^2`: that is 1 / n
-    for n equal changes, and 1 for orthogonal ones. It is never scaled up.
+    the spirit of Adasum, the sum is scaled by `sum(|change|^2) / |sum(change)|^2`, which is 1 / n
+    for n equal changes and 1 for orthogonal ones, times `_OVERSTEP`. It is never scaled up.
     """
     indices, total = add_up(changes)
     apart = add_up([Rows(part.indices, _squared_lengths(part.values)) for part in changes]).values
+    apart *= _OVERSTEP
     together = np.maximum(_squared_lengths(total), apart)
     total *= np.divide(apart, together, out=np.ones_like(apart), where=together > 0)[:, np.newaxis]
     return Rows(indices, total)
