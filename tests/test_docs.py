@@ -4,12 +4,14 @@ A page's Python blocks and `mpsg` commands run in order, in a folder of stand-in
 `model` and `sentences` defined. `SKIPPED` says what does not run.
 """
 
+import os
 import re
 import runpy
 import shlex
 import shutil
 import sys
 import textwrap
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,8 @@ SKIPPED = {
     "downloads": r"^mpsg train text8 |gensim\.downloader|s3://",
     "needs a cluster": r"^(mpiexec|mpirun|srun|sbatch) |mpi4py|mpsg_gensim.*distributed",
 }
+if not (os.environ.get("CI") or find_spec("annoy")):
+    SKIPPED["needs annoy, which the test extra leaves out"] = r"AnnoyIndexer"
 SHELLS = {"sh", "bash", "shell", "console"}
 NOT_CODE = {"text", "json", "toml", "yaml", "mermaid"}
 FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
