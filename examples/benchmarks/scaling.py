@@ -19,6 +19,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
@@ -177,9 +178,22 @@ def whole_run(args: argparse.Namespace, ranks: int, seed: int) -> Result:
     return scored(args, wiki(args), "Adasum-like" if ranks > 1 else "none", ranks, "test", seed)
 
 
+def two_jobs_at_once(args: argparse.Namespace, seed: int) -> float:
+    """The seconds of two unrelated jobs. Cores that slow each other put a ceiling on two ranks."""
+    text, name = wiki(args), f"two-jobs-seed{seed}"
+
+    def job(number: int) -> float:
+        return launch(text, "none", 1, seed, args.cache / "scaling" / f"{name}-{number}")["seconds"]
+
+    with ThreadPoolExecutor(2) as pool:
+        return cached(args, name, lambda: {"seconds": max(pool.map(job, (1, 2)))})["seconds"]
+
+
 def ranks(args: argparse.Namespace) -> None:
     runs: dict[int, list[Result]] = {1: [], 2: [], 8: []}
+    pairs = []
     for seed in args.seeds:  # In turns, so that a slow minute of the machine hits them all.
+        pairs.append(two_jobs_at_once(args, seed))
         for count in runs:
             runs[count].append(whole_run(args, count, seed))
     seconds = {count: np.median([run["seconds"] for run in runs[count]]) for count in runs}
@@ -189,6 +203,10 @@ def ranks(args: argparse.Namespace) -> None:
             [count, f"{time:.1f}", f"{seconds[1] / time:.2f}", *quality_cells(runs[count])]
             for count, time in seconds.items()
         ),
+    )
+    pair = np.median(pairs)
+    table(
+        ["Two jobs at once, seconds", "Speed-up"], [[f"{pair:.1f}", f"{2 * seconds[1] / pair:.2f}"]]
     )
     rows = []
     for count in (2, 8):

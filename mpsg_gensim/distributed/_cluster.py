@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 # Ranks that start from random vectors soon go separate ways, so the first rounds are shorter: at
-# most this share of all the words before them.
+# most this share of all the words before them, or one rank's share if that is more.
 _WARM_UP = 0.25
 _ROWS_PER_MESSAGE = 1 << 16
 _POSITIONS_PER_RANK = 1 << 48
@@ -33,7 +33,7 @@ def rounds_per_epoch(ranks: int) -> int:
 
     An exchange costs at most the size of the model, so its share of the time falls as text grows.
     """
-    return min(4 * ranks, 20)
+    return min(3 * max(ranks - 1, 1), 20)
 
 
 class Cluster(Team):
@@ -74,7 +74,8 @@ class Cluster(Team):
     def round_words(self, words_so_far: int) -> float:
         if self.size == 1:
             return super().round_words(words_so_far)
-        return min(self._longest_round, _WARM_UP * words_so_far) / self.size
+        warm_up = max(_WARM_UP, 1 / self.size) * words_so_far
+        return min(self._longest_round, warm_up) / self.size
 
     def note(self, ids: np.ndarray) -> None:
         if self._priors:
@@ -123,8 +124,9 @@ class _Replica:
             merged = merge_changes(ranks.swap(changes))
             for block in blocks(merged.indices):
                 merged.values[block] += self._agreed.take(merged.indices[block], axis=0)
-        for rows in ranks.gather(merged):
-            self._array[rows.indices] = self._agreed[rows.indices] = rows.values
+        for indices, values in ranks.gather(merged):
+            for block in blocks(indices):
+                self._array[indices[block]] = self._agreed[indices[block]] = values[block]
         del changes[ranks.rank]
         return sum(rows.nbytes for rows in changes) + (ranks.size - 1) * merged.nbytes
 

@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 _SHORTEST_NAP, _LONGEST_NAP = 2e-5, 2e-3
+# How fast naps grow. A message under way may advance only when polled; a late rank does not.
+_DURING_TRANSFER, _BEFORE_ARRIVAL = 1.1, 2.0
 
 
 class _Failure(NamedTuple):
@@ -46,7 +48,7 @@ class Ranks:
         from mpi4py.util import pkl5  # Sends arrays without copying them, and beyond 2 GB.
 
         own, request = comm.Idup()  # Keeps our messages apart from the caller's.
-        _wait_for(request.Test)
+        _wait_for(request.Test, _BEFORE_ARRIVAL)
         self._comm = pkl5.Intracomm(own)
         self._has_failed = False
         self.rank: int = comm.Get_rank()
@@ -90,7 +92,7 @@ class Ranks:
         try:
             sends = [self._comm.isend(messages[rank], rank) for rank in others]
             for rank in reversed(others):
-                request = _wait_for(partial(self._comm.improbe, rank)).irecv()
+                request = _wait_for(partial(self._comm.improbe, rank), _BEFORE_ARRIVAL).irecv()
                 received[rank] = _finish(request)
             for request in sends:
                 _finish(request)
@@ -102,16 +104,16 @@ class Ranks:
 
 
 def _finish(request: Any) -> Any:
-    _wait_for(request.get_status)
+    _wait_for(request.get_status, _DURING_TRANSFER)
     return request.wait()
 
 
-def _wait_for(poll: Callable[[], Any]) -> Any:
+def _wait_for(poll: Callable[[], Any], growth: float) -> Any:
     """MPI's own waits spin, which takes the core from a thread or rank that has work to do."""
     nap = _SHORTEST_NAP
     while not (result := poll()):
         sleep(nap)
-        nap = min(1.1 * nap, _LONGEST_NAP)
+        nap = min(growth * nap, _LONGEST_NAP)
     return result
 
 
