@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mpsg_gensim._settings import PAPER_SETTINGS
+    from mpsg_gensim._base.settings import PAPER_SETTINGS
     from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
     from mpsg_gensim.model import MultiPrototypeWord2Vec
 
@@ -13,7 +13,7 @@ __all__ = ["PAPER_SETTINGS", "MultiKeyedVectors", "MultiPrototypeWord2Vec", "Sen
 
 # gensim takes a second to import, which `mpsg --help` should not wait for.
 _HOMES = {
-    "PAPER_SETTINGS": "_settings",
+    "PAPER_SETTINGS": "_base.settings",
     "MultiKeyedVectors": "keyedvectors",
     "MultiPrototypeWord2Vec": "model",
     "Sense": "keyedvectors",

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mpsg_gensim._sense import Sense, SenseList, sense_key
-from mpsg_gensim._sense_queries import Key, Neighbours, SenseQueries
-from mpsg_gensim._sense_search import SenseNorms, SenseSearch, in_sense_order
-from mpsg_gensim._vector_files import VectorFiles
+from mpsg_gensim._vectors.files import VectorFiles
+from mpsg_gensim._vectors.queries import Key, Neighbours, SenseQueries
+from mpsg_gensim._vectors.search import SenseNorms, SenseSearch, in_sense_order
 
 __all__ = ["MultiKeyedVectors", "Sense"]
 
@@ -42,7 +42,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
             KeyError: The word is unknown; the message suggests near spellings.
         """
         index = self._locate(word).word
-        if rows := self._sense_rows(index):
+        if rows := self.sense_rows(index):
             vectors, priors = self.sense_vectors[rows], self.sense_priors[rows].tolist()
         else:
             vectors, priors = self.vectors[[index]], [1.0]
@@ -77,7 +77,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         search = self._search(restrict_vocab)
         scores = search.cosines(query[np.newaxis])[0]
         if topn is None:
-            offsets = self._table().offsets[: (restrict_vocab or len(self)) + 1]
+            offsets = self.sense_table.offsets[: (restrict_vocab or len(self)) + 1]
             return scores[in_sense_order(offsets)]
         return self._keyed(search.best(scores, int(topn), own_words))
 
@@ -121,7 +121,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         vectors = self[chosen.values()] if chosen else self.vectors[:0].copy()
         subset = self._from_rows(chosen, np.asarray(vectors))
         sources = [place.word if place.sense_row is None else -1 for place in places]
-        subset._install(self._table().for_words(np.array(sources, np.int64)))
+        subset.replace_senses(self.sense_table.for_words(np.array(sources, np.int64)))
         if copy_vecattrs:
             words = [place.word for place in places]
             subset.expandos.update({name: row[words] for name, row in self.expandos.items()})
@@ -130,7 +130,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
     def _search(self, restrict_vocab: int | None) -> SenseSearch:
         self.fill_norms()
         assert self.norms is not None
-        table = self._table()
+        table = self.sense_table
         # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
         if self._sense_norms is None or self._sense_norms.source is not self.norms:
             self._sense_norms = SenseNorms.of(self.vectors, self.norms, table)

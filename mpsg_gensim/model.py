@@ -8,21 +8,25 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from mpsg_gensim import _arrays, _portable, _settings, _stock
-from mpsg_gensim._archive import write_archive
-from mpsg_gensim._atomic import StrPath, atomic_write
-from mpsg_gensim._checkpoint import DEFAULT_MINUTES, open_checkpoints
-from mpsg_gensim._likelihood import Likelihood
-from mpsg_gensim._memory import sense_memory
-from mpsg_gensim._passage_space import PassageSpace
-from mpsg_gensim._prose import check_tokenizer
-from mpsg_gensim._sense_budget import warn_of_unknown_words
-from mpsg_gensim._sense_table import check_array
-from mpsg_gensim._settings import OWN_SETTINGS, SENSE_SETTINGS
-from mpsg_gensim._storage import Storable, is_portable
-from mpsg_gensim._text import check_encoding
-from mpsg_gensim._training import Training
-from mpsg_gensim._vocabulary import TrimRule, Vocabulary
+from mpsg_gensim._base import settings as _settings
+from mpsg_gensim._base.checks import check_array
+from mpsg_gensim._base.settings import OWN_SETTINGS, SENSE_SETTINGS
+from mpsg_gensim._corpus.prose import check_tokenizer
+from mpsg_gensim._corpus.text import check_encoding
+from mpsg_gensim._io.archive import write_archive
+from mpsg_gensim._io.atomic import StrPath, atomic_write
+from mpsg_gensim._io.portable import Arrays, Document
+from mpsg_gensim._io.storage import Storable, is_portable
+from mpsg_gensim._model import portable as _portable
+from mpsg_gensim._model import stock as _stock
+from mpsg_gensim._model.memory import sense_memory
+from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary
+from mpsg_gensim._senses import arrays as _arrays
+from mpsg_gensim._senses.budget import warn_of_unknown_words
+from mpsg_gensim._senses.likelihood import Likelihood
+from mpsg_gensim._senses.passage_space import PassageSpace
+from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
+from mpsg_gensim._training.run import Training
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 __all__ = ["MultiPrototypeWord2Vec"]
@@ -294,9 +298,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         return model
 
     @classmethod
-    def _from_portable(
-        cls: type[_Self], document: _portable.Document, arrays: _portable.Arrays
-    ) -> _Self:
+    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
         return _portable.build_model(cls, document, arrays)
 
     def _check_loaded(self) -> None:

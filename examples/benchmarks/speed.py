@@ -27,9 +27,9 @@ from gensim.models import Word2Vec
 from gensim.models.word2vec import LineSentence
 
 from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
-from mpsg_gensim._corpus import encode_sentences
+from mpsg_gensim._corpus.corpus import encode_sentences
 from mpsg_gensim._kernel import simd
-from mpsg_gensim._training import trainer_factory
+from mpsg_gensim._training.run import trainer_factory
 
 COMMON = {"vector_size": 100, "window": 5, "sample": 1e-3, "epochs": 5, "min_count": 5, "sg": 1}
 OBJECTIVES = {

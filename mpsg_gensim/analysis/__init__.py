@@ -5,10 +5,10 @@ print(describe_senses(model, ["cell"], corpus_file="corpus.txt")["cell"])
 sense_shifts(sense_frequencies(model, old_text), sense_frequencies(model, new_text))
 """
 
-from ._ambiguity import ambiguous_words
-from ._describe import describe_senses
-from ._descriptions import Example, SenseDescription
-from ._frequencies import SenseShift, sense_frequencies, sense_shifts
+from mpsg_gensim.analysis._ambiguity import ambiguous_words
+from mpsg_gensim.analysis._describe import describe_senses
+from mpsg_gensim.analysis._descriptions import Example, SenseDescription
+from mpsg_gensim.analysis._frequencies import SenseShift, sense_frequencies, sense_shifts
 
 __all__ = [
     "Example",

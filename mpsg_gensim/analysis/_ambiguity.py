@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mpsg_gensim._arrays import word_counts
+from mpsg_gensim._senses.arrays import word_counts
 from mpsg_gensim.analysis._inputs import Model, vectors_of
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
@@ -27,7 +27,7 @@ def ambiguous_words(model: Model, topn: int | None = 20) -> list[tuple[Any, floa
         topn: How many words to return; None for all that have several senses.
     """
     wv = vectors_of(model)
-    table = wv._table()
+    table = wv.sense_table
     if not len(table.priors):
         return []
     owners, counts = table.owners(), word_counts(wv)
@@ -47,7 +47,7 @@ def ambiguous_words(model: Model, topn: int | None = 20) -> list[tuple[Any, floa
 
 def _neighborhoods(wv: MultiKeyedVectors) -> np.ndarray:
     """For each sense row, the direction in which its nearest familiar words lie."""
-    table = wv._table()
+    table = wv.sense_table
     familiar, owners = _unit_rows(wv.vectors[:_FAMILIAR_WORDS]), table.owners()
     size = max(min(_NEIGHBORS, len(familiar) - 1), 1)
     centers = np.empty(table.vectors.shape, np.float32)

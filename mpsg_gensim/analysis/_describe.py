@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from mpsg_gensim._arrays import word_counts
+from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._sense import Sense
-from mpsg_gensim._settings import whole_number
+from mpsg_gensim._senses.arrays import word_counts
 from mpsg_gensim.analysis._descriptions import (
     Descriptions,
     Example,
@@ -99,7 +99,7 @@ def readable_key(wv: MultiKeyedVectors, key: str) -> str:
     """A sense key, or just the word if it has one sense, as `tag` writes it."""
     word = key.rpartition("#")[0]
     index = wv.key_to_index.get(word)
-    return key if index is None or wv._sense_rows(index) else word
+    return key if index is None or wv.sense_rows(index) else word
 
 
 @dataclass

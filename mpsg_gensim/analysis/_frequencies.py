@@ -60,7 +60,7 @@ def sense_frequencies(
     """
     wv = vectors_of(model)
     if words is None:
-        chosen = [wv.index_to_key[at] for at in np.flatnonzero(np.diff(wv._table().offsets))]
+        chosen = [wv.index_to_key[at] for at in np.flatnonzero(np.diff(wv.sense_table.offsets))]
     else:
         chosen = known_words(wv, words)
     wanted = frozenset(chosen)

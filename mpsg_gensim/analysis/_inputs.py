@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from gensim.models import KeyedVectors
 
-from mpsg_gensim._corpus import find_sources, open_corpus
-from mpsg_gensim._text import read_blocks
+from mpsg_gensim._corpus.corpus import find_sources, open_corpus
+from mpsg_gensim._corpus.text import read_blocks
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 

@@ -45,7 +45,7 @@ def disambiguate(arguments: Arguments) -> None:
 
     Without --word or [brackets], every word that has several senses is explained.
     """
-    from mpsg_gensim._text import read_lines
+    from mpsg_gensim._corpus.text import read_lines
     from mpsg_gensim.cli import _files
 
     model = _files.load_model(arguments.model)
@@ -117,8 +117,8 @@ def tag(arguments: Arguments) -> None:
 
     Each line of the input gives one line of tokens.
     """
-    from mpsg_gensim._atomic import atomic_write
-    from mpsg_gensim._text import read_blocks
+    from mpsg_gensim._corpus.text import read_blocks
+    from mpsg_gensim._io.atomic import atomic_write
     from mpsg_gensim.cli import _files
 
     names = arguments.corpus or ["-"]

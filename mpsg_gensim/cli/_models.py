@@ -88,7 +88,7 @@ def info(arguments: Arguments) -> None:
 
     model = _files.load(arguments.model)
     wv = vectors_of(model)
-    senses, words = np.unique(np.diff(wv._table().offsets).clip(1), return_counts=True)
+    senses, words = np.unique(np.diff(wv.sense_table.offsets).clip(1), return_counts=True)
     facts: dict[str, Any] = {
         "kind": "vectors" if model is wv else "model",
         "words": len(wv),
@@ -143,7 +143,7 @@ def evaluate(arguments: Arguments) -> None:
 
 def export(arguments: Arguments) -> None:
     """Write a model in another tool's format."""
-    from mpsg_gensim._atomic import atomic_write
+    from mpsg_gensim._io.atomic import atomic_write
     from mpsg_gensim.analysis._inputs import vectors_of
     from mpsg_gensim.cli import _files
 
@@ -171,7 +171,7 @@ def export(arguments: Arguments) -> None:
 
 
 def _format_of(path: str) -> str:
-    from mpsg_gensim._atomic import compression_of
+    from mpsg_gensim._io.atomic import compression_of
 
     name = path.lower().removesuffix(compression_of(path) or "")
     for suffix, chosen in _FORMAT_OF_SUFFIX.items():

@@ -167,7 +167,7 @@ def _refuse_unsupported(given: dict[str, Any]) -> None:
 
 
 def _multi_sense_words(text: str) -> int | list[str] | dict[str, int]:
-    from mpsg_gensim._text import read_lines
+    from mpsg_gensim._corpus.text import read_lines
 
     if text.isdecimal():
         return int(text)

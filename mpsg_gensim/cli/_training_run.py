@@ -15,8 +15,8 @@ from gensim.models import KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import distributed
-from mpsg_gensim._atomic import atomic_write, replaceable_file
-from mpsg_gensim._text import Source, read_blocks
+from mpsg_gensim._corpus.text import Source, read_blocks
+from mpsg_gensim._io.atomic import atomic_write, replaceable_file
 from mpsg_gensim.cli import _console, _files
 from mpsg_gensim.cli._parser import Arguments
 from mpsg_gensim.cli._progress import TrainingBars
@@ -202,7 +202,7 @@ def _write_word2vec_files(model: MultiPrototypeWord2Vec, arguments: Arguments) -
 def _summarize(
     model: MultiPrototypeWord2Vec, path: str, seconds: float, arguments: Arguments
 ) -> None:
-    words, ambiguous = len(model.wv), np.count_nonzero(np.diff(model.wv._table().offsets))
+    words, ambiguous = len(model.wv), np.count_nonzero(np.diff(model.wv.sense_table.offsets))
     if arguments.json:
         _console.show_json(
             {"model": path, "words": words, "ambiguous_words": ambiguous, "seconds": seconds}

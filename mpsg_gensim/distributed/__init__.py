@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from mpsg_gensim._atomic import StrPath
-from mpsg_gensim._checkpoint import DEFAULT_MINUTES, Checkpoints
-from mpsg_gensim._corpus import Corpus, Counts
-from mpsg_gensim._fingerprint import changed_settings, settings_of
-from mpsg_gensim._sense_budget import warn_of_unknown_words
-from mpsg_gensim._settings import whole_number
-from mpsg_gensim._training import Training
-from mpsg_gensim._vocabulary import TrimRule
+from mpsg_gensim._base.checks import whole_number
+from mpsg_gensim._corpus.corpus import Corpus, Counts
+from mpsg_gensim._io.atomic import StrPath
+from mpsg_gensim._model.vocabulary import TrimRule
+from mpsg_gensim._senses.budget import warn_of_unknown_words
+from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, Checkpoints
+from mpsg_gensim._training.fingerprint import changed_settings, settings_of
+from mpsg_gensim._training.run import Training
 from mpsg_gensim.distributed._cluster import Cluster
 from mpsg_gensim.distributed._ranks import Ranks, world
 from mpsg_gensim.distributed._shares import Share

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 from gensim.models import Word2Vec
 
-from mpsg_gensim._checkpoint import RUNNING_TOTALS, weights
-from mpsg_gensim._corpus import Batch
-from mpsg_gensim._spool import Uses
-from mpsg_gensim._team import Team
+from mpsg_gensim._corpus.corpus import Batch
+from mpsg_gensim._senses.spool import Uses
+from mpsg_gensim._senses.team import Team
+from mpsg_gensim._training.checkpoint import RUNNING_TOTALS, weights
 from mpsg_gensim.distributed._merge import Rows, blocks, merge_changes, merge_priors
 from mpsg_gensim.distributed._ranks import Ranks
 from mpsg_gensim.distributed._shares import Share
@@ -58,7 +58,7 @@ class Cluster(Team):
         for array in weights(model).values():
             for block in blocks(array, _ROWS_PER_MESSAGE):
                 array[block] = self.broadcast(array[block])
-        model.wv._install(self.broadcast(model.wv._table()))
+        model.wv.replace_senses(self.broadcast(model.wv.sense_table))
         names = (*RUNNING_TOTALS, "_passage_space")
         vars(model).update(self.broadcast({name: getattr(model, name) for name in names}))
 
@@ -151,7 +151,7 @@ class _Priors:
     """The priors of senses that are trained from the start, each a running mean of posteriors."""
 
     def __init__(self, wv: Any) -> None:
-        self._priors, self._owners = wv.sense_priors, wv._table().owners()
+        self._priors, self._owners = wv.sense_priors, wv.sense_table.owners()
         self._uses = np.zeros(len(wv), np.int64)
 
     def note(self, ids: np.ndarray) -> None:

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from mpsg_gensim import _text
-from mpsg_gensim._corpus import Batch, Corpus, Counts, _FileCorpus
-from mpsg_gensim._tokens import WordTable
+from mpsg_gensim._corpus import text as _text
+from mpsg_gensim._corpus.corpus import Batch, Corpus, Counts, _FileCorpus
+from mpsg_gensim._corpus.tokens import WordTable
 
 _PIECES = 1024
 _MIN_PIECE_BYTES = 1 << 16

@@ -15,8 +15,8 @@ except ImportError as error:
         'In your clone of mpsg_gensim, run: pip install ".[evaluation]"'
     ) from error
 
-from ._dataset import KINDS, Dataset, read_dataset
-from ._report import Report, Score
-from ._tasks import evaluate
+from mpsg_gensim.evaluation._dataset import KINDS, Dataset, read_dataset
+from mpsg_gensim.evaluation._report import Report, Score
+from mpsg_gensim.evaluation._tasks import evaluate
 
 __all__ = ["KINDS", "Dataset", "Report", "Score", "evaluate", "read_dataset"]

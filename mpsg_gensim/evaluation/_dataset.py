@@ -9,9 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from mpsg_gensim.evaluation._readers import find_file
+from mpsg_gensim.evaluation._rows import split_fields
+
 from . import _readers
-from ._readers import find_file
-from ._rows import split_fields
 
 KINDS = ("scws", "wic", "coarsewsd", "labelled", "text")
 

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 import numpy as np
 from gensim.models import KeyedVectors
 
-from .._prose import tokenize
-from ._readers import Use
+from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim.evaluation._readers import Use
 
 _PART_OF_SPEECH = re.compile(r"\.(?:[nvjars]|noun|verb|adj|adv)$", re.IGNORECASE)
 _DETACHED_POSSESSIVE = re.compile(r"['\u2019]s\W*", re.IGNORECASE)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from .._text import read_blocks
-from ._rows import Row, brief, read_rows
+from mpsg_gensim._corpus.text import read_blocks
+from mpsg_gensim.evaluation._rows import Row, brief, read_rows
 
 LABELLED_COLUMNS = ("word", "sense", "left", "target", "right")
 WIC_POSITIONS = re.compile(r"(\d+)-(\d+)")

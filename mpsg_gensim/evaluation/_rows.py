@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._text import read_lines
+from mpsg_gensim._corpus.text import read_lines
 
 
 @dataclass(frozen=True)

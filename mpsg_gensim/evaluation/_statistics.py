@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from sklearn import metrics
 
-from ._report import Score
+from mpsg_gensim.evaluation._report import Score
 
 _RESAMPLES = 1000
 _SLOW_RESAMPLES = 200  # for scikit-learn's statistics, which take one resample a call

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
+from mpsg_gensim.evaluation._dataset import Dataset, read_dataset
+from mpsg_gensim.evaluation._models import OneSense, SenseModel, Speller, as_sense_model
+from mpsg_gensim.evaluation._readers import Pair, Use
+from mpsg_gensim.evaluation._report import Report, Score
+
 from . import _statistics
-from ._dataset import Dataset, read_dataset
-from ._models import OneSense, SenseModel, Speller, as_sense_model
-from ._readers import Pair, Use
-from ._report import Report, Score
 
 _METHODS = ("context", "max", "weighted")
 _WORDS_TO_RESAMPLE = 5  # fewer words than this cannot give an interval, so their uses do

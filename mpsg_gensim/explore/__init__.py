@@ -7,8 +7,8 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from mpsg_gensim._atomic import StrPath, atomic_write
-from mpsg_gensim._settings import whole_number
+from mpsg_gensim._base.checks import whole_number
+from mpsg_gensim._io.atomic import StrPath, atomic_write
 from mpsg_gensim.explore._content import page_content
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec

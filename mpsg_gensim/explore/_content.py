@@ -11,7 +11,7 @@ Rows are lists, since names would take more room than the values:
 from itertools import accumulate, chain
 from typing import Any
 
-from mpsg_gensim._arrays import word_counts
+from mpsg_gensim._senses.arrays import word_counts
 from mpsg_gensim.analysis import SenseDescription, ambiguous_words, describe_senses
 from mpsg_gensim.analysis._inputs import Model, vectors_of
 from mpsg_gensim.keyedvectors import MultiKeyedVectors

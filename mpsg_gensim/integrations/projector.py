@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mpsg_gensim._atomic import StrPath, atomic_write
+from mpsg_gensim._io.atomic import StrPath, atomic_write
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 __all__ = ["write_projector"]

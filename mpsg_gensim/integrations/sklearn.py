@@ -15,7 +15,7 @@ except ImportError as error:
         'In your clone of mpsg_gensim, run: pip install ".[sklearn]"'
     ) from error
 
-from mpsg_gensim._prose import tokenize
+from mpsg_gensim._corpus.prose import tokenize
 from mpsg_gensim.integrations._models import trained_model
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec

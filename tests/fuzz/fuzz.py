@@ -26,8 +26,8 @@ import atheris
 
 with atheris.instrument_imports(include=["mpsg_gensim"], enable_loader_override=False):
     from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
-    from mpsg_gensim._corpus import END, open_corpus
-    from mpsg_gensim._stock import read_source
+    from mpsg_gensim._corpus.corpus import END, open_corpus
+    from mpsg_gensim._model.stock import read_source
     from mpsg_gensim.evaluation import read_dataset
 
 SEPARATOR = b"<next file>"

@@ -24,7 +24,7 @@ sanitizers() {
     LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
         PYTHONMALLOC=malloc "$python" -m pytest --capture=sys \
-        tests/kernel tests/test_corpus.py tests/test_text.py "$@"
+        tests/kernel tests/corpus "$@"
 }
 
 clang() {

@@ -1,0 +1,1 @@
+"""Settings, checks and threads, which every layer uses."""

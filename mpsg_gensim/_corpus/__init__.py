@@ -1,0 +1,1 @@
+"""Text in: files and sentences, as counts and batches of word indices."""

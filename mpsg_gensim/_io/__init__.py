@@ -1,0 +1,1 @@
+"""Files that are whole or untouched, and that say what is wrong with them."""

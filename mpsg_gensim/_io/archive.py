@@ -1,0 +1,71 @@
+"""A `.npz` file that holds one JSON document beside its arrays, and never a pickle."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from mpsg_gensim._io import array_io
+
+_ZIP_MARK = b"PK\x03\x04"
+_DOCUMENT = "model.json"
+
+
+class _ForwardOnly(io.RawIOBase):
+    """Keeps `zipfile` from seeking, which compressors offer and then refuse."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, data: Any) -> int:
+        self._file.write(data)
+        return len(data)
+
+
+def is_archive(file: IO[bytes]) -> bool:
+    """Whether an archive starts at the file's position, which is left as it is."""
+    if hasattr(file, "peek"):
+        return bool(file.peek(len(_ZIP_MARK)).startswith(_ZIP_MARK))
+    if not _is_seekable(file):
+        return False
+    position, start = file.tell(), file.read(len(_ZIP_MARK))
+    file.seek(position)
+    return start == _ZIP_MARK
+
+
+def write_archive(file: IO[bytes], document: Any, arrays: Mapping[str, np.ndarray]) -> None:
+    """Write them. No date is recorded, so the same content gives the same bytes."""
+    text = json.dumps(document, allow_nan=False, default=_plain_number)
+    with zipfile.ZipFile(_ForwardOnly(file), "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), text)
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                array_io.write_array(member, array)
+
+
+def read_archive(file: IO[bytes]) -> tuple[Any, dict[str, np.ndarray]]:
+    """The document and the arrays, with their checksums verified."""
+    arrays = {}
+    with zipfile.ZipFile(file if _is_seekable(file) else io.BytesIO(file.read())) as archive:
+        with archive.open(_DOCUMENT) as member:
+            document = json.loads(array_io.read_up_to(member, archive.getinfo(_DOCUMENT).file_size))
+        for name in archive.namelist():
+            if name.endswith(".npy"):
+                with archive.open(name) as member:
+                    arrays[name.removesuffix(".npy")] = array_io.read_numbers(member)
+                    if member.read(1):
+                        raise ValueError(f"{name} holds more than its header says")
+    return document, arrays
+
+
+def _is_seekable(file: IO[bytes]) -> bool:
+    return hasattr(file, "seekable") and file.seekable()
+
+
+def _plain_number(value: Any) -> Any:
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    raise TypeError(f"the portable format cannot hold {value!r}; use save, which pickles")

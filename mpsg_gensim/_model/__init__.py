@@ -1,0 +1,1 @@
+"""gensim's vocabulary, stock models, memory and the portable form."""

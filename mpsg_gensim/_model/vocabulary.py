@@ -1,0 +1,174 @@
+"""gensim's vocabulary code, fed by our corpus reader and kept in step with the senses."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+from gensim.utils import keep_vocab_item
+
+from mpsg_gensim._corpus.corpus import Corpus, open_corpus
+from mpsg_gensim._model.memory import distinct_words
+from mpsg_gensim._senses.arrays import layers, word_counts
+from mpsg_gensim._senses.huffman import build_tree, grow_tree
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+
+logger = logging.getLogger(__name__)
+
+TrimRule = Callable[..., int] | None
+
+
+class EmptyVocabularyError(ValueError, RuntimeError):
+    """No word was kept. It is a `RuntimeError` too, because gensim raises one."""
+
+
+class _WordsOnly(KeyedVectors):
+    """To gensim, the word 3 or `bank#1` is known already if a row or a sense goes by that name."""
+
+    def has_index_for(self, key: Any) -> bool:
+        return key in self.key_to_index
+
+
+class Vocabulary(Word2Vec):
+    """The methods of `MultiPrototypeWord2Vec` that make and grow its vocabulary."""
+
+    wv: MultiKeyedVectors
+    encoding: str
+    tokenizer: str
+    _passage_space: dict[str, Any] | None
+
+    def scan_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: Any = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: TrimRule = None,
+    ) -> tuple[int, int]:
+        """Count the corpus's words into `raw_vocab`; return its words and sentences."""
+        corpus = self._open_corpus(corpus_iterable, corpus_file, passes=1)
+        counts = corpus.count(self.max_vocab_size, trim_rule, progress_per)
+        self.raw_vocab = defaultdict(int, counts.vocab)
+        logger.info(
+            "collected %i word types from a corpus of %i raw words and %i sentences",
+            len(counts.vocab),
+            counts.words,
+            counts.sentences,
+        )
+        return counts.words, counts.sentences
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
+        """Choose the words to keep from `raw_vocab`, as gensim does."""
+        if update and not len(self.wv.vectors):
+            raise RuntimeError("there is no vocabulary to update; call build_vocab without update")
+        if not (update or dry_run):
+            self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
+            self._forget_words()
+        distinct_words[self] = len(self.raw_vocab or ())
+        with self._knowing_only_words() if update else nullcontext():
+            report = super().prepare_vocab(
+                update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
+            )
+        if not (dry_run or len(self.wv)):
+            raise EmptyVocabularyError(
+                f"max_final_vocab={self.max_final_vocab} keeps no word, because words with equal "
+                "counts stay or go together; raise it"
+            )
+        return report
+
+    def add_null_word(self) -> None:
+        """Add gensim's padding word, once."""
+        if "\0" not in self.wv.key_to_index:
+            super().add_null_word()
+
+    def create_binary_tree(self) -> None:
+        """Build the Huffman tree, or add new words to the one that has been trained."""
+        if "code" in self.wv.expandos and hasattr(self, "syn1"):
+            grow_tree(self.wv, len(self.syn1))
+        elif len(self.wv):
+            build_tree(self.wv)
+
+    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        """Make gensim's table of noise words; by row, since it would take int keys for rows."""
+        counts = word_counts(self.wv)
+        totals = np.cumsum(np.where(counts, counts.clip(1) ** float(self.ns_exponent), 0))
+        self.cum_table = np.round(totals / totals.max(initial=1e-300) * domain).astype(np.uint32)
+
+    def init_weights(self) -> None:
+        """Allocate the vectors and a zero output layer, with one sense a word."""
+        super().init_weights()
+        self.wv.replace_senses()
+        self._passage_space = None
+
+    def update_weights(self) -> None:
+        """Give new words random vectors, and zero rows in the output layer."""
+        super().update_weights()
+        for name, layer in layers(self).items():  # gensim misses words that were added by hand.
+            if (missing := len(self.wv) - len(layer)) > 0:
+                setattr(self, name, np.pad(layer, ((0, missing), (0, 0))))
+
+    def reset_from(self, other_model: Word2Vec) -> None:
+        """Take a copy of another model's vocabulary, and start with untrained vectors."""
+        other = other_model.wv
+        self.wv = MultiKeyedVectors(self.vector_size)
+        self.wv.vectors_lockf = np.ones(1, np.float32)
+        self.wv.index_to_key = list(other.index_to_key)
+        self.wv.key_to_index = dict(other.key_to_index)
+        self.wv.expandos = {name: column.copy() for name, column in other.expandos.items()}
+        self.corpus_count = other_model.corpus_count
+        self.corpus_total_words = other_model.corpus_total_words
+        if self.hs and "code" not in self.wv.expandos:
+            build_tree(self.wv)
+        if self.negative:
+            self.make_cum_table()
+        self.init_weights()
+
+    def _check_corpus_sanity(
+        self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1
+    ) -> None:
+        self._open_corpus(corpus_iterable, corpus_file, passes)
+
+    def _open_corpus(self, sentences: Any, corpus_file: Any, passes: int) -> Corpus:
+        return open_corpus(
+            sentences, corpus_file, passes=passes, encoding=self.encoding, tokenizer=self.tokenizer
+        )
+
+    def _check_some_word_is_kept(self, min_count: int, trim_rule: TrimRule) -> None:
+        if not self.raw_vocab:
+            raise EmptyVocabularyError(
+                "the corpus is empty; pass sentences (lists of tokens) or a corpus_file with text"
+            )
+        if not any(keep_vocab_item(*item, min_count, trim_rule) for item in self.raw_vocab.items()):
+            rule = " and trim_rule" if trim_rule else ""
+            raise EmptyVocabularyError(
+                f"no word is left after min_count={min_count}{rule}: the most frequent occurs "
+                f"{max(self.raw_vocab.values())} times; lower min_count, or use more text"
+            )
+
+    @contextmanager
+    def _knowing_only_words(self) -> Iterator[None]:
+        wv, view = self.wv, _WordsOnly.__new__(_WordsOnly)
+        view.__dict__ = wv.__dict__
+        self.__dict__["wv"] = view  # Past the conversion in `__setattr__`.
+        try:
+            yield
+        finally:
+            self.wv = wv
+
+    def _forget_words(self) -> None:
+        """Start afresh: gensim would hand the old rows to whichever words now come first."""
+        wv = self.wv
+        wv.index_to_key, wv.key_to_index, wv.expandos = [], {}, {}
+        wv.vectors = np.zeros((0, wv.vector_size), np.float32)
+        wv.replace_senses()

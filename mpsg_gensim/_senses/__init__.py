@@ -1,0 +1,1 @@
+"""Learning senses, and reading a context."""

@@ -1,0 +1,59 @@
+"""Senses that are trained from the start, together with the output layer, as in the paper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mpsg_gensim._senses.arrays import word_locks
+from mpsg_gensim._vectors.table import SenseTable
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+
+_BLOCK = 256
+
+
+def add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator) -> None:
+    """Give each word that has one sense `wanted[word]` of them, around its vector.
+
+    A locked word gets none, since they could not move apart.
+    """
+    old = wv.sense_table
+    had = np.diff(old.offsets)
+    counts = np.where(had, had, np.where((wanted > 1) & (word_locks(wv) != 0), wanted, 0))
+    owners = np.repeat(np.arange(len(wv)), counts)
+    vectors = wv.vectors[owners]
+    for block in _blocks(len(vectors)):
+        # Senses that start alike stay alike. The noise is as large as gensim's initial vectors,
+        # or a tenth of a trained one.
+        rows = vectors[block]
+        spread = np.maximum(1 / wv.vector_size, 0.1 * np.abs(rows).mean(axis=1, keepdims=True))
+        rows += spread * (2 * random.random(rows.shape, np.float32) - 1)
+    priors = 1 / counts[owners]
+    kept = had[owners] > 0
+    vectors[kept], priors[kept] = old.vectors, old.priors
+    wv.replace_senses(SenseTable.converted(np.r_[0, np.cumsum(counts)], vectors, priors, None))
+
+
+def settle(wv: MultiKeyedVectors) -> None:
+    """After training: order each word's senses, and make its vector their mean. In place."""
+    table, locks = wv.sense_table, word_locks(wv)
+    counts = np.diff(table.offsets)
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for block in _blocks(len(alike)):
+            words = alike[block]
+            rows = table.offsets[words, np.newaxis] + np.arange(count)
+            # Threads race on the running means, so a word's priors drift from a sum of 1.
+            # After divergence they are NaN, and the model must still report that, and be saved.
+            priors = np.where(np.isfinite(table.priors[rows]), table.priors[rows], 1)
+            order = np.argsort(-priors, axis=1, kind="stable")
+            priors = np.take_along_axis(priors / priors.sum(axis=1, keepdims=True), order, 1)
+            vectors = table.vectors[np.take_along_axis(rows, order, 1)]
+            table.vectors[rows], table.priors[rows] = vectors, priors
+            unlocked = locks[words] != 0
+            wv.vectors[words[unlocked]] = np.einsum("wk,wkd->wd", priors, vectors)[unlocked]
+    wv.norms = None
+
+
+def _blocks(length: int) -> Iterator[slice]:
+    """Slices that keep temporary arrays small beside the model."""
+    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))

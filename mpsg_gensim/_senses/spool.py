@@ -1,0 +1,94 @@
+"""One pass over the corpus, kept in a temporary file as word indices.
+
+Senses are learnt word by word, from uses all over the text. The file gives that random access
+at four bytes a token, without another pass over the user's corpus and without growing in memory.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mpsg_gensim._corpus.corpus import END, UNKNOWN
+from mpsg_gensim._kernel.passages import WINDOW_WIDTH, read_windows
+from mpsg_gensim._kernel.senses import choose_uses
+
+_IDS_PER_READ = 1 << 15
+_MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
+
+
+class Uses(NamedTuple):
+    """A sample for some words; those of `words[i]` are `offsets[i]:offsets[i + 1]`."""
+
+    words: np.ndarray
+    offsets: np.ndarray
+    positions: np.ndarray
+    read_windows: Callable[[], np.ndarray]
+
+
+class Spool:
+    """Call `append` for each batch and then `finish`; after that any thread may read windows."""
+
+    def __init__(self, num_words: int) -> None:
+        self.counts = np.zeros(num_words, np.int64)
+        with _naming_the_remedy():
+            self._file = tempfile.TemporaryFile(prefix="mpsg-")  # noqa: SIM115
+        self.append(_MARGIN)
+
+    def __enter__(self) -> "Spool":
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        with suppress(OSError):  # Closing tries again to write to a full disk.
+            self._file.close()
+
+    def append(self, ids: np.ndarray) -> None:
+        """Add encoded sentences."""
+        with _naming_the_remedy():
+            self._file.write(ids[ids != UNKNOWN].data)
+
+    def finish(self) -> None:
+        """End the text and fill `counts`."""
+        self.append(_MARGIN)
+        with _naming_the_remedy():
+            self._file.flush()
+        for _, ids in self._blocks():
+            np.add.at(self.counts, ids[ids != END], 1)
+
+    def sample(self, words: np.ndarray, quotas: np.ndarray, seed: int) -> np.ndarray:
+        """The positions of `quotas[i]` random uses of each of the ascending `words`, in turn."""
+        first = int(words[0])
+        plan = np.zeros((words[-1] + 1 - first, 3), np.int64)
+        plan[words - first] = np.c_[quotas, self.counts[words], np.cumsum(quotas) - quotas]
+        positions = np.zeros(quotas.sum(), np.int64)
+        seeds = np.random.default_rng([seed, first])
+        for start, ids in self._blocks():
+            choose_uses(ids, start, first, plan, positions, int(seeds.integers(2**63)))
+        return positions
+
+    def windows(self, positions: np.ndarray) -> np.ndarray:
+        """The words around each position, as the kernel takes them."""
+        return read_windows(self._file.fileno(), positions)
+
+    def _blocks(self) -> Iterator[tuple[int, np.ndarray]]:
+        start = 0
+        while True:
+            self._file.seek(start * _MARGIN.itemsize)
+            if not (data := self._file.read(_IDS_PER_READ * _MARGIN.itemsize)):
+                return
+            yield start, np.frombuffer(data, np.int32)
+            start += _IDS_PER_READ
+
+
+@contextmanager
+def _naming_the_remedy() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"cannot write the temporary copy of the corpus that senses are learnt from "
+            f"({error.strerror}); set TMPDIR to a folder with 4 bytes free for each token",
+        ) from error

@@ -1,0 +1,1 @@
+"""Epochs, rounds and checkpoints."""

@@ -1,0 +1,170 @@
+"""The state of a call of `train`, kept in a folder so that the same call can go on from it.
+
+The folder holds one archive without pickles, which is replaced atomically. It has only what
+training changes; the rest of the model is made again by the program that resumes.
+"""
+
+import json
+import logging
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import IO, Any
+
+import numpy as np
+from gensim.models import Word2Vec
+from numpy.lib import format as npy
+
+from mpsg_gensim._base.checks import real_number
+from mpsg_gensim._io.archive import write_archive
+from mpsg_gensim._io.array_io import read_numbers
+from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path, tagged_files
+from mpsg_gensim._senses.arrays import layers
+from mpsg_gensim._training.fingerprint import Fingerprint
+from mpsg_gensim._training.position import Position, Tally
+from mpsg_gensim._vectors.table import SenseTable
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_MINUTES = 15.0
+RUNNING_TOTALS = ("loss_history", "running_training_loss", "min_alpha_yet_reached")
+
+_VERSION = 1
+_BYTES_PER_READ = 1 << 20
+
+
+class Checkpoints:
+    """The checkpoints of one call: `find`, then `restore` if there is one, then `save` often."""
+
+    def __init__(self, folder: StrPath, minutes: float) -> None:
+        self._seconds = 60 * real_number("checkpoint_minutes", minutes, 0)
+        if (local := local_path(folder)) is None:
+            raise ValueError(f"checkpoint must be a folder on a mounted disk, not {folder}")
+        self._path = local / "checkpoint.npz"
+        self._fingerprint = Fingerprint({}, {})
+        self._saved_at = monotonic()
+
+    def make_folder(self) -> None:
+        """Fail now, and not after the first epoch, if nothing can be written there."""
+        folder = self._path.parent
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            reason = "it is a file" if folder.is_file() else error.strerror
+            raise OSError(
+                f"cannot keep checkpoints in {folder}: {reason}; name a folder that can be written"
+            ) from error
+
+    def find(self, fingerprint: Fingerprint) -> Position | None:
+        """Where the call with this fingerprint was when it last saved, if it ever did.
+
+        Raises:
+            ValueError: The checkpoint is damaged, or belongs to another call.
+        """
+        self._fingerprint, self._saved_at = fingerprint, monotonic()
+        for draft in tagged_files(self._path):  # Of a process that was killed while saving.
+            draft.unlink(missing_ok=True)
+        if not self._path.exists():
+            return None
+        with self._reading() as (archive, document):
+            if damaged := archive.testzip():  # Before any of the model is overwritten.
+                raise ValueError(f"{damaged} fails its checksum")
+            if document["version"] != _VERSION:
+                origin: str | None = "another version of mpsg_gensim"
+            elif not (origin := fingerprint.difference(Fingerprint(*document["fingerprint"]))):
+                finished, current = Tally(**document["finished"]), Tally(**document["current"])
+                batches = set(_read(archive, "batches").tolist())
+                return Position(document["seed"], document["epoch"], finished, current, batches)
+        raise ValueError(
+            f"the checkpoint in {self._path.parent} is from {origin}. To go on from it, repeat "
+            "the call that made it; to start afresh, delete it or name another folder"
+        )
+
+    def restore(self, model: Word2Vec) -> None:
+        """Give the model the state that was found."""
+        with self._reading() as (archive, document):
+            for name, array in weights(model).items():
+                with archive.open(f"{name}.npy") as member:
+                    _read_into(member, array)
+            table = SenseTable(*(_read(archive, f"sense_{name}") for name in SenseTable._fields))
+            model.wv.replace_senses(table)
+            if space := document["passage_space"]:
+                space |= {name: _read(archive, f"passage_{name}") for name in ("mean", "axes")}
+            model._passage_space = space
+            vars(model).update(document["running_totals"])
+        logger.info("going on from %s, after %i whole epochs", self._path, document["epoch"])
+
+    @property
+    def is_due(self) -> bool:
+        """Whether the time between two checkpoints has passed."""
+        return bool(monotonic() - self._saved_at >= self._seconds)
+
+    def save(self, model: Word2Vec, position: Position) -> None:
+        """Replace the checkpoint. No thread may be training."""
+        arrays = weights(model) | {"batches": np.array(sorted(position.batches), np.int64)}
+        arrays |= {f"sense_{name}": rows for name, rows in model.wv.sense_table._asdict().items()}
+        if space := model._passage_space and dict(model._passage_space):
+            arrays |= {f"passage_{name}": space.pop(name) for name in ("mean", "axes")}
+        document = {
+            "version": _VERSION,
+            "fingerprint": self._fingerprint,
+            "seed": position.seed,
+            "epoch": position.epoch,
+            "finished": vars(position.finished),
+            "current": vars(position.current),
+            "passage_space": space,
+            "running_totals": {name: getattr(model, name) for name in RUNNING_TOTALS},
+        }
+        try:
+            with atomic_write(self._path) as file:
+                write_archive(file, document, arrays)
+        except OSError as error:  # A full disk must not cost the training that it was to protect.
+            logger.warning("cannot write %s (%s); training goes on without", self._path, error)
+        else:
+            logger.info("saved %s", self._path)
+        self._saved_at = monotonic()
+
+    @contextmanager
+    def _reading(self) -> Iterator[tuple[zipfile.ZipFile, Any]]:
+        with self._path.open("rb") as file:
+            try:
+                with zipfile.ZipFile(file) as archive:
+                    yield archive, json.loads(archive.read("model.json"))
+            except Exception as error:  # A damaged archive can raise nearly anything.
+                raise ValueError(
+                    f"{self._path} is damaged or not a checkpoint ({error}); restore it from a "
+                    "copy, or delete it to start afresh"
+                ) from error
+
+
+def open_checkpoints(folder: StrPath | None, minutes: float) -> Checkpoints | None:
+    """Checkpoints in a folder that has been made, or None without one."""
+    if folder is None:
+        return None
+    checkpoints = Checkpoints(folder, minutes)
+    checkpoints.make_folder()
+    return checkpoints
+
+
+def weights(model: Word2Vec) -> dict[str, np.ndarray]:
+    """The large arrays that training changes in place."""
+    return {"vectors": model.wv.vectors, **layers(model)}
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    with archive.open(f"{name}.npy") as member:
+        return read_numbers(member)
+
+
+def _read_into(file: IO[bytes], array: np.ndarray) -> None:
+    """A little at a time, so that resuming takes no more memory than training."""
+    npy.read_magic(file)
+    if npy.read_array_header_1_0(file) != (array.shape, False, array.dtype):
+        raise ValueError("an array has another shape or type than the model's")
+    step = max(_BYTES_PER_READ // array[0].nbytes, 1)
+    for start in range(0, len(array), step):
+        rows = array[start : start + step]
+        rows[:] = np.frombuffer(file.read(rows.nbytes), array.dtype).reshape(rows.shape)

@@ -1,0 +1,1 @@
+"""The sense table, its queries and its files."""

@@ -1,0 +1,235 @@
+"""The layer of `MultiKeyedVectors` that reads and writes other tools' files."""
+
+import logging
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from mpsg_gensim._corpus.text import Source, read_lines, source_name
+from mpsg_gensim._sense import sense_key
+from mpsg_gensim._vectors.formats import senses as sense_files
+from mpsg_gensim._vectors.formats import word2vec
+from mpsg_gensim._vectors.store import SenseStore
+
+logger = logging.getLogger(__name__)
+
+_Self = TypeVar("_Self", bound="VectorFiles")
+
+
+class VectorFiles(SenseStore):
+    """gensim's methods for vector and evaluation files, and ours for files of senses."""
+
+    def save_word2vec_format(
+        self,
+        fname: Source,
+        fvocab: Source | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+        *,
+        senses: bool = False,
+    ) -> None:
+        """Write the vectors in word2vec's format. An error leaves earlier files as they were.
+
+        Args:
+            fname: A path or smart_open URI; `.gz`, `.bz2` and `.xz` compress.
+            fvocab: A second file, for each key's `sort_attr`.
+            binary: Whether to write float32 values instead of text.
+            total_vec: The count for the header, if more rows will be appended.
+            write_header: Whether to begin with the number of rows and dimensions.
+            prefix: Put before every key.
+            append: Whether to add to the files instead of replacing them.
+            sort_attr: Words are written by descending value of this attribute.
+            senses: Write a row for each sense key instead of each word, in vocabulary order,
+                and the priors to `fname + ".inventory.csv"`. This is SenseGram's layout.
+
+        Raises:
+            ValueError: A key holds a space or a line break, which the format cannot express.
+        """
+        source = self.sense_space() if senses else self
+        source.allocate_vecattrs()
+        values = source.expandos.get(sort_attr)
+        if fvocab is not None and values is None:
+            raise ValueError(f"Cannot write fvocab: the keys have no attribute {sort_attr!r}")
+        order = [index for index, key in enumerate(source.index_to_key) if key is not None]
+        if values is not None and not senses:
+            order.sort(key=values.__getitem__, reverse=True)
+        keys = word2vec.encode_keys((source.index_to_key[index] for index in order), prefix)
+        inventory = sense_files.inventory_path(fname) if senses else None
+
+        with ExitStack() as files:  # None is replaced until all are written.
+            file = files.enter_context(word2vec.writing(fname, append))
+            if write_header:
+                count = len(keys) if total_vec is None else total_vec
+                file.write(f"{count} {self.vector_size}\n".encode())
+            word2vec.write_rows(file, keys, (source.vectors[index] for index in order), binary)
+            if fvocab is not None:
+                file = files.enter_context(word2vec.writing(fvocab, append))
+                word2vec.write_values(file, keys, values[order], b" ")
+            if inventory is not None:
+                file = files.enter_context(word2vec.writing(inventory, append))
+                word2vec.write_values(file, keys, source.expandos["prior"], b"\t")
+
+    @classmethod
+    def load_word2vec_format(
+        cls: type[_Self],
+        fname: Source,
+        fvocab: Source | None = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool = False,
+        *,
+        senses: bool = False,
+    ) -> _Self:
+        """Read vectors in word2vec's or GloVe's format.
+
+        Args:
+            fname: A path or smart_open URI, compressed or not.
+            fvocab: A file with a key and its count on each line.
+            binary: Whether the values are float32 instead of text.
+            encoding: That of the text; a byte order mark overrules it.
+            unicode_errors: What to do with bytes that do not decode, as in `bytes.decode`.
+            limit: Read only this many words from the start.
+            datatype: The type of `vectors`.
+            no_header: Whether the first line is a vector already, as in GloVe's files.
+            senses: Read SenseGram's layout: keys such as `bank#0`, with their priors in
+                `fname + ".inventory.csv"`. A word's vector is the weighted mean of its senses.
+
+        Raises:
+            ValueError: The file is not in this format; the message names the line.
+            EOFError: It holds less than its header says.
+        """
+        keys, vectors = word2vec.read(
+            fname,
+            binary=binary,
+            encoding=encoding,
+            errors=unicode_errors,
+            limit=None if senses else limit,
+            dtype=datatype,
+            no_header=no_header,
+        )
+        if senses:
+            loaded = cls._from_mixture(
+                sense_files.from_sensegram(fname, keys, vectors, limit, encoding, unicode_errors)
+            )
+        else:
+            loaded = cls._from_rows(keys, vectors)
+        if fvocab is not None:
+            loaded._read_counts(fvocab, senses, encoding, unicode_errors)
+        loaded._log_loading("load_word2vec_format", fname, binary=binary, encoding=encoding)
+        return loaded
+
+    @classmethod
+    def load_dmtk_format(
+        cls: type[_Self],
+        fname: Source,
+        *,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+    ) -> _Self:
+        """Read the senses that DMTK's skip-gram mixture trainer wrote.
+
+        A word's vector is the prior-weighted mean of its senses. The arguments and errors are
+        those of `load_word2vec_format`.
+        """
+        loaded = cls._from_mixture(
+            sense_files.read_dmtk(fname, binary=binary, encoding=encoding, errors=unicode_errors)
+        )
+        loaded._log_loading("load_dmtk_format", fname, binary=binary, encoding=encoding)
+        return loaded
+
+    def intersect_word2vec_format(
+        self,
+        fname: Source,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        """Give the words that are also in a word2vec file its vectors, and one sense each.
+
+        `lockf` scales their updates in later training: 0 freezes them and 1 trains them as
+        usual. The other arguments are those of `load_word2vec_format`.
+        """
+        keys, vectors = word2vec.read(
+            fname, binary=binary, encoding=encoding, errors=unicode_errors, only=self.key_to_index
+        )
+        if vectors.shape[1] != self.vector_size:
+            raise ValueError(
+                f"incompatible vector size: {source_name(fname)} has {vectors.shape[1]} "
+                f"dimensions, and these vectors have {self.vector_size}"
+            )
+        rows = [self.key_to_index[key] for key in keys]
+        self._overwrite(rows, vectors)
+        locks = getattr(self, "vectors_lockf", np.ones(1, np.float32))
+        self.vectors_lockf = np.resize(locks, len(self))  # gensim repeats a short one, too.
+        self.vectors_lockf[rows] = lockf
+        self.add_lifecycle_event(
+            "intersect_word2vec_format",
+            msg=f"merged {len(rows)} vectors into {self.vectors.shape} from {source_name(fname)}",
+        )
+
+    def evaluate_word_pairs(
+        self,
+        pairs: Source,
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        """gensim's word similarity benchmark, whatever the file's line endings or BOM."""
+        evaluate = super().evaluate_word_pairs
+        return _with_clean_copy(
+            pairs, encoding, lambda path: evaluate(path, delimiter, "utf8", *args, **kwargs)
+        )
+
+    def evaluate_word_analogies(self, analogies: Source, *args: Any, **kwargs: Any) -> Any:
+        """gensim's analogy benchmark, whatever the file's line endings or BOM."""
+        evaluate = super().evaluate_word_analogies
+        return _with_clean_copy(analogies, "utf8", lambda path: evaluate(path, *args, **kwargs))
+
+    @classmethod
+    def _from_mixture(cls: type[_Self], mixture: sense_files.Mixture) -> _Self:
+        words, vectors, table = mixture
+        result = cls._from_rows(words, vectors)
+        result._set_senses(*table)
+        return result
+
+    def _read_counts(self, fvocab: Source, senses: bool, encoding: str, errors: str) -> None:
+        counts = word2vec.read_values(fvocab, "count", encoding, errors)
+        for index, word in enumerate(self.index_to_key):
+            num_senses = len(self.sense_rows(index)) or 1
+            keys = [sense_key(word, k) for k in range(num_senses)] if senses else [word]
+            if not any(key in counts for key in keys):
+                logger.warning("%s has no count for %r", source_name(fvocab), word)
+            self.expandos["count"][index] = sum(counts.get(key, 0) for key in keys)
+
+    def _log_loading(self, event: str, source: Source, **details: Any) -> None:
+        matrix = f"{self.vectors.shape} matrix of type {self.vectors.dtype}"
+        self.add_lifecycle_event(
+            event, msg=f"loaded {matrix} from {source_name(source)}", **details
+        )
+
+
+def _with_clean_copy(source: Source, encoding: str, evaluate: Callable[[str], Any]) -> Any:
+    """Run one of gensim's benchmarks on the file as plain UTF-8, without blank lines."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "benchmark.txt")
+        lines = (line.strip(" ") for _, line in read_lines(source, encoding))
+        copy.write_bytes("".join(f"{line}\n" for line in lines if line.strip()).encode())
+        try:
+            return evaluate(str(copy))
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(copy), source_name(source))) from None

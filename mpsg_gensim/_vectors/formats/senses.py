@@ -1,0 +1,150 @@
+"""Files with several vectors a word: SenseGram's layout and DMTK's skip-gram mixture."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from mpsg_gensim._corpus.text import Source, source_name
+from mpsg_gensim._sense import split_sense_key
+from mpsg_gensim._vectors.formats import word2vec
+from mpsg_gensim._vectors.formats.records import (
+    BinaryRecords,
+    Records,
+    Rows,
+    TextRecords,
+    open_binary,
+    open_text,
+    split_fields,
+)
+from mpsg_gensim._vectors.table import SenseTable
+
+logger = logging.getLogger(__name__)
+
+_DMTK_HEADER = "words senses dimensions"
+
+Mixture = tuple[list[str], np.ndarray, SenseTable]
+"""Words, their vectors and their senses."""
+
+
+def inventory_path(vectors_path: Source) -> str:
+    """Where SenseGram keeps the priors."""
+    if not isinstance(vectors_path, str | os.PathLike):
+        raise TypeError("senses=True needs a path, since the priors are in a second file")
+    return f"{os.fspath(vectors_path)}.inventory.csv"
+
+
+def from_sensegram(
+    source: Source,
+    keys: list[str],
+    vectors: np.ndarray,
+    limit: int | None,
+    encoding: str,
+    errors: str,
+) -> Mixture:
+    """Group the rows read from `source` by word, with the priors from its inventory."""
+    rows_of: dict[str, list[tuple[int, int]]] = {}
+    for row, key in enumerate(keys):
+        if (parts := split_sense_key(key)) is None:
+            raise ValueError(
+                f"{source_name(source)}: {key!r} is not a sense key such as 'bank#0'; "
+                "for a file of words, leave out senses=True"
+            )
+        rows_of.setdefault(parts[0], []).append((parts[1], row))
+    words = {word: sorted(rows) for word, rows in islice(rows_of.items(), limit or None)}
+    order = [row for rows in words.values() for _, row in rows]
+
+    inventory = inventory_path(source)
+    try:
+        prior_of = word2vec.read_values(inventory, "prior", encoding, errors)
+        priors = np.array([prior_of[keys[row]] for row in order])
+    except FileNotFoundError:
+        raise FileNotFoundError(
+            f"{inventory} is missing. It holds the priors, so keep it with {source_name(source)}; "
+            "or leave out senses=True to read each sense key as a word."
+        ) from None
+    except KeyError as error:
+        raise ValueError(f"{inventory} has no prior for {error}; export both files again") from None
+    return _mixture({word: len(rows) for word, rows in words.items()}, vectors[order], priors)
+
+
+def read_dmtk(source: Source, *, binary: bool, encoding: str, errors: str) -> Mixture:
+    """Read the input embeddings that DMTK's skip-gram mixture trainer writes."""
+    if binary:
+        with open_binary(source, encoding, errors) as data:
+            header = data.counts(data.header(), _DMTK_HEADER)
+            return _collect(data, partial(_binary_entry, data), data.has_more, *header)
+    with open_text(source, encoding, errors) as text:
+        header = text.counts(split_fields(text.line()), _DMTK_HEADER)
+        return _collect(text, partial(_text_entry, text), partial(any, text), *header)
+
+
+_Entry = tuple[str, Iterator[np.ndarray]]  # A word, and for each sense its prior and vector.
+
+
+def _binary_entry(data: BinaryRecords, width: int) -> _Entry:
+    word = data.word()
+    (count,) = data.counts([data.word()], "senses")
+    return word, (data.floats(1 + width) for _ in range(count))
+
+
+def _text_entry(text: TextRecords, width: int) -> _Entry:
+    def row() -> np.ndarray:
+        if len(fields := split_fields(text.line())) != 1 + width:
+            raise text.error(f"expected a prior and {width} numbers, found {len(fields)} fields")
+        return text.numbers(fields)
+
+    word, *rest = split_fields(text.line())
+    (count,) = text.counts(rest, "senses", f" after the word {word[:40]!r}")
+    return word, (row() for _ in range(count))
+
+
+def _collect(
+    file: Records,
+    next_entry: Callable[[int], _Entry],
+    has_more: Callable[[], bool],
+    num_words: int,
+    num_senses: int,
+    width: int,
+) -> Mixture:
+    if width < 1:
+        raise file.error("the header gives the vectors no dimensions")
+    sense_counts: dict[str, int] = {}
+    rows = Rows()
+    senses_read = 0
+    for _ in range(num_words):
+        word, entry = next_entry(width)
+        senses = list(entry)
+        senses_read += len(senses)
+        if not senses or not all(0 <= sense[0] < np.inf for sense in senses):
+            raise file.error(f"{word!r} needs one sense or more, with priors of 0 or more")
+        if word in sense_counts:
+            logger.warning("%s: ignoring a second entry for %r", file.where(), word)
+            continue
+        sense_counts[word] = len(senses)
+        for sense in senses:
+            rows.append(sense)
+    if senses_read != num_senses:
+        raise file.error(f"the header counts {num_senses} senses, but the words have {senses_read}")
+    if has_more():
+        word2vec.warn_of_surplus(file, num_words)
+    matrix = rows.matrix(1 + width)
+    return _mixture(sense_counts, matrix[:, 1:], matrix[:, 0])
+
+
+def _mixture(sense_counts: Mapping[str, int], vectors: np.ndarray, priors: np.ndarray) -> Mixture:
+    """These files have no word vectors, so a word gets the prior-weighted mean of its senses."""
+    counts = np.array(list(sense_counts.values()), np.int64)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    priors = np.where(np.bincount(owners, priors)[owners] > 0, priors, 1.0)
+    sums = np.bincount(owners, priors)[owners]
+    ambiguous = counts[owners] > 1
+    # Priors that sum to 1 as well as float32 can are kept to the last bit.
+    priors = np.where(ambiguous & (abs(sums - 1) < 1e-6), priors, priors / sums).astype(np.float32)
+    means = np.add.reduceat(vectors * priors[:, np.newaxis], np.cumsum(counts) - counts)
+    offsets = np.concatenate(([0], np.cumsum(np.where(counts > 1, counts, 0))))
+    table = SenseTable.converted(offsets, vectors[ambiguous], priors[ambiguous], None)
+    return list(sense_counts), means.astype(vectors.dtype, copy=False), table

@@ -1,0 +1,63 @@
+"""The vectors' part of the portable format."""
+
+from typing import Any
+
+import numpy as np
+
+from mpsg_gensim._base.checks import check_array
+from mpsg_gensim._io.portable import Arrays, Document, joined_group, split_group
+from mpsg_gensim._vectors.paths import flat_paths, set_paths
+from mpsg_gensim._vectors.table import SenseTable
+
+_SENSE_ARRAYS = tuple(f"sense_{field}" for field in SenseTable._fields)
+
+
+def take_vectors_apart(wv: Any) -> tuple[Document, Arrays]:
+    """What JSON can hold of the vectors, and their arrays."""
+    if len(wv.vectors) != len(wv):
+        raise ValueError("some words have no vectors yet; call prepare_weights first")
+    arrays = {"vectors": wv.vectors, **dict(zip(_SENSE_ARRAYS, wv.sense_table, strict=True))}
+    arrays["vectors_lockf"] = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
+    wv.allocate_vecattrs()
+    if "code" in wv.expandos:
+        arrays["path_offsets"], arrays["paths"] = flat_paths(wv)
+    columns = {name: wv.expandos[name] for name in wv.expandos if name not in ("code", "point")}
+    words = [word.item() if isinstance(word, np.generic) else word for word in wv.index_to_key]
+    document = {
+        "word_attributes": split_group("word_attributes", columns, arrays),
+        "words": _checked_words(words),
+    }
+    return document, arrays
+
+
+def build_vectors(vectors_class: Any, document: Document, arrays: Arrays) -> Any:
+    """Just the model's `wv`."""
+    words = _checked_words(document["words"])
+    shape = len(words), document["settings"]["vector_size"]
+    check_array("vectors", arrays["vectors"], np.floating, shape)
+    wv = vectors_class._from_rows(words, arrays["vectors"])
+    if len(wv.key_to_index) < len(words):
+        raise ValueError("a word is listed twice")
+    wv.replace_senses(SenseTable(*(arrays[name] for name in _SENSE_ARRAYS)))
+    wv.vectors_lockf = locks = arrays["vectors_lockf"]
+    check_array("vectors_lockf", locks, np.float32, (locks.size,))
+    wv.expandos = {}
+    for name, values in joined_group("word_attributes", document, arrays).items():
+        column = values if isinstance(values, np.ndarray) else np.fromiter(values, object)
+        kind = np.number if name in ("count", "sample_int") else np.generic
+        check_array(f"the word attribute {name!r}", column, kind, (len(words),))
+        wv.expandos[name] = column
+    if "paths" in arrays:
+        set_paths(wv, arrays["path_offsets"], arrays["paths"])
+    return wv
+
+
+def _checked_words(words: Any) -> list[str | int]:
+    if not isinstance(words, list):
+        raise TypeError("the words must be a list")
+    for word in words:
+        if not isinstance(word, str | int):
+            raise TypeError(
+                f"the portable format holds only str and int words, not {word!r}; use save"
+            )
+    return words

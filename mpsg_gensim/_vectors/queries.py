@@ -1,0 +1,239 @@
+"""The layer of `MultiKeyedVectors` that lets gensim's queries take senses."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from gensim import matutils
+from gensim.models import KeyedVectors
+
+from mpsg_gensim._sense import Sense, Word, sense_key, split_sense_key
+from mpsg_gensim._vectors.spelling import UnknownKeyError
+from mpsg_gensim._vectors.store import SenseStore, fill
+
+Key = Word | Sense
+Neighbours = list[tuple[Any, float]]
+
+
+class Place(NamedTuple):
+    """Where a key's vector is: in a sense row, or without one in the word's row."""
+
+    word: int
+    sense_row: int | None = None
+
+
+class SenseQueries(SenseStore):
+    """gensim's queries for words, sense keys and `Sense` objects alike.
+
+    Most of them reach vectors through `get_vector` and `in`, and need nothing more. `get_index`
+    and `has_index_for` still know only words, as gensim's vocabulary code expects.
+    """
+
+    def _find(self, key: Any) -> Place | None:
+        """The place of `key`, or None. A real word wins over a sense key of the same spelling."""
+        if (index := self.get_index(key, -1)) >= 0:
+            return Place(index)
+        if (named := self._named_sense(key)) is None:
+            return None
+        word, sense = named
+        if rows := self.sense_rows(word):
+            return Place(word, rows[sense]) if 0 <= sense < len(rows) else None
+        return Place(word) if sense == 0 else None
+
+    def _named_sense(self, key: Any) -> tuple[int, int] | None:
+        """The word index and sense index that `key` names, if it names a known word."""
+        if isinstance(key, Sense):
+            word, sense = self.key_to_index.get(key.word), key.index
+        elif isinstance(key, str) and (parts := split_sense_key(key)):
+            spelling, sense = parts
+            word = self.key_to_index.get(spelling)
+            if word is None and len(spelling) < 100 and spelling.removeprefix("-").isdecimal():
+                number = int(spelling)
+                word = self.key_to_index.get(number) if str(number) == spelling else None
+        else:
+            return None
+        return None if word is None else (word, sense)
+
+    def _locate(self, key: Any) -> Place:
+        """The place of `key`, or a `KeyError` that helps to correct it."""
+        if (place := self._find(key)) is not None:
+            return place
+        if (named := self._named_sense(key)) is None:
+            raise UnknownKeyError(key, self.key_to_index)
+        word, count = self.index_to_key[named[0]], len(self.sense_rows(named[0]))
+        known = f"the senses {word}#0 to {sense_key(word, count - 1)}" if count else "one sense"
+        raise KeyError(f"Key '{key}' not present: '{word}' has {known}")
+
+    def __contains__(self, key: Any) -> bool:
+        """Whether `key` is a known word or sense."""
+        return key in self.key_to_index or self._find(key) is not None
+
+    def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
+        """The vector of a word or sense, or a matrix for a list of them."""
+        if isinstance(key_or_keys, Key):
+            return self.get_vector(key_or_keys)
+        return super().__getitem__(key_or_keys)
+
+    def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
+        """The read-only vector of a word or sense; of length 1 if `norm` is set."""
+        if (index := self.key_to_index.get(key)) is not None:
+            vector = self.vectors[index]
+        elif (place := self._locate(key)).sense_row is None:
+            vector = self.vectors[place.word]
+        else:
+            vector = self.sense_vectors[place.sense_row]
+        if norm:  # Not from `norms`: filling them would read a whole mapped file for one row.
+            vector = vector / (np.sqrt(np.add.reduce(vector * vector)) or 1)
+        vector.setflags(write=False)
+        return vector
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Key | np.ndarray] | np.ndarray,
+        weights: Sequence[float] | np.ndarray | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The weighted mean of words, senses and vectors, with gensim's arguments."""
+        if not ignore_missing:
+            self._words_of(keys)
+        return super().get_mean_vector(keys, weights, pre_normalize, post_normalize, ignore_missing)
+
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+    ) -> Any:
+        """The nearest words by cosine, with gensim's arguments; terms may be senses too.
+
+        The word of a sense in the query is left out of the result. For senses as results, see
+        `most_similar_senses`.
+        """
+        if topn is not None and topn < 1:
+            return []
+        positive, negative = as_terms(positive), as_terms(negative)
+        search = partial(
+            super().most_similar,
+            clip_start=clip_start,
+            clip_end=clip_end,
+            restrict_vocab=restrict_vocab,
+            indexer=indexer,
+        )
+        keys, weights = weighted(positive, negative)
+        if all(isinstance(key, np.ndarray) or self.has_index_for(key) for key in keys):
+            return search(positive, negative, topn)
+        mean = self.get_mean_vector(keys, weights, ignore_missing=False)
+        return self._without_own_words(partial(search, [mean], []), keys, topn)
+
+    def most_similar_cosmul(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """The nearest words by Levy and Goldberg's multiplicative rule; terms may be senses."""
+        if topn is not None and topn < 1:
+            return []
+        positive, negative = as_terms(positive), as_terms(negative)
+        vectors = (
+            [self.get_vector(term, norm=True) if isinstance(term, Key) else term for term in terms]
+            for terms in (positive, negative)
+        )
+        search = partial(super().most_similar_cosmul, *vectors, restrict_vocab=restrict_vocab)
+        keys = [term for term in positive + negative if isinstance(term, Key)]
+        return self._without_own_words(search, keys, topn)
+
+    def distances(
+        self, word_or_vector: Key | np.ndarray, other_words: Iterable[Key] = ()
+    ) -> np.ndarray:
+        """Cosine distances to the given words or senses, or else to all words."""
+        vector = self[word_or_vector] if isinstance(word_or_vector, Key) else word_or_vector
+        others = [] if other_words is None else list(other_words)
+        return 1 - self.cosine_similarities(vector, self[others] if others else self.vectors)
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Any]:
+        """The words closer to `key1` than `key2` is, but for the word of `key1` itself."""
+        own, other = self._locate(key1), self._locate(key2)
+        if own == other:
+            return []
+        distances = self.distances(key1)
+        limit = distances[other.word] if other.sense_row is None else self.distance(key1, key2)
+        closer = np.flatnonzero(distances < limit)
+        return [self.index_to_key[index] for index in closer if index != own.word]
+
+    def rank_by_centrality(
+        self, words: Sequence[Key], use_norm: bool = True
+    ) -> list[tuple[float, Any]]:
+        """Pairs of similarity to the mean and word or sense, the most central first."""
+        if not any(isinstance(word, Sense) for word in words):
+            return super().rank_by_centrality(words, use_norm)
+        stock, originals = self._renamed(words)
+        names = [self._name(word) for word in words]
+        ranked = stock.rank_by_centrality(names, use_norm)
+        return [(similarity, originals[name]) for similarity, name in ranked]
+
+    def wmdistance(
+        self, document1: Sequence[Key], document2: Sequence[Key], norm: bool = True
+    ) -> float:
+        """The Word Mover's Distance between lists of words or senses. Needs the POT package."""
+        stock, _ = self._renamed([*document1, *document2])
+        names = ([self._name(key) for key in document] for document in (document1, document2))
+        return stock.wmdistance(*names, norm=norm)
+
+    def _name(self, key: Key) -> str:
+        """A string for each vector, for gensim's methods that sort or intern their keys."""
+        place = self._find(key)
+        return repr(key) if place is None else f"{place.word}:{place.sense_row}"
+
+    def _renamed(self, keys: Iterable[Key]) -> tuple[KeyedVectors, dict[str, Key]]:
+        """Plain vectors of the known keys under their `_name`, and the way back to the keys."""
+        originals = {self._name(key): key for key in keys if key in self}
+        stock = KeyedVectors(self.vector_size)
+        if originals:
+            fill(stock, originals, self[originals.values()])
+        return stock, originals
+
+    def _words_of(self, keys: Iterable[Any]) -> set[int]:
+        """The word indices of these words and senses, which must be known; vectors have none."""
+        return {self._locate(key).word for key in keys if not isinstance(key, np.ndarray)}
+
+    def _without_own_words(
+        self, search: Callable[..., Any], keys: Iterable[Any], topn: int | None
+    ) -> Any:
+        if topn is None:
+            return search(topn=None)
+        own = {self.index_to_key[index] for index in self._words_of(keys)}
+        return [pair for pair in search(topn=int(topn) + len(own)) if pair[0] not in own][:topn]
+
+    def _query(self, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
+        """The unit vector that a query stands for, and the words that it mentions."""
+        keys, weights = weighted(as_terms(positive), as_terms(negative))
+        own_words = self._words_of(keys)
+        return matutils.unitvec(self.get_mean_vector(keys, weights).astype(np.float32)), own_words
+
+
+def as_terms(value: Any) -> list[Any]:
+    """The `positive` or `negative` argument of a query, as a list."""
+    if value is None:
+        return []
+    if isinstance(value, Key) or (isinstance(value, np.ndarray) and value.ndim == 1):
+        return [value]
+    return list(value)
+
+
+def weighted(positive: list[Any], negative: list[Any]) -> tuple[list[Any], np.ndarray]:
+    """Keys and their weights. As in gensim, a `(key, weight)` pair keeps its own sign."""
+    pairs = [
+        term if isinstance(term, tuple | list) else (term, sign)
+        for terms, sign in ((positive, 1.0), (negative, -1.0))
+        for term in terms
+    ]
+    return [pair[0] for pair in pairs], np.array([pair[1] for pair in pairs], np.float64)

@@ -1,0 +1,295 @@
+"""The layer of `MultiKeyedVectors` that keeps senses in step with the words' rows."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from gensim.models import KeyedVectors
+from numpy.typing import ArrayLike, DTypeLike
+
+from mpsg_gensim._base.checks import check_array
+from mpsg_gensim._io.portable import Arrays, Document
+from mpsg_gensim._io.storage import Storable
+from mpsg_gensim._sense import Sense, Word, sense_key
+from mpsg_gensim._vectors.portable import build_vectors
+from mpsg_gensim._vectors.search import SenseNorms, in_sense_order
+from mpsg_gensim._vectors.table import SenseTable
+
+_Self = TypeVar("_Self", bound="SenseStore")
+
+_BLOCK_SIZE = 1 << 17
+_TABLE_ATTRIBUTES = ("sense_offsets", "sense_vectors", "sense_priors", "sense_contexts")
+
+
+class SenseStore(Storable, KeyedVectors):
+    """`KeyedVectors` with a `SenseTable`, whose arrays are attributes so that they are mapped."""
+
+    _not_saved = ("norms", "_sense_norms")
+
+    vectors: np.ndarray
+    norms: np.ndarray | None
+    vectors_lockf: np.ndarray
+    sense_offsets: np.ndarray
+    sense_vectors: np.ndarray
+    sense_priors: np.ndarray
+    sense_contexts: np.ndarray
+    _sense_norms: SenseNorms | None
+
+    def __init__(
+        self,
+        vector_size: int,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+        mapfile_path: str | None = None,
+    ) -> None:
+        super().__init__(vector_size, count, dtype, mapfile_path)
+        self.replace_senses()
+
+    # The table
+
+    def _set_senses(
+        self,
+        offsets: ArrayLike,
+        vectors: ArrayLike,
+        priors: ArrayLike,
+        contexts: ArrayLike | None = None,
+    ) -> None:
+        """Replace all senses with a copy of these, each word's sorted by descending prior."""
+        table = SenseTable.converted(offsets, vectors, priors, contexts)
+        table.check(len(self), self.vector_size)
+        self.replace_senses(table.most_probable_first())
+
+    def _forget_norms(self) -> None:
+        """Drop all that was derived from the vectors; call it after changing them in place."""
+        self.norms = None
+        self._sense_norms = None
+
+    @property
+    def sense_table(self) -> SenseTable:
+        """The `sense_*` arrays, not copied, as a named tuple that has an entry for every word."""
+        # gensim puts words straight into `index_to_key`.
+        table = SenseTable(*(getattr(self, name) for name in _TABLE_ATTRIBUTES))
+        if not len(table.priors) and table.vectors.shape[1] != self.vector_size:
+            return SenseTable.empty(len(self), self.vector_size)
+        return table if len(table.offsets) == len(self) + 1 else table.resized(len(self))
+
+    def replace_senses(self, table: SenseTable | None = None) -> None:
+        """Give all words the senses in `table`, without a copy; or, without one, one sense each."""
+        if table is None:
+            table = SenseTable.empty(len(self), self.vector_size)
+        self.sense_offsets, self.sense_vectors, self.sense_priors, self.sense_contexts = table
+        self._forget_norms()
+
+    def sense_rows(self, word_index: int) -> range:
+        """The word's rows in the sense arrays; none if it has one meaning."""
+        if word_index + 1 >= len(self.sense_offsets):
+            return range(0)
+        return range(self.sense_offsets[word_index], self.sense_offsets[word_index + 1])
+
+    def _drop_senses(self, word_indices: Sequence[int]) -> None:
+        table = self.sense_table
+        if any(self.sense_rows(index) for index in word_indices):
+            sources = np.arange(len(self))
+            sources[list(word_indices)] = -1
+            table = table.for_words(sources)
+        self.replace_senses(table)
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Compute the words' `norms`, in blocks: gensim's way needs a copy of all the vectors."""
+        if self.norms is None or force:
+            blocks = np.array_split(self.vectors, self.vectors.size // _BLOCK_SIZE + 1)
+            self.norms = np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
+
+    # gensim's methods that add, move or rescale rows
+
+    def add_vector(self, key: Word, vector: ArrayLike) -> int:
+        """Add one word with one sense, in a preallocated row if there is one; return its index."""
+        if key in self.key_to_index:
+            return self.key_to_index[key]
+        self._forget_norms()
+        return super().add_vector(key, vector)
+
+    def add_vectors(
+        self,
+        keys: Word | Sequence[Word],
+        weights: ArrayLike,
+        extras: Mapping[str, ArrayLike] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Add words with one sense each.
+
+        Args:
+            keys: A word or a list of them. One spelt like a sense key becomes a real word.
+            weights: Their vectors.
+            extras: Values for `get_vecattr`: for each attribute, one value a key.
+            replace: Whether to overwrite known words. They lose their senses, which belonged
+                with the old vector.
+        """
+        vectors = np.asarray(weights, self.vectors.dtype)
+        if isinstance(keys, Word | Sense):
+            keys, vectors = [keys], vectors.reshape(1, -1)
+        if any(isinstance(key, Sense) for key in keys):
+            raise TypeError("A Sense cannot be assigned to; set the vector of its word instead")
+        if len(keys):
+            check_array("weights", vectors, np.number, (len(keys), self.vector_size))
+        attributes = {name: np.asarray(values) for name, values in (extras or {}).items()}
+        for name, values in attributes.items():
+            check_array(f"extras[{name!r}]", values, np.generic, (len(keys),))
+
+        positions: dict[Word, int] = {}
+        for position, key in enumerate(keys):
+            if replace or not (key in positions or key in self.key_to_index):
+                positions[key] = position
+        if new := [key for key in positions if key not in self.key_to_index]:
+            super().add_vectors(new, vectors[[positions[key] for key in new]])
+        self.allocate_vecattrs()
+        rows = [self.key_to_index[key] for key in positions]
+        given = list(positions.values())
+        if rows:
+            self._overwrite(rows, vectors[given])
+        for name, values in attributes.items():
+            kind = object if values.dtype.kind in "SU" else values.dtype
+            self.expandos.setdefault(name, np.zeros(len(self), kind))[rows] = values[given]
+
+    def __setitem__(self, keys: Word | Sequence[Word], weights: ArrayLike) -> None:
+        """Add or overwrite words, which then have one sense each."""
+        words: Any = keys if isinstance(keys, list) else [keys]
+        self.add_vectors(words, np.atleast_2d(np.asarray(weights)), replace=True)
+
+    def _overwrite(self, word_indices: Sequence[int], vectors: np.ndarray) -> None:
+        if not self.vectors.flags.writeable:
+            self.vectors = np.array(self.vectors)
+        self.vectors[word_indices] = vectors
+        self._drop_senses(word_indices)
+
+    def resize_vectors(self, seed: int = 0) -> None:
+        """Make the arrays match `index_to_key`; new words get a random vector and one sense."""
+        super().resize_vectors(seed)
+        self.replace_senses(self.sense_table)
+        if self.sense_vectors.shape[1] != self.vector_size:
+            self.replace_senses()
+
+    def sort_by_descending_frequency(self) -> None:
+        """Put the most frequent words first; their senses move with them."""
+        table = self.sense_table
+        self.allocate_vecattrs()
+        # gensim moves every per-word attribute, so this one tells us the order it chose.
+        self.expandos["_source"] = np.arange(len(self))
+        try:
+            super().sort_by_descending_frequency()
+        finally:
+            sources = self.expandos.pop("_source")
+        self.replace_senses(table.for_words(sources))
+        if len(getattr(self, "vectors_lockf", ())) == len(self) > 1:
+            self.vectors_lockf = self.vectors_lockf[sources]
+
+    def unit_normalize_all(self) -> None:
+        """Scale every word vector and sense vector to length 1. Training cannot go on after."""
+        self.vectors = _normalized(self.vectors)
+        self.sense_vectors = _normalized(self.sense_vectors)
+        self._forget_norms()
+        self.fill_norms()
+
+    # To and from stock gensim
+
+    def sense_space(self) -> KeyedVectors:
+        """A plain gensim `KeyedVectors` with a row for each sense key, word by word.
+
+        It is a copy, for gensim's indexers and similarity classes. `get_vecattr` gives each
+        sense's `"prior"` and its share of the word's `"count"`.
+        """
+        table = self.sense_table
+        order = in_sense_order(table.offsets)
+        counts = np.maximum(np.diff(table.offsets), 1)
+        keys = (
+            sense_key(word, index)
+            for word, count in zip(self.index_to_key, counts.tolist(), strict=True)
+            for index in range(count)
+        )
+        space = KeyedVectors(self.vector_size)
+        fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])
+        if len(space.key_to_index) < len(space):
+            raise ValueError("Some words are spelt alike, such as 1 and '1', or rows are unfilled")
+        priors = np.concatenate((np.ones(len(self), np.float32), table.priors))[order]
+        space.expandos["prior"] = priors
+        if "count" in self.expandos:
+            shares = np.repeat(self.expandos["count"], counts) * priors.astype(np.float64)
+            space.expandos["count"] = np.rint(shares).astype(np.int64)
+        return space
+
+    @classmethod
+    def _from_rows(cls: type[_Self], keys: Iterable[Any], vectors: np.ndarray) -> _Self:
+        """Distinct words with one sense each, counted by rank as in gensim's readers."""
+        result = cls(vectors.shape[1], dtype=vectors.dtype)
+        fill(result, keys, vectors)
+        result.replace_senses()
+        return result
+
+    @classmethod
+    def _adopt(cls: type[_Self], other: Any) -> _Self:
+        """Vectors that share the arrays of `other`, or of a model's `wv`."""
+        source = getattr(other, "__dict__", {}).get("wv", other)
+        if isinstance(source, cls):
+            return source
+        if not isinstance(source, KeyedVectors):
+            raise TypeError(f"it holds a {type(other).__name__}, which has no word vectors")
+        adopted = cls.__new__(cls)
+        for name, value in vars(source).items():
+            # A word added to a shared vocabulary would have no row in `source`.
+            adopted.__dict__[name] = value.copy() if isinstance(value, list | dict) else value
+        if not isinstance(source, SenseStore):
+            adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
+            adopted.replace_senses()
+        return adopted
+
+    @classmethod
+    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
+        return build_vectors(cls, document, arrays)
+
+    def _to_stock(self) -> KeyedVectors:
+        """An independent plain `KeyedVectors` of the words, which loads without this package."""
+        stock = KeyedVectors(self.vector_size)
+        for name, value in vars(self).items():
+            if name not in (*_TABLE_ATTRIBUTES, *self._not_saved):
+                is_array = isinstance(value, np.ndarray)
+                vars(stock)[name] = np.array(value) if is_array else copy.copy(value)
+        stock.expandos = {name: np.array(values) for name, values in self.expandos.items()}
+        return stock
+
+    def _prepare_save(self) -> None:
+        # Programs written for gensim grow and trim the vocabulary by assigning to attributes.
+        self.replace_senses(self.sense_table)
+
+    def _check_loaded(self) -> None:
+        # What `save(ignore=...)` left out is None.
+        if self.sense_offsets is None or self.sense_vectors is None or self.sense_priors is None:
+            self.replace_senses()
+        if self.sense_contexts is None:
+            self.sense_contexts = np.zeros((len(self.sense_priors), 0), np.float32)
+        if self.vectors is None:
+            return
+        # Between gensim's `prepare_vocab` and `prepare_weights` there are words without vectors.
+        num_words = len(self) if len(self.vectors) else 0
+        check_array("vectors", self.vectors, np.number, (num_words, self.vector_size))
+        indices = self.key_to_index.values()
+        if indices and not 0 <= min(indices) <= max(indices) < len(self):
+            raise ValueError(f"key_to_index points outside the {len(self)} words")
+        table = SenseTable(*(getattr(self, name) for name in _TABLE_ATTRIBUTES))
+        table.check(len(self), self.vector_size)
+
+
+def fill(target: KeyedVectors, keys: Iterable[Any], vectors: np.ndarray) -> None:
+    """Give empty `KeyedVectors` these distinct keys and their vectors, without a copy."""
+    target.index_to_key = list(keys)
+    target.key_to_index = {key: index for index, key in enumerate(target.index_to_key)}
+    target.next_index = len(vectors)
+    target.vectors = vectors
+    target.expandos["count"] = np.arange(len(vectors), 0, -1, dtype=np.int64)
+
+
+def _normalized(vectors: np.ndarray) -> np.ndarray:
+    """Unit-length rows, in place unless the array is mapped read-only. Zero rows stay zero."""
+    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+    norms[norms == 0] = 1
+    return np.divide(vectors, norms, out=vectors if vectors.flags.writeable else None)
