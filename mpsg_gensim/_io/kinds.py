@@ -1,0 +1,158 @@
+"""What a file is, told by its first bytes and never by its name."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum
+from functools import partial
+from typing import IO, Any
+
+import smart_open
+from smart_open.compression import compression_wrapper
+
+Source = str | os.PathLike[str] | IO[bytes]
+
+_EXTRACT = "extract its content to a plain file first"
+
+
+class DamagedError(EOFError, ValueError):
+    """A file is cut short or damaged. gensim raises `EOFError` for that."""
+
+
+class Kind(Enum):
+    """A kind of file: what to call it, what to do with it, and how it may begin."""
+
+    GZIP = "a gzip archive", _EXTRACT, b"\x1f\x8b"
+    XZ = "an xz archive", _EXTRACT, b"\xfd7zXZ\0"
+    # "BZh9" alone could be a word, so the marker of the first block or of the end belongs to it.
+    BZIP2 = (
+        "a bzip2 archive",
+        _EXTRACT,
+        *(b"BZh%d%s" % (n, mark) for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")),
+    )
+    ZSTD = (
+        "a Zstandard archive",
+        f"{_EXTRACT}, or run: pip install --upgrade 'smart_open[zst]'",
+        b"\x28\xb5\x2f\xfd",
+    )
+    LZ4 = (
+        "an LZ4 archive",
+        f"{_EXTRACT}, or run: pip install --upgrade 'smart_open[lz4]'",
+        b"\x04\x22\x4d\x18",
+    )
+    ZIP = "a zip archive or an office document", _EXTRACT, b"PK\x03\x04"
+    SEVEN_ZIP = "a 7z archive", _EXTRACT, b"7z\xbc\xaf\x27\x1c"
+    PDF = "a PDF document", _EXTRACT, b"%PDF-"
+    PICKLE = (
+        "a pickle, such as a saved model",
+        "if you trust it, open it with load",
+        b"ccopy_reg\n",  # Protocols 0 and 1
+        *(b"\x80%c" % protocol for protocol in range(2, 6)),
+    )
+    FASTTEXT = (
+        "a fastText model",
+        "use the .vec file that fastText writes beside it, or open it with "
+        "gensim.models.fasttext.load_facebook_vectors",
+        b"\xba\x16\x4f\x2f",
+    )
+    PLAIN = "text or vectors", "for word2vec's formats, use MultiKeyedVectors.load_word2vec_format"
+
+    def __init__(self, noun: str, remedy: str, *signatures: bytes) -> None:
+        self.signatures = signatures
+        self.advice = f"this is {noun}; {remedy}"
+
+
+_SIGNATURES = {signature: kind for kind in Kind for signature in kind.signatures}
+_DECOMPRESSORS: dict[Kind, Callable[[IO[bytes]], Any]] = {
+    Kind.GZIP: gzip.open,
+    Kind.XZ: lzma.open,
+    Kind.BZIP2: bz2.open,
+    Kind.ZSTD: partial(compression_wrapper, mode="rb", compression=".zst"),
+    Kind.LZ4: partial(compression_wrapper, mode="rb", compression=".lz4"),
+}
+
+
+def source_name(source: Source) -> str:
+    """What messages call a path or stream."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return str(getattr(source, "name", "<stream>"))
+
+
+@contextmanager
+def open_input(source: Source) -> Iterator[tuple[Kind, IO[bytes]]]:
+    """The kind of a file's content, and that content, decompressed if need be.
+
+    A reader refuses a kind that is not its own with `kind.advice`. That includes a compression
+    whose library is missing. A stream is left open, and a pipe stays interactive under `read1`.
+
+    Raises:
+        DamagedError: Here or while reading, if compressed data is cut short or damaged.
+    """
+    name = source_name(source)
+    if isinstance(source, io.TextIOBase):
+        raise TypeError(f"{name} is open as text; open it with mode 'rb'")
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            source = stack.enter_context(smart_open.open(name, "rb", compression="disable"))
+        kind, stream = _sniff(source)
+        with suppress(ImportError):
+            # An older smart_open hands back the stream of a compression that it does not know.
+            if kind in _DECOMPRESSORS and (packed := _DECOMPRESSORS[kind](stream)) is not stream:
+                kind, stream = _sniff(_Unpacked(stack.enter_context(packed), name))
+        yield kind, stream
+
+
+def _sniff(stream: Any) -> tuple[Kind, IO[bytes]]:
+    """Read no more than it takes to know the kind; return it, and a stream from the start."""
+    head = b""
+    while head not in _SIGNATURES and any(mark.startswith(head) for mark in _SIGNATURES):
+        if not (byte := stream.read(1)):
+            break
+        head += byte
+    # A download can seek too, but at the price of a second request.
+    if isinstance(stream, io.BufferedReader | io.BufferedRandom | io.BytesIO) and stream.seekable():
+        stream.seek(-len(head), os.SEEK_CUR)
+    else:
+        stream = io.BufferedReader(_Rewound(head, stream))
+    return _SIGNATURES.get(head, Kind.PLAIN), stream
+
+
+class _Unpacked:
+    """A decompressor that raises `DamagedError`, where each has an exception of its own."""
+
+    def __init__(self, decompressor: Any, name: str) -> None:
+        self._decompressor, self._name = decompressor, name
+
+    def read(self, size: int) -> bytes:
+        try:
+            return self._decompressor.read1(size)
+        except Exception as error:
+            if getattr(error, "errno", None):  # The disk or the network failed, not the data.
+                raise
+            raise DamagedError(
+                f"{self._name}: the compressed data is cut short or damaged ({error}); "
+                "copy or download it again"
+            ) from error
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with the bytes put back that were read from it."""
+
+    def __init__(self, head: bytes, stream: Any) -> None:
+        self._head = io.BytesIO(head)
+        # read1() returns what has arrived, where read() would wait for a whole block.
+        inherited = getattr(type(stream), "read1", None) is io.BufferedIOBase.read1
+        self._read = stream.read if inherited else getattr(stream, "read1", stream.read)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
