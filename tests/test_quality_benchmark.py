@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gensim.models import Word2Vec
+from sklearn.metrics import adjusted_rand_score
 
 RIVER, MONEY = ([f"{topic}{n}" for n in range(30)] for topic in ("river", "money"))
 
@@ -45,11 +46,35 @@ def test_context_clustering_separates_senses(corpus, monkeypatch):
             for topic in (RIVER, MONEY)
         )
         assert same > different + 0.2
+    lines = [["unknown", "bank", *RIVER[:7]], [*MONEY[:7], "bank"]]
+    tags = [f"bank#{model.disambiguate(line, line.index('bank')).argmax()}" for line in lines]
+    assert list(model.tag(lines)) == [["unknown", tags[0], *RIVER[:7]], [*MONEY[:7], tags[1]]]
 
 
-def test_one_synset_nouns_have_no_other_entry(tmp_path):
-    (tmp_path / "index.noun").write_text("  1 licence\noxygen n 1\nbank n 10\nski n 1\n")
-    (tmp_path / "index.verb").write_text("ski v 1\nrelax v 1\n")
-    (tmp_path / "index.adj").touch()
-    (tmp_path / "index.adv").touch()
-    assert importlib.import_module("quality_scores").one_synset_nouns(tmp_path) == {"oxygen"}
+def test_plain_words_count_by_kind_and_only_if_known(model, tmp_path):
+    rows = ["word\tkind", "bank\tnoun", "river1\tnoun", "absent\tnoun", "bird1\tfunction"]
+    (tmp_path / "plain.tsv").write_text("\n".join(rows))
+    shares = importlib.import_module("quality_scores").one_sense_shares
+    assert shares(model, tmp_path / "plain.tsv") == {"noun": 0.5, "function": 1}
+
+
+def test_agreement_is_the_mean_rand_index_of_the_words_that_either_seed_splits():
+    tags = importlib.import_module("quality_tags")
+    rng = np.random.default_rng(0)
+    words = rng.integers(5, size=500)
+    # Word 0 is split by both, 1 by one, 2 by both but with one sense in use; 3 and 4 by neither.
+    first = rng.integers(3, size=500) * (words < 2)
+    second = np.where(rng.random(500) < 0.7, first, 3) * (words == 0)
+    found = tags.agreement(
+        tags.Tags(words, first, np.array([1, 1, 1, 0, 0], bool)),
+        tags.Tags(words, second, np.array([1, 0, 1, 0, 0], bool)),
+    )
+    indices = [adjusted_rand_score(first[words == w], second[words == w]) for w in range(3)]
+    assert found == pytest.approx(np.mean(indices))
+
+
+def test_tags_are_compared_only_for_words_with_enough_uses(model):
+    lines = [["bank", *RIVER[:5]], ["bank", *MONEY[:5]]] * 15 + [["crane", "bird1"]] * 29
+    tags = importlib.import_module("quality_tags").tags_of(model, lines)
+    assert np.flatnonzero(tags.is_split).tolist() == [0]
+    assert tags.senses[tags.words == 0].tolist() == [1, 0] * 15

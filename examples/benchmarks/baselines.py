@@ -107,6 +107,19 @@ class ContextClustering:
         closeness = 1 / distances.clip(min=1e-6)
         return closeness / closeness.sum()
 
+    def tag(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
+        """Yield each sentence with its clustered words replaced by keys such as `bank#1`."""
+        known = self.wv.key_to_index
+        for tokens in sentences:
+            places = [place for place, token in enumerate(tokens) if token in known]
+            line = np.array([known[tokens[place]] for place in places], np.int32)
+            contexts = self._contexts(_padded([line]), WINDOW + np.arange(len(line)))
+            tags = list(tokens)
+            for place, word, context in zip(places, line.tolist(), contexts, strict=True):
+                if word in self._centroids:
+                    tags[place] += f"#{(self._centroids[word] @ context).argmax()}"
+            yield tags
+
     def similarity_in_context(
         self, tokens: Sequence[str], i: int, other: Sequence[str], j: int, method: str
     ) -> float:
@@ -122,6 +135,13 @@ class ContextClustering:
         keys = (f"{word}#{sense}" for sense in range(count))
         return np.array([self._sense_vectors.get_vector(key, norm=True) for key in keys])
 
+    def _contexts(self, ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        contexts = np.zeros((len(positions), self.wv.vector_size), dtype=np.float32)
+        for distance in range(1, WINDOW + 1):
+            contexts += self._weighted[ids[positions - distance]]
+            contexts += self._weighted[ids[positions + distance]]
+        return contexts
+
     def _cluster(self, ids: np.ndarray, seed: int) -> tuple[dict[int, np.ndarray], np.ndarray]:
         """Return each frequent word's centroids, and the cluster of every position in `ids`."""
         rng = np.random.default_rng(seed)
@@ -131,11 +151,7 @@ class ContextClustering:
         centroids, senses = {}, np.zeros(len(ids), dtype=np.int8)
         for word in range(words):
             positions = order[bounds[word] : bounds[word + 1]]
-            contexts = np.zeros((len(positions), self.wv.vector_size), dtype=np.float32)
-            for distance in range(1, WINDOW + 1):
-                contexts += self._weighted[ids[positions - distance]]
-                contexts += self._weighted[ids[positions + distance]]
-            contexts = normalize(contexts, copy=False)
+            contexts = normalize(self._contexts(ids, positions), copy=False)
             sample = contexts[rng.permutation(len(contexts))[: self.USES_CLUSTERED]]
             kmeans = KMeans(self.SENSES, n_init=1, max_iter=20, random_state=seed).fit(sample)
             centres = normalize(kmeans.cluster_centers_)

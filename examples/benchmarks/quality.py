@@ -13,163 +13,82 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from functools import cache, partial
+from itertools import combinations
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
+import numpy as np
 from quality_models import CORPUS_PARTS, Workshop, replacing
-from quality_scores import EXAMPLE_WORDS, measure
+from quality_scores import score_model
+from quality_tables import (
+    ROWS,
+    TABLE3,
+    TABLE3_ROWS,
+    TEST_TABLES,
+    TUNING_TABLES,
+    Result,
+    markdown,
+    table2,
+)
+from quality_tags import (
+    AGREEMENT_LINES,
+    TIMED_LINES,
+    Tags,
+    agreement,
+    first_lines,
+    tags_of,
+    words_per_second,
+)
 
-Result = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Row:
-    """A line of the table: a trained model, and its method of similarity in context."""
-
-    title: str
-    model: str
-    method: str = "context"
-
-
-ROWS = {
-    "gensim-hs": Row("gensim skip-gram, hierarchical softmax", "gensim-hs"),
-    "gensim-negative": Row("gensim skip-gram, negative sampling", "gensim-negative"),
-    "gensim-cbow": Row("gensim CBOW", "gensim-cbow"),
-    "pmi-svd": Row("Shifted PMI + SVD", "pmi-svd"),
-    "clustering": Row("Context clustering, AvgSimC", "clustering", "weighted"),
-    "paper-max": Row("`PAPER_SETTINGS`, MaxSim", "paper", "max"),
-    "paper-weighted": Row("`PAPER_SETTINGS`, WeightedSim", "paper", "weighted"),
-    "ours-hs": Row("Our defaults", "ours-hs"),
-    "ours-negative": Row("Our defaults, `negative=5`", "ours-negative"),
-}
-TABLE3_ROWS = {
-    "table3-gensim": Row("Skip-gram", "table3-gensim"),
-    "table3-max": Row("MaxSim", "table3-paper", "max"),
-    "table3-weighted": Row("WeightedSim", "table3-paper", "weighted"),
-}
-PUBLISHED = {"context": 61.7, "max": 63.6, "weighted": 65.4}  # Tian et al. 2014, table 3
+FOLDERS = "wikipedia scws wic coarsewsd20 semeval2013 homographs noad plain-words"
 
 
-@dataclass(frozen=True)
-class Column:
-    """A figure taken from one seed's result, and the format of its mean over seeds."""
-
-    title: str
-    figure: Callable[[Result, Row], float]
-    format: str = ".1f"
-
-
-def _score(title: str, dataset: str, name: str) -> Column:
-    scale, digits = (1, ".3f") if name == "ari" else (100, ".1f")
-
-    def figure(result: Result, row: Row) -> float:
-        return scale * result[dataset]["scores"][name.format(method=row.method)]["value"]
-
-    return Column(title, figure, digits)
-
-
-def _coverage(title: str, dataset: str) -> Column:
-    return Column(title, lambda result, _: result[dataset]["coverage"], ".1%")
-
-
-def _sense_count(word: str) -> Column:
-    return Column(word, lambda result, _: result["senses"]["examples"][word])
-
-
-def _one_sense_share(result: Result, _: Row) -> float:
-    return result["senses"]["plain_nouns_with_one"] / result["senses"]["plain_nouns"]
-
-
-def _several_senses(result: Result, _: Row) -> float:
-    return sum(count > 1 for count in result["senses"]["coarsewsd"].values())
-
-
-WORD_COLUMNS = [
-    Column("WordSim-353", lambda result, _: 100 * result["wordsim353"]["spearman"]),
-    Column("SimLex-999", lambda result, _: 100 * result["simlex999"]["spearman"]),
-    _score("SCWS, no context", "scws", "spearman_no_context"),
-]
-SCWS_COLUMNS = [
-    _score("SCWS in context", "scws", "spearman_{method}"),
-    _score("SCWS in context, even ids", "scws_even", "spearman_{method}"),
-]
-SENSE_COLUMNS = [
-    Column("One-synset nouns with one sense", _one_sense_share, ".1%"),
-    Column("CoarseWSD-20 words with several", _several_senses),
-    *map(_sense_count, EXAMPLE_WORDS),
-]
-TEST_TABLES = {
-    "Quality": [
-        *WORD_COLUMNS,
-        Column("Their mean", lambda *args: mean(column.figure(*args) for column in WORD_COLUMNS)),
-        *SCWS_COLUMNS,
-        _score("WiC dev", "wic", "accuracy_{method}"),
-        _score("CoarseWSD-20 test ARI", "coarsewsd", "ari"),
-        _score("SemEval-2013 ARI", "semeval", "ari"),
-    ],
-    "Sense counts": SENSE_COLUMNS,
-    "Coverage": [
-        _coverage("WordSim-353", "wordsim353"),
-        _coverage("SimLex-999", "simlex999"),
-        _coverage("SCWS", "scws"),
-        _coverage("WiC", "wic"),
-        _coverage("CoarseWSD-20", "coarsewsd"),
-        _coverage("SemEval-2013", "semeval"),
-    ],
-}
-TUNING_TABLES = {
-    "Quality": [
-        _score("Odd SCWS, no context", "scws", "spearman_no_context"),
-        _score("Odd SCWS in context", "scws", "spearman_{method}"),
-        _score("WiC train", "wic", "accuracy_{method}"),
-        _score("CoarseWSD-20 train ARI", "coarsewsd", "ari"),
-    ],
-    "Sense counts": SENSE_COLUMNS,
-}
-TABLE3 = {
-    "The paper's table 3": [
-        Column("Published, on 990M tokens", lambda _, row: PUBLISHED[row.method]),
-        *SCWS_COLUMNS,
-        WORD_COLUMNS[-1],
-        _coverage("Coverage", "scws"),
-    ]
-}
-
-
-def markdown(columns: list[Column], results: dict[Row, list[Result]]) -> str:
-    """Return a table of means over seeds."""
-
-    def line(cells: Iterable[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
-    lines = [line(["Model", "Seeds", *(c.title for c in columns)])]
-    lines.append(line(["---", *["---:"] * (len(columns) + 1)]))
-    for row, runs in results.items():
-        means = (format(mean(c.figure(run, row) for run in runs), c.format) for c in columns)
-        lines.append(line([row.title, str(len(runs)), *means]))
-    return "\n".join(lines)
-
-
-def results_of(model: str, shop: Workshop, args: argparse.Namespace) -> list[Result]:
+def results_of(name: str, shop: Workshop, args: argparse.Namespace) -> list[Result]:
     """Return a model's result for each seed, training and scoring what the cache lacks."""
-    results = []
-    for seed in args.seeds:
-        folder, name = shop.cache / "results" / shop.corpus, f"{model}-seed{seed}.json"
-        path = folder / args.split / name
-        if args.redo == "models":
-            for stale in [shop.model_path(model, seed), *folder.glob(f"*/{name}")]:
-                stale.unlink(missing_ok=True)
-        if args.redo or not (path.exists() or args.cached):
-            print(f"{shop.corpus}: {model}, seed {seed}", file=sys.stderr, flush=True)
-            result = measure(shop.model(model, seed), shop.data, args.wordnet, args.split)
-            with replacing(path) as draft:
-                draft.write_text(json.dumps(result, indent=1), encoding="utf-8")
-        if path.exists():
-            results.append(json.loads(path.read_text(encoding="utf-8")))
+    runs = [run_of(name, seed, shop, args) for seed in args.seeds]
+    results = [result for result, _ in runs if result]
+    tags = [tags for _, tags in runs if tags]
+    if len(tags) > 1 and any(one.is_split.any() for one in tags):
+        between_seeds = mean(agreement(*two) for two in combinations(tags, 2))
+        return [result | {"agreement": between_seeds} for result in results]
     return results
+
+
+def run_of(
+    name: str, seed: int, shop: Workshop, args: argparse.Namespace
+) -> tuple[Result | None, Tags | None]:
+    """Return one seed's scores, and its tags if there are other seeds to compare them with."""
+    folder, stem = shop.cache / "results" / shop.corpus, f"{name}-seed{seed}"
+    scores, tags = folder / args.split / f"{stem}.json", folder / "tags" / f"{stem}.npz"
+    stale = {
+        None: [],
+        "scores": [scores, tags],
+        "models": [shop.model_path(name, seed), *folder.glob(f"*/{stem}.*")],
+    }
+    for path in stale[args.redo]:
+        path.unlink(missing_ok=True)
+
+    model = cache(partial(shop.model, name, seed))
+    if not (scores.exists() or args.cached):
+        print(f"{shop.corpus}: {name}, seed {seed}", file=sys.stderr, flush=True)
+        result = score_model(model(), shop.data, args.split)
+        result["training_seconds"] = shop.training_seconds(name, seed)
+        if hasattr(model(), "tag"):
+            lines = first_lines(shop.text(), TIMED_LINES)
+            result["words_per_second"] = words_per_second(model(), lines)
+        with replacing(scores) as draft:
+            draft.write_text(json.dumps(result, indent=1), encoding="utf-8")
+    if not scores.exists():
+        return None, None
+    result = json.loads(scores.read_text(encoding="utf-8"))
+
+    is_compared = "words_per_second" in result and len(args.seeds) > 1
+    if is_compared and not (tags.exists() or args.cached) and hasattr(model(), "tag"):
+        found = tags_of(model(), first_lines(shop.text(), AGREEMENT_LINES))
+        with replacing(tags) as draft, draft.open("wb") as file:
+            np.savez(file, **found._asdict())
+    return result, Tags(**np.load(tags)) if tags.exists() else None
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -177,13 +96,14 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("data", type=Path, help="the folder of corpora and datasets")
     add("--cache", type=Path, required=True, help="where text, models and scores are kept")
-    add("--corpus", choices=CORPUS_PARTS, help="default: wiki-20M, or wiki-74M with --table3")
-    add("--table3", action="store_true", help="the paper's table 3, beside the published one")
+    add("--corpus", choices=CORPUS_PARTS, help="default: wiki-20M; wiki-74M for the paper's tables")
+    paper = parser.add_mutually_exclusive_group().add_argument
+    paper("--table2", action="store_true", help="the paper's table 2, from the first seed")
+    paper("--table3", action="store_true", help="the paper's table 3, beside the published one")
     add("--rows", nargs="+", choices=[*ROWS, *TABLE3_ROWS], help="default: all of the table's")
     add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
     add("--workers", type=int, default=os.cpu_count() or 1, help="default: all cores")
     add("--split", choices=["test", "tuning"], default="test", help="default: test")
-    add("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="WordNet's index files")
     again = parser.add_mutually_exclusive_group().add_argument
     again("--cached", action="store_true", help="run nothing: print the results that are cached")
     again("--redo", choices=["scores", "models"], help="score, or train and score, the rows anew")
@@ -191,18 +111,22 @@ def parse_arguments() -> argparse.Namespace:
 
     # Found out now, not after an hour of training.
     if not args.cached:
-        for name in ("wikipedia", "scws", "wic", "coarsewsd20", "semeval2013"):
+        for name in FOLDERS.split():
             if not (args.data / name).is_dir():
                 parser.error(f"{args.data} has no {name} folder; see docs/evaluation.md")
-        if not (args.wordnet / "index.noun").is_file():
-            parser.error(f"no WordNet in {args.wordnet}: install wordnet-base, or give --wordnet")
     if args.table3 and args.split == "tuning":
         parser.error("--table3 is measured on all of SCWS, so it has no tuning split")
+    if args.table2 and args.redo:
+        parser.error("--table2 has no scores; to train its model anew, give --redo to --table3")
     known = TABLE3_ROWS if args.table3 else ROWS
+    if args.table2:
+        ours = ("paper", "ours", "table3-paper")
+        known = {n: row for n, row in (ROWS | TABLE3_ROWS).items() if row.model.startswith(ours)}
+        args.rows = args.rows or ["table3-weighted"]
     if not set(args.rows or ()) <= set(known):
-        parser.error(f"this table's rows are {', '.join(known)}; table3-* rows need --table3")
+        parser.error(f"this table's rows are {', '.join(known)}")
     args.rows = [known[name] for name in args.rows or known]
-    args.corpus = args.corpus or ("wiki-74M" if args.table3 else "wiki-20M")
+    args.corpus = args.corpus or ("wiki-74M" if args.table2 or args.table3 else "wiki-20M")
     return args
 
 
@@ -210,6 +134,12 @@ def main() -> None:
     args = parse_arguments()
     shop = Workshop(args.data, args.cache, args.corpus, args.workers)
     models = dict.fromkeys(row.model for row in args.rows)
+    if args.table2:
+        for name in models:
+            if not args.cached or shop.model_path(name, args.seeds[0]).exists():
+                wv = shop.model(name, args.seeds[0]).wv
+                print(f"### The paper's table 2, {name}, {args.corpus}\n\n{table2(wv)}\n")
+        return
     by_model = {model: results_of(model, shop, args) for model in models}
     results = {row: by_model[row.model] for row in args.rows if by_model[row.model]}
     tables = TABLE3 if args.table3 else TEST_TABLES if args.split == "test" else TUNING_TABLES

@@ -14,7 +14,7 @@ from typing import Any
 from baselines import ContextClustering, shifted_pmi_svd
 from gensim.models import KeyedVectors, Word2Vec
 
-import mpsg_gensim
+from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
 
 CORPUS_PARTS = {"wiki-20M": (1,), "wiki-74M": (1, 2, 3, 4)}
 
@@ -39,6 +39,7 @@ class Workshop:
     cache: Path
     corpus: str
     workers: int
+    glove: Path | None = None
 
     def text(self) -> str:
         """Return the path of the corpus as one plain text file."""
@@ -72,10 +73,22 @@ class Workshop:
         path = self.model_path(name, seed)
         if path.exists():
             return pickle.loads(path.read_bytes())
-        model = RECIPES[name](self, seed)
+        recipe = RECIPES[name]
+        base = recipe.base and self.model(recipe.base, seed)
+        job = Job(recipe.text(self), seed, self.workers, base, self.glove)
+        started = _cpu_seconds()
+        model = recipe.train(job)
+        seconds = _cpu_seconds() - started
+        seconds += self.training_seconds(recipe.base, seed) if recipe.base else 0
         with replacing(path) as draft:
             draft.write_bytes(pickle.dumps(model))
+            path.with_suffix(".seconds").write_text(f"{seconds:.1f}")
         return model
+
+    def training_seconds(self, name: str, seed: int) -> float:
+        """Return the processor time that a cached model took, over all threads and programs."""
+        path = self.model_path(name, seed).with_suffix(".seconds")
+        return float(path.read_text() if path.exists() else "nan")
 
 
 @contextmanager
@@ -94,78 +107,65 @@ def _paper_drops(word: str) -> bool:
     return word in STOP_WORDS or word.isdigit()
 
 
-Recipe = Callable[[Workshop, int], Any]
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])
 
 
-def _gensim(**settings: Any) -> Recipe:
-    return lambda shop, seed: Word2Vec(
-        corpus_file=shop.text(),
-        vector_size=VECTOR_SIZE,
-        min_count=MIN_COUNT,
-        epochs=EPOCHS,
-        workers=shop.workers,
-        seed=seed,
-        **settings,
-    )
+@dataclass(frozen=True)
+class Job:
+    """What a recipe trains with."""
+
+    text: str
+    seed: int
+    workers: int
+    base: Any
+    glove: Path | None
 
 
-def _gensim_as_in_paper(shop: Workshop, seed: int) -> Word2Vec:
-    return Word2Vec(
-        corpus_file=shop.paper_text(),
-        vector_size=50,
-        window=5,
-        shrink_windows=False,
-        sample=0,
-        sg=1,
-        hs=1,
-        negative=0,
-        min_count=MIN_COUNT,
-        epochs=1,
-        workers=shop.workers,
-        seed=seed,
-    )
+@dataclass(frozen=True)
+class Recipe:
+    """How a model is trained, on which text, and over which other model if any."""
+
+    train: Callable[[Job], Any]
+    text: Callable[[Workshop], str] = Workshop.text
+    base: str | None = None
 
 
-def _pmi_svd(shop: Workshop, seed: int) -> KeyedVectors:
-    return shifted_pmi_svd(shop.text(), VECTOR_SIZE, MIN_COUNT, seed)
+def _word2vec(cls: type[Word2Vec], **settings: Any) -> Callable[[Job], Word2Vec]:
+    settings = {"vector_size": VECTOR_SIZE, "min_count": MIN_COUNT, "epochs": EPOCHS} | settings
+    return lambda job: cls(corpus_file=job.text, workers=job.workers, seed=job.seed, **settings)
 
 
-def _clustering(shop: Workshop, seed: int) -> ContextClustering:
-    return ContextClustering(shop.model("gensim-hs", seed), shop.text(), shop.workers, seed)
+def _ours(**settings: Any) -> Callable[[Job], Word2Vec]:
+    return _word2vec(MultiPrototypeWord2Vec, **settings)
 
 
-def _ours(**settings: Any) -> Recipe:
-    return lambda shop, seed: mpsg_gensim.MultiPrototypeWord2Vec(
-        corpus_file=shop.text(),
-        vector_size=VECTOR_SIZE,
-        min_count=MIN_COUNT,
-        epochs=EPOCHS,
-        workers=shop.workers,
-        seed=seed,
-        **settings,
-    )
+def _paper(**changes: Any) -> Recipe:
+    return Recipe(_ours(**PAPER_SETTINGS | changes), Workshop.paper_text)
 
 
-def _paper(epochs: int) -> Recipe:
-    return lambda shop, seed: mpsg_gensim.MultiPrototypeWord2Vec(
-        corpus_file=shop.paper_text(),
-        min_count=MIN_COUNT,
-        epochs=epochs,
-        workers=shop.workers,
-        seed=seed,
-        **mpsg_gensim.PAPER_SETTINGS,
-    )
+def _pmi_svd(job: Job) -> KeyedVectors:
+    return shifted_pmi_svd(job.text, VECTOR_SIZE, MIN_COUNT, job.seed)
 
 
-RECIPES: dict[str, Recipe] = {
-    "gensim-hs": _gensim(sg=1, hs=1, negative=0),
-    "gensim-negative": _gensim(sg=1, hs=0, negative=5),
-    "gensim-cbow": _gensim(sg=0, hs=0, negative=5),
-    "pmi-svd": _pmi_svd,
-    "clustering": _clustering,
-    "paper": _paper(epochs=EPOCHS),
-    "ours-hs": _ours(),
-    "ours-negative": _ours(negative=5),
-    "table3-gensim": _gensim_as_in_paper,
+def _clustering(job: Job) -> ContextClustering:
+    return ContextClustering(job.base, job.text, job.workers, job.seed)
+
+
+_SKIP_GRAM = {"sg": 1, "hs": 1, "negative": 0}
+_AS_IN_PAPER = {"vector_size": 50, "shrink_windows": False, "sample": 0, "epochs": 1}
+
+RECIPES = {
+    "gensim-hs": Recipe(_word2vec(Word2Vec, **_SKIP_GRAM)),
+    "gensim-negative": Recipe(_word2vec(Word2Vec, sg=1, hs=0, negative=5)),
+    "gensim-cbow": Recipe(_word2vec(Word2Vec, sg=0, hs=0, negative=5)),
+    "pmi-svd": Recipe(_pmi_svd),
+    "clustering": Recipe(_clustering, base="gensim-hs"),
+    "paper": _paper(),
+    "paper-small": _paper(vector_size=48, sample=1e-4, num_senses=5, epochs=2),
+    "ours-hs": Recipe(_ours()),
+    "ours-one-sense": Recipe(_ours(num_senses=1)),
+    "ours-negative": Recipe(_ours(negative=5)),
+    "table3-gensim": Recipe(_word2vec(Word2Vec, **_SKIP_GRAM, **_AS_IN_PAPER), Workshop.paper_text),
     "table3-paper": _paper(epochs=1),
 }

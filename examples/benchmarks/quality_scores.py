@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import csv
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from gensim.test.utils import datapath
@@ -13,60 +15,64 @@ from gensim.test.utils import datapath
 from mpsg_gensim.evaluation import Dataset, evaluate, read_dataset
 
 EXAMPLE_WORDS = ("oxygen", "tuesday", "bank", "apple", "cell", "java", "crane")
-FREQUENT_WORDS = 10_000
 _WORD_PAIRS = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
+_SPLIT_FILES = {"test": "test.tsv", "tuning": "tune.tsv"}
 
 
-def measure(model: Any, data: Path, wordnet: Path, split: str) -> dict[str, Any]:
+def score_model(model: Any, data: Path, split: str) -> dict[str, Any]:
     """Return every report on a model, as plain data. The tuning split opens no test set."""
     wv = getattr(model, "wv", model)
     result: dict[str, Any] = {
-        name: evaluate(model, dataset).to_dict() for name, dataset in _datasets(data, split).items()
+        name: evaluate(model, dataset).to_dict() for name, dataset in datasets(data, split).items()
     }
     if split == "test":
         for name, file in _WORD_PAIRS.items():
             _, spearman, percent_unknown = wv.evaluate_word_pairs(datapath(file))
             result[name] = {"spearman": spearman.statistic, "coverage": 1 - percent_unknown / 100}
-
-    def sense_count(word: str) -> int:
-        # An empty context gives the priors; the baselines have no wv.senses().
-        return len(model.disambiguate([word], 0)) if hasattr(model, "disambiguate") else 1
-
-    plain_nouns = one_synset_nouns(wordnet).intersection(wv.index_to_key[:FREQUENT_WORDS])
+    result["plain"] = one_sense_shares(model, data / "plain-words" / _SPLIT_FILES[split])
     result["senses"] = {
-        "plain_nouns": len(plain_nouns),
-        "plain_nouns_with_one": sum(sense_count(word) == 1 for word in plain_nouns),
-        "coarsewsd": {word: sense_count(word) for word in result["coarsewsd"]["by_word"]},
-        "examples": {word: sense_count(word) if word in wv else 0 for word in EXAMPLE_WORDS},
+        "coarsewsd": {word: sense_count(model, word) for word in result["coarsewsd"]["by_word"]},
+        "examples": {word: sense_count(model, word) for word in EXAMPLE_WORDS},
     }
     return result
 
 
-@cache
-def one_synset_nouns(wordnet: Path) -> frozenset[str]:
-    """Return the words whose only WordNet entry, in any part of speech, is one noun synset."""
-    entries = defaultdict(list)
-    for part_of_speech in ("noun", "verb", "adj", "adv"):
-        for line in (wordnet / f"index.{part_of_speech}").read_text("utf-8").splitlines():
-            if not line.startswith(" "):  # the licence is indented
-                lemma, _, synsets = line.split()[:3]
-                entries[lemma].append((part_of_speech, int(synsets)))
-    return frozenset(lemma for lemma, found in entries.items() if found == [("noun", 1)])
+def measure(model: Any, data: Path, _wordnet: Path, split: str) -> dict[str, Any]:
+    """`score_model`, as scaling.py calls it."""
+    return score_model(model, data, split)
+
+
+def sense_count(model: Any, word: str) -> int:
+    """Return how many senses a word has: 0 if it is unknown."""
+    if word not in getattr(model, "wv", model).key_to_index:
+        return 0
+    # An empty context gives the priors; the baselines have no wv.senses().
+    return len(model.disambiguate([word], 0)) if hasattr(model, "disambiguate") else 1
+
+
+def one_sense_shares(model: Any, plain_words: Path) -> dict[str, float]:
+    """Return, for each kind of plain word, the share of the known ones that have one sense."""
+    has_one = defaultdict(list)
+    with plain_words.open(encoding="utf-8") as lines:
+        for row in csv.DictReader(lines, delimiter="\t"):
+            if count := sense_count(model, row["word"]):
+                has_one[row["kind"]].append(count == 1)
+    return {kind: mean(answers) for kind, answers in has_one.items()}
 
 
 @cache
-def _datasets(data: Path, split: str) -> dict[str, Dataset]:
+def datasets(data: Path, split: str) -> dict[str, Dataset]:
+    """Return the labelled sets of a split, by the names that their reports have in a result."""
     scws = read_dataset(data / "scws")
-    if split == "tuning":
-        return {
-            "scws": replace(scws, items=[pair for pair in scws.items if pair.id % 2 == 1]),
-            "wic": read_dataset(data / "wic", split="train"),
-            "coarsewsd": read_dataset(data / "coarsewsd20", split="train"),
-        }
-    return {
-        "scws": scws,
-        "scws_even": replace(scws, items=[pair for pair in scws.items if pair.id % 2 == 0]),
-        "wic": read_dataset(data / "wic"),
-        "coarsewsd": read_dataset(data / "coarsewsd20"),
-        "semeval": read_dataset(data / "semeval2013"),
+    is_test = split == "test"
+    half = replace(scws, items=[pair for pair in scws.items if pair.id % 2 != is_test])
+    coarsewsd = read_dataset(data / "coarsewsd20", split="test" if is_test else "train")
+    found = {
+        "wic": read_dataset(data / "wic", split="dev" if is_test else "train"),
+        "coarsewsd": replace(coarsewsd, train=()),  # Only accuracy, which is not shown, needs it.
+        "homographs": read_dataset(data / "homographs" / _SPLIT_FILES[split]),
+        "noad": read_dataset(data / "noad" / _SPLIT_FILES[split]),
     }
+    if not is_test:
+        return found | {"scws": half}
+    return found | {"scws": scws, "scws_even": half, "semeval": read_dataset(data / "semeval2013")}
