@@ -17,6 +17,7 @@ except ImportError as error:
         'In your clone of mpsg_gensim, run: pip install ".[plot]"'
     ) from error
 
+from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
 
 __all__ = ["plot_senses"]
@@ -107,8 +108,7 @@ def _nearest(wv: MultiKeyedVectors, sense: Sense, topn: int) -> list[Sense]:
 
 def _flatten(vectors: np.ndarray, steps: int = 200) -> np.ndarray:
     """Points in the plane whose distances approximate the cosine distances (SMACOF)."""
-    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-    units = vectors.astype(np.float64) / np.where(norms, norms, 1)
+    units = unit_rows(vectors.astype(np.float64))
     # The floor keeps apart the two copies of a neighbour that two senses share.
     wanted = np.maximum(1 - units @ units.T, 0.1) * (1 - np.eye(len(units)))
     points = _principal_plane(units) + np.random.default_rng(0).normal(0, 1e-3, (len(units), 2))

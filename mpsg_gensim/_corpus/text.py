@@ -1,49 +1,23 @@
-"""The one place where text files are opened, decompressed and decoded.
+"""The one place where text files are decoded and cut into lines.
 
-Compression and byte order marks are recognised by content, so a file's name does not matter.
 Data is handed on as it arrives, which keeps a pipe interactive.
 """
 
-import bz2
 import codecs
-import gzip
-import io
-import lzma
 import os
 import re
-import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import IO, Any
 
-import smart_open
-
-Source = str | os.PathLike[str] | IO[bytes]
+from mpsg_gensim._io.kinds import DamagedError, Kind, Source, open_input, source_name
 
 # Decoding larger blocks fragments the heap by tens of megabytes, and is no faster.
 BLOCK_BYTES = 1 << 15
 # Only a NUL this near the start marks a file as binary: crawled text has stray ones.
 _SNIFFED_BYTES = 4096
 
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\0": lzma.open,
-    # "BZh9" alone could be a word, so the marker of the first block or of the end belongs to it.
-    **{
-        b"BZh%d%s" % (level, marker): bz2.open
-        for level in range(1, 10)
-        for marker in (b"1AY&SY", b"\x17rE8P\x90")
-    },
-}
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive or an office document",
-    b"7z\xbc\xaf\x27\x1c": "a 7z archive",
-    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
-    b"\x04\x22\x4d\x18": "an LZ4 archive",
-    b"%PDF-": "a PDF document",
-}
 # UTF-32 comes first because its little-endian mark begins with that of UTF-16.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -56,11 +30,23 @@ _BYTE_ORDER_MARKS = {
 _MARKS_AFTER_NEWLINE = re.compile(b"\n(?:%s)+" % codecs.BOM_UTF8)
 
 
-def source_name(source: Source) -> str:
-    """Return what error messages call a path or stream."""
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    return str(getattr(source, "name", "<stream>"))
+@dataclass(frozen=True)
+class Span:
+    """The bytes of a plain file from its start, or from a line feed, up to `stop`."""
+
+    path: str | os.PathLike[str]
+    start: int
+    stop: int
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return f"{self.path}, counting from byte {self.start:,}" if self.start else str(self.path)
+
+
+def name_of(source: Source | Span) -> str:
+    """Return what messages call a file or a part of one."""
+    return source.name if isinstance(source, Span) else source_name(source)
 
 
 def check_encoding(encoding: str) -> str:
@@ -74,42 +60,56 @@ def check_encoding(encoding: str) -> str:
         ) from None
 
 
+def can_start_at_any_line(head: bytes, encoding: str) -> bool:
+    """Tell whether a plain file that begins with `head` can be read in spans."""
+    encoding = check_encoding(encoding)
+    if marked := _marked_encoding(head):
+        return marked == "utf-8" and encoding.startswith("utf-8")
+    return "2022" not in encoding and b"\n".decode(encoding, "ignore") == "\n"
+
+
 def read_lines(
-    path: Source, encoding: str = "utf-8", errors: str = "strict"
+    source: Source, encoding: str = "utf-8", errors: str = "strict", longest: int | None = None
 ) -> Iterator[tuple[int, str]]:
-    """Yield each line's number, from 1, and its text without the ending.
+    """Yield each line of `read_runs`, without its ending, after its number from 1."""
+    number = 1
+    for run in read_runs(source, encoding, errors, longest):
+        yield from enumerate(run.removesuffix("\n").split("\n"), number)
+        number += run.count("\n")
 
-    Lines end at LF, CR or CRLF only. Arguments and errors are those of `read_numbered_blocks`.
+
+def read_runs(
+    source: Source, encoding: str = "utf-8", errors: str = "strict", longest: int | None = None
+) -> Iterator[str]:
+    """Yield runs of whole lines as soon as they arrive, each line with an LF at its end.
+
+    A line of over `longest` characters, such as all of text8, comes in parts that end at a space.
+    The other arguments and the errors are those of `read_blocks`.
     """
-    number = 0
-    unfinished: list[str] = []
-    for block in read_blocks(path, encoding, errors):
-        *lines, rest = block.decode("utf-8", "surrogatepass").split("\n")
-        if lines:
-            lines[0] = "".join([*unfinished, lines[0]])
-            unfinished.clear()
-            yield from enumerate(lines, number + 1)
-            number += len(lines)
-        unfinished.append(rest)
-    if last := "".join(unfinished):
-        yield number + 1, last
+    held, in_line = "", False
+    for _, block in read_blocks(source, encoding, errors):
+        text = block.decode("utf-8", "surrogatepass")
+        end, length = text.rfind("\n") + 1, len(held) + len(text)
+        if not end and longest and length > longest:
+            end = text.rfind(" ") + 1 or (len(text) if length > 16 * longest else 0)
+        if end:
+            yield held + text[:end]
+            held = ""
+        held += text[end:]
+        in_line = not text.endswith("\n")
+    if in_line:
+        yield held + "\n"
 
 
-def read_blocks(path: Source, encoding: str = "utf-8", errors: str = "strict") -> Iterator[bytes]:
-    """Yield the blocks of `read_numbered_blocks` without their numbers."""
-    for _, block in read_numbered_blocks(path, encoding, errors):
-        yield block
-
-
-def read_numbered_blocks(
-    path: Source, encoding: str = "utf-8", errors: str = "strict"
+def read_blocks(
+    source: Source | Span, encoding: str = "utf-8", errors: str = "strict"
 ) -> Iterator[tuple[int, bytes]]:
-    """Yield a file as UTF-8 blocks of bounded size, each with the number of its first line.
+    """Yield a file as UTF-8 blocks of bounded size, each after the number of its first line.
 
-    Every line ending becomes LF. A block may end inside a word, but never inside a character.
+    CR and CRLF become LF. A block may end inside a word, but never inside a character.
 
     Args:
-        path: A path, a smart_open URI, or an open binary stream, which is left open.
+        source: A path, a smart_open URI, or an open binary stream, which is left open.
         encoding: The file's encoding. A byte order mark overrules it.
         errors: What to do with bytes that do not decode, as in `bytes.decode`.
 
@@ -117,13 +117,11 @@ def read_numbered_blocks(
         ValueError: The file is not text, is in another encoding, or is a damaged archive.
         OSError: The file cannot be read.
     """
-    encoding = check_encoding(encoding)
-    name = source_name(path)
-    line = 1
-    size = 0
+    encoding, name = check_encoding(encoding), name_of(source)
+    line, position = 1, source.start if isinstance(source, Span) else 0
     try:
-        for block in _unify_newlines(_transcode(_read_bytes(path), encoding, errors)):
-            if (nul := block.find(b"\0", 0, max(_SNIFFED_BYTES - size, 0))) >= 0:
+        for block in _unify_newlines(_transcode(_read_bytes(source), encoding, errors)):
+            if (nul := block.find(b"\0", 0, max(_SNIFFED_BYTES - position, 0))) >= 0:
                 line += block.count(b"\n", 0, nul)
                 raise _UnreadableError(
                     "found a NUL byte, as in a binary file or UTF-16 without a byte order mark; "
@@ -131,87 +129,40 @@ def read_numbered_blocks(
                     "'utf-16-le' or 'utf-16-be'"
                 )
             yield line, block
-            size += len(block)
+            position += len(block)
             line += block.count(b"\n")
-    except _UnreadableError as error:
-        raise ValueError(f"{name}, line {line}: {error}") from error.__cause__
+    except (_UnreadableError, DamagedError) as error:
+        problem = str(error).removeprefix(f"{name}: ")
+        raise ValueError(f"{name}, line {line}: {problem}") from error.__cause__
 
 
 class _UnreadableError(Exception):
-    """A fault in the data, to which `read_numbered_blocks` adds the file and the line."""
+    """A fault in the data, to which `read_blocks` adds the file and the line."""
 
 
-def _read_bytes(source: Source) -> Iterator[bytes]:
-    """Yield the bytes of a source, decompressed if need be."""
-    with ExitStack() as stack:
-        if isinstance(source, str | os.PathLike):
-            source = stack.enter_context(
-                smart_open.open(os.fspath(source), "rb", compression="disable")
-            )
-        elif isinstance(source, io.TextIOBase):
-            raise TypeError(f"{source_name(source)} is open as text; open it with mode 'rb'")
-        head, chunks = _peek(_chunks(source), _DECOMPRESSORS)
-        for signature, decompress in _DECOMPRESSORS.items():
-            if head.startswith(signature):
-                yield from _decompress(chunks, decompress)
-                return
-        yield from chunks
+def _read_bytes(source: Source | Span) -> Iterator[bytes]:
+    if isinstance(source, Span):
+        with open(source.path, "rb") as file:
+            file.seek(source.start)
+            while chunk := file.read(min(BLOCK_BYTES, source.stop - file.tell())):
+                yield chunk
+        return
+    with open_input(source) as (kind, stream):
+        if kind is not Kind.PLAIN:
+            raise _UnreadableError(kind.advice)
+        yield from iter(partial(stream.read1, BLOCK_BYTES), b"")  # type: ignore[attr-defined]
 
 
-def _chunks(stream: Any) -> Iterator[bytes]:
-    # read1() returns what has arrived, where read() would wait for a whole block.
-    has_read1 = getattr(type(stream), "read1", None) is not io.BufferedIOBase.read1
-    read = getattr(stream, "read1", stream.read) if has_read1 else stream.read
-    return iter(partial(read, BLOCK_BYTES), b"")
-
-
-def _peek(chunks: Iterator[bytes], signatures: Collection[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """Read no more than it takes to tell the signatures apart; return that, and all chunks."""
-    head = b""
-    for chunk in chunks:
-        head += chunk
-        if not any(signature.startswith(head) for signature in signatures):
-            break
-    return head, chain([head] if head else [], chunks)
-
-
-class _ChunkStream(io.RawIOBase):
-    """Chunks as a stream, for the decompressors: a pipe cannot be rewound after a peek."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._chunks, b""))
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
-
-
-def _decompress(chunks: Iterator[bytes], decompress: Callable[[IO[bytes]], Any]) -> Iterator[bytes]:
-    try:
-        with decompress(io.BufferedReader(_ChunkStream(chunks))) as stream:
-            yield from _chunks(stream)
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-        if getattr(error, "errno", None):  # the disk or the network failed, not the data
-            raise
-        raise _UnreadableError(
-            f"the compressed data is cut short or damaged ({error}); copy or download it again"
-        ) from error
+def _marked_encoding(head: bytes) -> str | None:
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
 
 
 def _transcode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[bytes]:
     """Yield the chunks as whole UTF-8 characters, up to the first fault."""
-    head, chunks = _peek(chunks, [*_BYTE_ORDER_MARKS, *_OTHER_FORMATS])
-    for signature, kind in _OTHER_FORMATS.items():
-        if head.startswith(signature):
-            raise _UnreadableError(f"this is {kind}; extract its text to a plain file first")
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
-    if marked:
+    head = b""
+    while any(mark.startswith(head) for mark in _BYTE_ORDER_MARKS) and (more := next(chunks, b"")):
+        head += more
+    if marked := _marked_encoding(head):
         encoding = marked
     elif encoding == "utf-8-sig":
         encoding = "utf-8"
@@ -220,7 +171,7 @@ def _transcode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[
 
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     only_validate = encoding == "utf-8" and errors == "strict"
-    for chunk in chain(chunks, [b""]):
+    for chunk in chain([head], chunks, [b""]):
         held, _ = decoder.getstate()
         try:
             text = decoder.decode(chunk, final=not chunk)

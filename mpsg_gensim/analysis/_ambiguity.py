@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._senses.arrays import word_counts
 from mpsg_gensim.analysis._inputs import Model, vectors_of
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
@@ -48,7 +49,7 @@ def ambiguous_words(model: Model, topn: int | None = 20) -> list[tuple[Any, floa
 def _neighborhoods(wv: MultiKeyedVectors) -> np.ndarray:
     """For each sense row, the direction in which its nearest familiar words lie."""
     table = wv.sense_table
-    familiar, owners = _unit_rows(wv.vectors[:_FAMILIAR_WORDS]), table.owners()
+    familiar, owners = unit_rows(wv.vectors[:_FAMILIAR_WORDS]), table.owners()
     size = max(min(_NEIGHBORS, len(familiar) - 1), 1)
     centers = np.empty(table.vectors.shape, np.float32)
     for start in range(0, len(centers), _SENSES_PER_BLOCK):
@@ -58,8 +59,4 @@ def _neighborhoods(wv: MultiKeyedVectors) -> np.ndarray:
         closeness[listed, owners[rows][listed]] = -np.inf
         nearest = np.argpartition(closeness, -size, axis=1)[:, -size:]
         centers[rows] = familiar[nearest].mean(axis=1)
-    return _unit_rows(centers - familiar.mean(axis=0))
-
-
-def _unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20))
+    return unit_rows(centers - familiar.mean(axis=0))

@@ -51,7 +51,7 @@ class SenseDescription:
         uses = "" if self.count is None else f"  uses {self.count:,}"
         lines = [f"{self.key}  prior {self.prior:.2f}{uses}"]
         if self.neighbors:
-            lines.append(f"  neighbors: {self._neighbor_list()}")
+            lines.append(f"  neighbors: {_neighbor_list(self)}")
         if self.context_words:
             lines.append(f"  contexts:  {', '.join(self.context_words)}")
         return "\n".join([*lines, *(f"  > {example}" for example in self.examples)])
@@ -59,20 +59,22 @@ class SenseDescription:
     def _repr_html_(self) -> str:
         return WordDescription([self])._repr_html_()
 
-    def _neighbor_list(self) -> str:
-        return ", ".join(key for key, _ in self.neighbors)
 
-    def _html_cells(self) -> dict[str, str]:
-        cells = {
-            "sense": escape(self.key),
-            "prior": f"{self.prior:.2f}",
-            "neighbors": escape(self._neighbor_list()),
-        }
-        if self.count is not None:
-            cells["uses"] = f"{self.count:,}"
-            cells["context words"] = escape(", ".join(self.context_words))
-            cells["examples"] = "".join(example._repr_html_() for example in self.examples)
-        return cells
+def _neighbor_list(sense: SenseDescription) -> str:
+    return ", ".join(key for key, _ in sense.neighbors)
+
+
+def _html_cells(sense: SenseDescription) -> dict[str, str]:
+    cells = {
+        "sense": escape(sense.key),
+        "prior": f"{sense.prior:.2f}",
+        "neighbors": escape(_neighbor_list(sense)),
+    }
+    if sense.count is not None:
+        cells["uses"] = f"{sense.count:,}"
+        cells["context words"] = escape(", ".join(sense.context_words))
+        cells["examples"] = "".join(example._repr_html_() for example in sense.examples)
+    return cells
 
 
 class WordDescription(list[SenseDescription]):
@@ -86,7 +88,7 @@ class WordDescription(list[SenseDescription]):
             style = "text-align: left; vertical-align: top"
             return f"""<tr>{"".join(f'<{tag} style="{style}">{c}</{tag}>' for c in cells)}</tr>"""
 
-        senses = [sense._html_cells() for sense in self]
+        senses = list(map(_html_cells, self))
         head = row("th", senses[0] if senses else ())
         body = "".join(row("td", cells.values()) for cells in senses)
         return (

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim.analysis._descriptions import Example
-from mpsg_gensim.analysis._inputs import Passage
 
 _REACH = 12  # Written words on each side.
 _MOST_CHARACTERS = 200  # On each side, for scripts without spaces.

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import Any
 
@@ -117,7 +117,7 @@ def tag(arguments: Arguments) -> None:
 
     Each line of the input gives one line of tokens.
     """
-    from mpsg_gensim._corpus.text import read_blocks
+    from mpsg_gensim._corpus.text import read_runs
     from mpsg_gensim._io.atomic import atomic_write
     from mpsg_gensim.cli import _files
 
@@ -130,31 +130,17 @@ def tag(arguments: Arguments) -> None:
     model = _files.load_model(arguments.model)
     model.workers = 1  # Reading and writing text take longer than choosing senses.
 
+    longest = None if arguments.json else _LONGEST_LINE
     output = atomic_write(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
     with _files.reading(names, arguments) as files, output as file:
         for source in files or ():
-            blocks = read_blocks(source, arguments.encoding or model.encoding)
-            for text in _runs_of_text(blocks, may_cut_lines=not arguments.json):
+            for text in read_runs(source, arguments.encoding or model.encoding, longest=longest):
                 file.write(_tagged(model, text, arguments.json).encode("utf-8", "backslashreplace"))
                 if not arguments.output:  # The writer of a pipe may be waiting for the answer.
                     file.flush()
 
 
-def _runs_of_text(blocks: Iterable[bytes], may_cut_lines: bool) -> Iterator[str]:
-    """Whole lines as soon as they arrive. A huge line comes in pieces that end with a space."""
-    held = bytearray()
-    for block in blocks:
-        end = block.rfind(b"\n") + 1
-        if not end and may_cut_lines and len(held) > _LONGEST_LINE:
-            end = block.rfind(b" ") + 1
-        if end:
-            yield (held + block[:end]).decode("utf-8", "surrogatepass")
-            held.clear()
-        held += block[end:]
-    if held:
-        yield held.decode("utf-8", "surrogatepass") + "\n"
-
-
 def _tagged(model: Any, text: str, as_json: bool) -> str:
-    lines = model.tag(map(model.tokenize, text[:-1].split("\n")))
-    return "\n".join(map(json_line if as_json else " ".join, lines)) + text[-1]
+    lines = model.tag(map(model.tokenize, text.removesuffix("\n").split("\n")))
+    ending = "\n" if text.endswith("\n") else " "
+    return "\n".join(map(json_line if as_json else " ".join, lines)) + ending

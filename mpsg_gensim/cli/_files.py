@@ -10,9 +10,9 @@ from typing import Any
 import smart_open
 from gensim.models import Doc2Vec, FastText, Word2Vec
 
-from mpsg_gensim._corpus.corpus import find_sources
-from mpsg_gensim._corpus.text import Source
+from mpsg_gensim._corpus.sources import find_sources
 from mpsg_gensim._io.atomic import compression_of, local_path, replaceable_file
+from mpsg_gensim._io.kinds import Source
 from mpsg_gensim._io.storage import read_saved
 from mpsg_gensim._model import stock as _stock
 from mpsg_gensim.analysis._inputs import vectors_of

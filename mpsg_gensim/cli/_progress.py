@@ -9,7 +9,7 @@ from typing import IO, Any
 from gensim.models.callbacks import CallbackAny2Vec
 from tqdm import tqdm
 
-from mpsg_gensim._corpus.text import Source
+from mpsg_gensim._io.kinds import Source
 from mpsg_gensim._training.run import Progress
 
 _STAGES = {"words": ("training", " words"), "senses": ("finding senses", " uses")}

@@ -15,8 +15,9 @@ from gensim.models import KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import distributed
-from mpsg_gensim._corpus.text import Source, read_blocks
+from mpsg_gensim._corpus.text import read_runs
 from mpsg_gensim._io.atomic import atomic_write, replaceable_file
+from mpsg_gensim._io.kinds import Source
 from mpsg_gensim.cli import _console, _files
 from mpsg_gensim.cli._parser import Arguments
 from mpsg_gensim.cli._progress import TrainingBars
@@ -148,7 +149,7 @@ def _texts(record: Any, corpus: str) -> list[str]:
 def _hint_at_prose(file: Source, encoding: str) -> None:
     if not isinstance(file, str | os.PathLike) or not os.path.isfile(file):
         return
-    tokens = next(read_blocks(file, encoding), b"").decode(errors="replace").split()
+    tokens = next(read_runs(file, encoding, longest=1 << 12), "").split()
     punctuated = list(filter(_WORD_WITH_PUNCTUATION.search, tokens))
     if len(punctuated) > _PUNCTUATED_SHARE_OF_PROSE * len(tokens):
         _console.note(

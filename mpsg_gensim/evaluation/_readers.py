@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from mpsg_gensim._corpus.text import read_blocks
+from mpsg_gensim._corpus.text import read_lines
 from mpsg_gensim.evaluation._rows import Row, brief, read_rows
 
 LABELLED_COLUMNS = ("word", "sense", "left", "target", "right")
@@ -48,14 +48,7 @@ class Lines:
     encoding: str
 
     def __iter__(self) -> Iterator[str]:
-        unfinished = ""
-        for block in read_blocks(self.path, self.encoding):
-            *lines, unfinished = (unfinished + block.decode("utf-8", "surrogatepass")).split("\n")
-            yield from lines
-            if len(unfinished) > _LONGEST_LINE:
-                piece, _, unfinished = unfinished.rpartition(" ")
-                yield piece
-        yield unfinished
+        return (line for _, line in read_lines(self.path, self.encoding, longest=_LONGEST_LINE))
 
 
 def read_scws(path: Path, encoding: str) -> list[Pair]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from mpsg_gensim.evaluation._report import Score
 
 _RESAMPLES = 1000
 _SLOW_RESAMPLES = 200  # for scikit-learn's statistics, which take one resample a call
-_BATCH = 50  # resamples held in memory at once
+_METHOD = {"method": "percentile", "paired": True, "batch": 50}
 
 Agreement = Callable[[np.ndarray, np.ndarray], float]
 
@@ -22,13 +23,13 @@ def spearman(ratings: np.ndarray, similarities: np.ndarray, seed: int) -> Score:
     """Return the rank correlation, resampling pairs."""
     if np.ptp(ratings) == 0 or np.ptp(similarities) == 0:
         return Score(np.nan, np.nan, np.nan)
-    resampled = [
-        _row_correlations(
-            stats.rankdata(ratings[rows], axis=1), stats.rankdata(similarities[rows], axis=1)
-        )
-        for rows in _resamples(len(ratings), seed)
-    ]
-    return _score(stats.spearmanr(ratings, similarities).statistic, np.concatenate(resampled))
+
+    def correlation(*samples: np.ndarray, axis: int) -> np.ndarray:
+        x, y = (stats.zscore(stats.rankdata(sample, axis=axis), axis) for sample in samples)
+        return np.mean(x * y, axis)
+
+    resampled = _resample(correlation, [ratings, similarities], np.random.default_rng(seed))
+    return _score(stats.spearmanr(ratings, similarities).statistic, resampled)
 
 
 def mean(values: ArrayLike, seed: int) -> Score:
@@ -39,11 +40,12 @@ def mean(values: ArrayLike, seed: int) -> Score:
 
 def ratio(totals: np.ndarray, counts: np.ndarray, seed: int) -> Score:
     """Return `sum(totals) / sum(counts)`, resampling the two together."""
-    resampled = [
-        totals[rows].sum(axis=1) / counts[rows].sum(axis=1)
-        for rows in _resamples(len(totals), seed)
-    ]
-    return _score(totals.sum() / counts.sum(), np.concatenate(resampled))
+
+    def quotient(totals: np.ndarray, counts: np.ndarray, axis: int) -> np.ndarray:
+        return totals.sum(axis) / counts.sum(axis)
+
+    resampled = _resample(quotient, [totals, counts], np.random.default_rng(seed))
+    return _score(totals.sum() / counts.sum(), resampled)
 
 
 def mean_agreement(
@@ -51,13 +53,9 @@ def mean_agreement(
 ) -> Score:
     """Return the mean over groups of `agreement(gold, predicted)`, resampling within each."""
     rng = np.random.default_rng(seed)
-    resampled = [
-        [
-            agreement(gold[rows], predicted[rows])
-            for rows in rng.integers(len(gold), size=(_SLOW_RESAMPLES, len(gold)))
-        ]
-        for gold, predicted in groups
-    ]
+    # As numbers, since SciPy resamples no strings.
+    coded = (np.unique(group, return_inverse=True)[1].reshape(2, -1) for group in groups)
+    resampled = [_resample(agreement, list(group), rng, _SLOW_RESAMPLES) for group in coded]
     return _score(np.mean([agreement(*group) for group in groups]), np.mean(resampled, axis=0))
 
 
@@ -72,16 +70,18 @@ def best_threshold(same: np.ndarray, similarities: np.ndarray) -> float:
     return float((thresholds[best] + next_lower) / 2)
 
 
-def _resamples(size: int, seed: int) -> Iterator[np.ndarray]:
-    rng = np.random.default_rng(seed)
-    for _ in range(_RESAMPLES // _BATCH):
-        yield rng.integers(size, size=(_BATCH, size))
-
-
-def _row_correlations(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    x, y = x - x.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
-    with np.errstate(invalid="ignore"):  # a tiny sample can resample to a constant
-        return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))
+def _resample(
+    statistic: Callable[..., ArrayLike],
+    samples: list[np.ndarray],
+    rng: np.random.Generator,
+    times: int = _RESAMPLES,
+) -> np.ndarray:
+    if len(samples[0]) == 1:  # SciPy wants two rows, and any resample of two copies is the same.
+        samples = [np.repeat(sample, 2) for sample in samples]
+    with warnings.catch_warnings():  # A tiny sample can resample to a constant, which gives NaN.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        result = stats.bootstrap(samples, statistic, n_resamples=times, random_state=rng, **_METHOD)
+    return result.bootstrap_distribution
 
 
 def _score(value: float | np.floating, resampled: np.ndarray) -> Score:

@@ -15,6 +15,7 @@ except ImportError as error:
         'In your clone of mpsg_gensim, run: pip install ".[sklearn]"'
     ) from error
 
+from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.prose import tokenize
 from mpsg_gensim.integrations._models import trained_model
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
@@ -96,8 +97,7 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         rows = np.zeros((len(documents), wv.vector_size), np.float32)
         for tagged, tokens, row in zip(self.model_.tag(documents), documents, rows, strict=True):
             if len(vectors := _sense_vectors(wv, tokens, tagged)):
-                norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-                row[:] = np.mean(vectors / np.where(norms, norms, 1), axis=0)
+                row[:] = unit_rows(vectors).mean(axis=0)
         return rows
 
     def fit_transform(self, X: _Documents, y: Any = None) -> np.ndarray:

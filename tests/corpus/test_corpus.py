@@ -17,7 +17,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mpsg_gensim._corpus import text as _text
-from mpsg_gensim._corpus.corpus import END, MAX_TOKEN_BYTES, UNKNOWN, encode_sentences, open_corpus
+from mpsg_gensim._corpus.corpus import END, UNKNOWN, encode_sentences, open_corpus
+from mpsg_gensim._corpus.files import MAX_TOKEN_BYTES
 from mpsg_gensim._corpus.prose import tokenize
 from mpsg_gensim._corpus.tokens import WordTable, plain_spaces
 

@@ -1,0 +1,132 @@
+"""What a corpus is, wherever its text comes from: counts, batches, passages and pieces.
+
+Batches depend on the tokens alone, never on how they were stored, so the same text trains the
+same model from any source.
+"""
+
+import logging
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from gensim.utils import prune_vocab
+from numpy.typing import NDArray
+
+from mpsg_gensim._corpus.tokens import TokenCounter, WordTable
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each word's count, in order of first appearance, and the size of the corpus."""
+
+    vocab: dict[Any, int]
+    words: int
+    sentences: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One job for a worker.
+
+    Attributes:
+        words: The number of tokens, unknown ones included.
+        sentences: Its share of `Counts.sentences`.
+        encode: Returns each token's index or UNKNOWN, and END after each sentence or piece of
+            one; an empty sentence leaves no trace. Any thread may call it, at any later time.
+    """
+
+    words: int
+    sentences: int
+    encode: Callable[[], NDArray[np.int32]]
+
+
+class Passage(NamedTuple):
+    """A sentence or line: its tokens, and the text they came from if it was given as text."""
+
+    tokens: list[Any]
+    text: str | None = None
+
+
+class Piece(NamedTuple):
+    """A part of a corpus that can be read by itself.
+
+    Attributes:
+        size: About how many bytes of text it holds.
+        span: Where it starts and stops in its source, unless it is all of that.
+        source: What the corpus that made the piece reads it from.
+    """
+
+    size: int
+    span: tuple[int, int] | None = None
+    source: Any = None
+
+
+class Corpus(ABC):
+    """Sentences to read in passes. Each call of a method is one pass."""
+
+    def count(
+        self,
+        max_vocab_size: int | None = None,
+        trim_rule: Callable[..., int] | None = None,
+        progress_per: int = 10000,
+    ) -> Counts:
+        """Count the words, pruning rare ones on the way exactly as gensim does."""
+        max_size = int(min(max_vocab_size or sys.maxsize, sys.maxsize))
+        min_count = 1
+        next_report = 0
+        for counter, at_sentence_end in self.fill_counter(max_size):
+            if at_sentence_end and len(counter) > max_size:
+                vocab = counter.to_dict()
+                prune_vocab(vocab, min_count, trim_rule=trim_rule)
+                counter.reset(vocab)
+                min_count += 1
+            if counter.sentences >= next_report:
+                logger.info(
+                    "PROGRESS: at sentence #%i, processed %i words, keeping %i word types",
+                    counter.sentences,
+                    counter.words,
+                    len(counter),
+                )
+                next_report = counter.sentences + progress_per
+        return Counts(counter.to_dict(), counter.words, counter.sentences)
+
+    @abstractmethod
+    def batches(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Batch]:
+        """Yield batches that end at the first sentence end at or after `batch_words` tokens.
+
+        A sentence is cut after every MAX_SENTENCE_TOKENS tokens, and a cut counts as an end.
+        """
+
+    @abstractmethod
+    def sentences(self) -> Iterator[list[Any]]:
+        """Yield a new list of tokens for each sentence that `count` counts."""
+
+    @abstractmethod
+    def passages(self) -> Iterator[Passage]:
+        """Yield the text as its author divided it, for quoting."""
+
+    @abstractmethod
+    def fill_counter(self, max_size: int) -> Iterator[tuple[WordTable | TokenCounter, bool]]:
+        """The step of `count`: yield a counter at the start and as it fills, with "may prune now".
+
+        That must be true at each sentence end at which it holds over `max_size` words.
+        """
+
+    def pieces(self, wanted: int, least_bytes: int) -> list[Piece]:
+        """Cut the corpus into about `wanted` pieces, as far as it can be cut."""
+        return [Piece(1)]
+
+    def only(self, pieces: Sequence[Piece]) -> "Corpus":
+        """The corpus that some of this one's pieces make up."""
+        return self
+
+    def batches_by_piece(
+        self, key_to_index: dict[Any, int], batch_words: int
+    ) -> Iterator[Iterator[Batch]]:
+        """Yield the `batches` of each piece given to `only`, as if it were the whole corpus."""
+        yield self.batches(key_to_index, batch_words)

@@ -1,0 +1,135 @@
+"""A corpus of Python sentences."""
+
+import inspect
+import os
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpsg_gensim._corpus.base import Batch, Corpus, Passage
+from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._corpus.tokens import MAX_SENTENCE_TOKENS, TokenCounter, TokenEncoder
+
+_REITERABLE = (
+    "pass a list, an object whose __iter__ starts again each time, or a file as corpus_file"
+)
+
+
+class SentenceCorpus(Corpus):
+    """An iterable of token lists, or of strings for the prose tokenizer."""
+
+    def __init__(self, sentences: Any, passes: int, tokenizer: str) -> None:
+        if isinstance(sentences, str | bytes | os.PathLike):
+            raise TypeError(
+                f"sentences must be an iterable of token lists, got {reprlib.repr(sentences)}; "
+                "to read a file, pass its name as corpus_file=..."
+            )
+        if not isinstance(sentences, Iterable):
+            raise TypeError(
+                f"sentences must be an iterable of token lists, got {reprlib.repr(sentences)}"
+            )
+        rereads_iterator = passes > 1 and isinstance(sentences, Iterator)
+        if rereads_iterator and not _may_rewind(sentences):
+            raise TypeError(
+                f"sentences is a one-shot iterator ({type(sentences).__name__}), but the corpus "
+                f"is read {passes} times; {_REITERABLE}"
+            )
+        self._sentences = sentences
+        self._tokenizer = tokenizer
+        self._empty_means_used_up = rereads_iterator
+
+    def batches(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Batch]:
+        encoder = TokenEncoder(key_to_index)
+        words = sentences = 0
+        for tokens in self._token_lists():
+            # A full batch waits for another token, so that empty sentences make no empty batch.
+            for start in range(0, len(tokens), MAX_SENTENCE_TOKENS):
+                if words and words >= batch_words:
+                    yield Batch(words, sentences, encoder.take().view)
+                    words = sentences = 0
+                piece = tokens
+                if len(tokens) > MAX_SENTENCE_TOKENS:
+                    piece = tokens[start : start + MAX_SENTENCE_TOKENS]
+                encoder.add(piece)
+                words += len(piece)
+            sentences += 1
+        if words:
+            yield Batch(words, sentences, encoder.take().view)
+
+    def sentences(self) -> Iterator[list[Any]]:
+        return map(list, self._token_lists())
+
+    def passages(self) -> Iterator[Passage]:
+        for sentence in self._sentences:
+            if isinstance(sentence, str):
+                yield Passage(tokenize(sentence, self._tokenizer), sentence)
+            else:
+                yield Passage(list(sentence))
+
+    def fill_counter(self, max_size: int) -> Iterator[tuple[TokenCounter, bool]]:
+        counter = TokenCounter()
+        yield counter, False
+        for tokens in self._token_lists():
+            counter.count(tokens)
+            yield counter, True
+
+    def _token_lists(self) -> Iterator[list[Any]]:
+        empty = True
+        for sentence in self._sentences:
+            empty = False
+            yield _token_list(sentence, self._tokenizer)
+        if empty and self._empty_means_used_up:
+            raise TypeError(
+                f"sentences gave nothing on this pass, like a one-shot iterator that is used up; "
+                f"{_REITERABLE}"
+            )
+        self._empty_means_used_up = not empty
+
+
+def encode_sentences(
+    sentences: Iterable[Any], key_to_index: Mapping[Any, int]
+) -> NDArray[np.int32]:
+    """Return each token's index or UNKNOWN, and END after every sentence, empty or long."""
+    encoder = TokenEncoder(key_to_index)
+    for sentence in sentences:
+        encoder.add(_token_list(sentence, "whitespace"))
+    return encoder.take()
+
+
+def _may_rewind(iterator: Any) -> bool:
+    """Tell whether an iterator has an `__iter__` of its own, which may start it again."""
+    method = type(iterator).__iter__
+    return inspect.isfunction(method) and method is not Iterator.__iter__
+
+
+def _token_list(sentence: Any, tokenizer: str) -> list[Any]:
+    if type(sentence) is list:
+        tokens = sentence
+    elif isinstance(sentence, str) and tokenizer == "prose":
+        tokens = tokenize(sentence, tokenizer)
+    elif isinstance(sentence, str | bytes):
+        raise TypeError(
+            f"each sentence must be a list of tokens, got the string {reprlib.repr(sentence)}; "
+            "split it, as in [text.split() for text in texts], or train with tokenizer='prose' "
+            "(file names belong in corpus_file)"
+        )
+    elif isinstance(sentence, np.ndarray) and sentence.ndim:
+        tokens = sentence.tolist()
+    else:
+        try:
+            iterator = iter(sentence)
+        except TypeError:
+            raise TypeError(
+                f"each sentence must be a list of tokens, got {reprlib.repr(sentence)}; remove "
+                "missing values from the corpus (file names belong in corpus_file)"
+            ) from None
+        tokens = list(iterator)
+    if tokens and type(tokens[0]).__hash__ is None:
+        raise TypeError(
+            f"tokens must be hashable, like strings and ints, got {reprlib.repr(tokens[0])}; if "
+            "each item of the corpus is a list of sentences, flatten it by one level"
+        )
+    return tokens

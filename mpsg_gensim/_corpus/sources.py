@@ -1,0 +1,100 @@
+"""The files that `corpus_file` stands for, and their pieces."""
+
+import os
+import re
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, Any
+
+from mpsg_gensim._corpus.base import Piece
+from mpsg_gensim._corpus.text import Span, can_start_at_any_line
+from mpsg_gensim._io.kinds import Kind, Source, source_name
+
+_URI = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
+_HIDDEN_ON_WINDOWS = ("desktop.ini", "thumbs.db")
+_COMPRESSION = 3  # A guess; only the balance between plain and compressed files depends on it.
+
+
+def find_sources(corpus_file: Any, passes: int) -> list[Source]:
+    """Return the files, URIs and streams that `corpus_file` stands for, in reading order."""
+    is_one = isinstance(corpus_file, str | bytes) or hasattr(corpus_file, "read")
+    items = corpus_file if isinstance(corpus_file, Iterable) and not is_one else [corpus_file]
+    sources = [source for item in items for source in _expand(item, passes)]
+    if not sources:
+        raise TypeError("corpus_file is an empty list; name at least one file")
+    return sources
+
+
+def _expand(item: Any, passes: int) -> list[Source]:
+    if isinstance(item, str) and _URI.match(item) and not item.startswith("file://"):
+        return [item]
+    if isinstance(item, str | bytes | os.PathLike):
+        name = os.path.expanduser(os.fsdecode(item).removeprefix("file://"))
+        if os.path.isdir(name):
+            if files := list(_walk(Path(name))):
+                return files
+            raise TypeError(f"corpus_file {name!r} is a folder with no visible files in it")
+        if not os.path.exists(name):
+            raise TypeError(f"corpus_file must be an existing file or folder, got {name!r}")
+        if os.path.isfile(name):
+            return [name]
+        item = name
+    elif not hasattr(item, "read"):
+        raise TypeError(
+            f"corpus_file must be a path or a list of paths, got {reprlib.repr(item)}; "
+            "token lists belong in sentences"
+        )
+    if passes > 1:
+        raise TypeError(
+            f"{source_name(item)} is a pipe or an open stream, but the corpus is read {passes} "
+            "times; save it to a file and pass that file's name"
+        )
+    return [item]
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Source]:
+    """Yield the visible files under a folder, in the same order on every system."""
+    if (real := folder.resolve()) in above:  # a link back up
+        return
+    for name in sorted(os.listdir(folder)):
+        path = folder / name
+        if name.startswith(".") or name.lower() in _HIDDEN_ON_WINDOWS:
+            continue
+        if path.is_dir():
+            yield from _walk(path, (*above, real))
+        elif path.is_file():
+            yield path
+        elif not path.exists():
+            raise TypeError(f"{path} is a link to a missing file; repair or remove it")
+
+
+def cut(sources: Sequence[Any], encoding: str, wanted: int, least_bytes: int) -> list[Piece]:
+    """Cut plain files at line ends. Any other source is one piece."""
+    sizes = [os.path.getsize(source) if os.path.isfile(source) else None for source in sources]
+    step = max(sum(filter(None, sizes)) // wanted, least_bytes)
+    pieces = []
+    for source, size in zip(sources, sizes, strict=True):
+        if size is None:
+            pieces.append(Piece(step, None, source))
+            continue
+        with open(source, "rb") as file:
+            head = file.read(16)
+            if any(head.startswith(kind.signatures) for kind in Kind):
+                pieces.append(Piece(size * _COMPRESSION, None, source))
+            elif not can_start_at_any_line(head, encoding):
+                pieces.append(Piece(size, None, source))
+            else:
+                ends = _line_feeds(file, range(step, size, step), least_bytes)
+                for start, stop in pairwise([0, *ends, size]):
+                    pieces.append(Piece(stop - start, (start, stop), Span(source, start, stop)))
+    return pieces
+
+
+def _line_feeds(file: IO[bytes], starts: range, reach: int) -> Iterator[int]:
+    """The position of the first line feed after each start, if one is within reach."""
+    for start in starts:
+        file.seek(start)
+        if file.readline(reach).endswith(b"\n"):
+            yield file.tell() - 1
