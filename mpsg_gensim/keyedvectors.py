@@ -7,8 +7,11 @@ import numpy as np
 
 from mpsg_gensim._sense import Sense, SenseList, sense_key
 from mpsg_gensim._vectors.files import VectorFiles
-from mpsg_gensim._vectors.queries import Key, Neighbours, SenseQueries
-from mpsg_gensim._vectors.search import SenseNorms, SenseSearch, in_sense_order
+from mpsg_gensim._vectors.keys import locate
+from mpsg_gensim._vectors.queries import Key, Neighbours, SenseQueries, query_vector
+from mpsg_gensim._vectors.search import in_sense_order
+from mpsg_gensim._vectors.store import from_rows, sense_search
+from mpsg_gensim._vectors.unwrap import word_vectors
 
 __all__ = ["MultiKeyedVectors", "Sense"]
 
@@ -41,7 +44,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         Raises:
             KeyError: The word is unknown; the message suggests near spellings.
         """
-        index = self._locate(word).word
+        index = locate(self, word).word
         if rows := self.sense_rows(index):
             vectors, priors = self.sense_vectors[rows], self.sense_priors[rows].tolist()
         else:
@@ -73,8 +76,8 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         """
         if topn is not None and topn < 1:
             return []
-        query, own_words = self._query(positive, negative)
-        search = self._search(restrict_vocab)
+        query, own_words = query_vector(self, positive, negative)
+        search = sense_search(self, restrict_vocab)
         scores = search.cosines(query[np.newaxis])[0]
         if topn is None:
             offsets = self.sense_table.offsets[: (restrict_vocab or len(self)) + 1]
@@ -93,10 +96,10 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         """
         if isinstance(queries, Key):
             raise TypeError(f"queries must be a list; for one query, pass [{queries!r}]")
-        parsed = [self._query(query, None) for query in queries]
+        parsed = [query_vector(self, query, None) for query in queries]
         if topn < 1:
             return [[] for _ in parsed]
-        search = self._search(restrict_vocab)
+        search = sense_search(self, restrict_vocab)
         block_size = max(_SCORES_PER_BLOCK // max(search.num_candidates, 1), 1)
         results = []
         for start in range(0, len(parsed), block_size):
@@ -117,9 +120,9 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         """
         known = self if allow_inference else self.key_to_index
         chosen = {key.key if isinstance(key, Sense) else key: key for key in keys if key in known}
-        places = [self._locate(key) for key in chosen.values()]
+        places = [locate(self, key) for key in chosen.values()]
         vectors = self[chosen.values()] if chosen else self.vectors[:0].copy()
-        subset = self._from_rows(chosen, np.asarray(vectors))
+        subset = from_rows(type(self), chosen, np.asarray(vectors))
         sources = [place.word if place.sense_row is None else -1 for place in places]
         subset.replace_senses(self.sense_table.for_words(np.array(sources, np.int64)))
         if copy_vecattrs:
@@ -127,15 +130,15 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
             subset.expandos.update({name: row[words] for name, row in self.expandos.items()})
         return subset
 
-    def _search(self, restrict_vocab: int | None) -> SenseSearch:
-        self.fill_norms()
-        assert self.norms is not None
-        table = self.sense_table
-        # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
-        if self._sense_norms is None or self._sense_norms.source is not self.norms:
-            self._sense_norms = SenseNorms.of(self.vectors, self.norms, table)
-        return SenseSearch(self.vectors[: restrict_vocab or None], table, self._sense_norms)
-
     def _keyed(self, found: list[tuple[int, int, float]]) -> Neighbours:
         words = self.index_to_key
         return [(sense_key(words[word], index), cosine) for word, index, cosine in found]
+
+
+def vectors_of(model: object) -> MultiKeyedVectors:
+    """The `word_vectors` of a model, which must be the kind that has senses."""
+    if not isinstance(wv := word_vectors(model), MultiKeyedVectors):
+        raise TypeError(
+            f"a {type(model).__name__} has no senses; pass a MultiPrototypeWord2Vec, or its wv"
+        )
+    return wv

@@ -16,7 +16,7 @@ from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._io.archive import write_archive
 from mpsg_gensim._io.atomic import StrPath, atomic_write
 from mpsg_gensim._io.portable import Arrays, Document
-from mpsg_gensim._io.storage import Storable, is_portable
+from mpsg_gensim._io.storage import Storable, adopt, load_portable
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
 from mpsg_gensim._model.memory import sense_memory
@@ -136,7 +136,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
     def __setattr__(self, name: str, value: Any) -> None:
         # A program written for gensim may assign plain `KeyedVectors`.
         if name == "wv" and isinstance(value, KeyedVectors):
-            value = MultiKeyedVectors._adopt(value)
+            value = adopt(MultiKeyedVectors, value)
         super().__setattr__(name, value)
 
     def train(
@@ -231,7 +231,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         Raises:
             ValueError: The file is damaged, too new, or in another format.
         """
-        return cls._load_portable(path_or_file)
+        return load_portable(cls, path_or_file)
 
     def to_word2vec(self) -> Word2Vec:
         """A copy without senses, as a stock `Word2Vec` that loads without this package."""
@@ -260,7 +260,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
                 concern senses and the corpus, and `workers`, `seed` and `callbacks`.
         """
         if isinstance(source, str | os.PathLike):
-            source = (cls.load_portable if is_portable(source) else _stock.read_source)(source)
+            source = _stock.read_source(source, cls)
         if not isinstance(source, Word2Vec | KeyedVectors):
             raise TypeError(
                 f"source must be a Word2Vec, KeyedVectors or a path, not a {type(source).__name__}"

@@ -18,6 +18,7 @@ except ImportError as error:
     ) from error
 
 from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._vectors.keys import named_sense
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
 
 __all__ = ["plot_senses"]
@@ -101,7 +102,7 @@ def _nearest(wv: MultiKeyedVectors, sense: Sense, topn: int) -> list[Sense]:
     most_senses = int(np.diff(wv.sense_offsets).max(initial=1))
     by_word: dict[Any, Sense] = {}
     for key, _ in wv.most_similar_senses(sense, topn=topn * most_senses):
-        word, index = wv._named_sense(key)  # type: ignore[misc]
+        word, index = named_sense(wv, key)  # type: ignore[misc]
         by_word.setdefault(word, wv.senses(wv.index_to_key[word])[index])
     return list(by_word.values())[:topn]
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mpsg_gensim import MultiKeyedVectors
+from mpsg_gensim._vectors.table import SenseTable
 
 PRIORS = {
     "bank": [0.6, 0.3, 0.1],
@@ -15,6 +16,12 @@ PRIORS = {
 }
 
 
+def set_senses(wv, offsets, vectors, priors, contexts=None):
+    table = SenseTable.converted(offsets, vectors, priors, contexts)
+    table.check(len(wv), wv.vector_size)
+    wv.replace_senses(table.most_probable_first())
+
+
 def sample_vectors(priors=PRIORS, vector_size=8, seed=0):
     """Random vectors, with senses for the words that have priors."""
     rng = np.random.default_rng(seed)
@@ -24,7 +31,7 @@ def sample_vectors(priors=PRIORS, vector_size=8, seed=0):
     flat = [prior for word_priors in priors.values() for prior in word_priors]
     offsets = np.cumsum([0, *map(len, priors.values())])
     vectors, contexts = rng.normal(size=(len(flat), vector_size)), rng.normal(size=(len(flat), 3))
-    wv._set_senses(offsets, vectors, flat, contexts)
+    set_senses(wv, offsets, vectors, flat, contexts)
     return wv
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from mpsg_gensim._io import array_io
 
-_ZIP_MARK = b"PK\x03\x04"
 _DOCUMENT = "model.json"
 
 
@@ -25,18 +24,9 @@ class _ForwardOnly(io.RawIOBase):
         return len(data)
 
 
-def is_archive(file: IO[bytes]) -> bool:
-    """Whether an archive starts at the file's position, which is left as it is."""
-    if hasattr(file, "peek"):
-        return bool(file.peek(len(_ZIP_MARK)).startswith(_ZIP_MARK))
-    if not _is_seekable(file):
-        return False
-    position, start = file.tell(), file.read(len(_ZIP_MARK))
-    file.seek(position)
-    return start == _ZIP_MARK
-
-
-def write_archive(file: IO[bytes], document: Any, arrays: Mapping[str, np.ndarray]) -> None:
+def write_archive(
+    file: IO[bytes], document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+) -> None:
     """Write them. No date is recorded, so the same content gives the same bytes."""
     text = json.dumps(document, allow_nan=False, default=_plain_number)
     with zipfile.ZipFile(_ForwardOnly(file), "w") as archive:
@@ -49,23 +39,19 @@ def write_archive(file: IO[bytes], document: Any, arrays: Mapping[str, np.ndarra
 def read_archive(file: IO[bytes]) -> tuple[Any, dict[str, np.ndarray]]:
     """The document and the arrays, with their checksums verified."""
     arrays = {}
-    with zipfile.ZipFile(file if _is_seekable(file) else io.BytesIO(file.read())) as archive:
+    with zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
         with archive.open(_DOCUMENT) as member:
             document = json.loads(array_io.read_up_to(member, archive.getinfo(_DOCUMENT).file_size))
         for name in archive.namelist():
             if name.endswith(".npy"):
                 with archive.open(name) as member:
-                    arrays[name.removesuffix(".npy")] = array_io.read_numbers(member)
+                    arrays[name.removesuffix(".npy")] = array_io.read_array(member)
                     if member.read(1):
                         raise ValueError(f"{name} holds more than its header says")
     return document, arrays
 
 
-def _is_seekable(file: IO[bytes]) -> bool:
-    return hasattr(file, "seekable") and file.seekable()
-
-
-def _plain_number(value: Any) -> Any:
+def _plain_number(value: object) -> Any:
     if isinstance(value, np.number | np.bool_):
         return value.item()
     raise TypeError(f"the portable format cannot hold {value!r}; use save, which pickles")

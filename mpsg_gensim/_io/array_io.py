@@ -4,74 +4,71 @@ import io
 import math
 import os
 import stat
+from collections.abc import Iterator
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-_ALIGNMENT = 64
-_CHUNK_BYTES = 1 << 24
+Layout = tuple[tuple[int, ...], str]
+"""The shape and type of a C-ordered array."""
+
+_CHUNK_BYTES = 1 << 20
 
 
-def write_padding(file: IO[bytes]) -> None:
-    """Advance to an aligned position. The first byte says how many more were skipped."""
-    skipped = -(file.tell() + 1) % _ALIGNMENT
-    file.write(bytes([skipped]) + bytes(skipped))
-
-
-def skip_padding(file: IO[bytes]) -> None:
-    """Read past what `write_padding` wrote."""
-    if not (count := file.read(1)):
-        raise EOFError("the file ends before its arrays")
-    file.read(count[0])
+def layout_of(array: np.ndarray) -> Layout:
+    """What `read_array` can be told to expect."""
+    return array.shape, array.dtype.str
 
 
 def write_array(file: IO[bytes], array: np.ndarray) -> None:
-    """Write `array` in C order, without the whole copy or the real file that `np.save` needs."""
+    """Write `array` in C order. `np.save` would bypass a compressor and hide why a write failed."""
     array = np.ascontiguousarray(array)
     npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
-    raw = array.reshape(-1).view(np.uint8)
-    for start in range(0, len(raw), _CHUNK_BYTES):
-        file.write(raw[start : start + _CHUNK_BYTES].data)
+    for chunk in _chunks(array):
+        file.write(chunk)
 
 
-def read_array(file: IO[bytes], shape: tuple[int, ...], dtype: str, mmap: Any) -> np.ndarray:
-    """Read the array at the file's position, which must have the given shape and type.
+def read_array(
+    file: IO[bytes],
+    layout: Layout | None = None,
+    mmap: Any = None,
+    *,
+    into: np.ndarray | None = None,
+) -> np.ndarray:
+    """Read the array at the file's position, in C order.
 
-    It is mapped in mode `mmap` if that is set and `file` is a plain file on disk.
+    Args:
+        file: Any binary stream.
+        layout: What the array must be. Without one it may be any numbers, in any order.
+        mmap: A mode to map the array in, if `file` is a plain file on disk.
+        into: A C-ordered array of the same layout, to fill a little at a time.
     """
     npy.read_magic(file)
-    found_shape, fortran_order, found_dtype = npy.read_array_header_1_0(file)
-    if (found_shape, found_dtype) != (shape, np.dtype(dtype)) or fortran_order:
-        raise ValueError(
-            f"expected a C-ordered {np.dtype(dtype)} array of shape {shape}, found "
-            f"{'Fortran-ordered ' if fortran_order else ''}{found_dtype} of shape {found_shape}"
-        )
-    size = math.prod(shape) * found_dtype.itemsize
-    if not is_on_disk(file):
-        return _read_growing(file, shape, found_dtype)
-
-    start = file.tell()
-    if (available := os.fstat(file.fileno()).st_size - start) < size:
-        raise EOFError(f"an array of {size:,} bytes ends after {available:,}")
-    if mmap and size:
-        array: np.ndarray = np.memmap(file, found_dtype, mmap, start, shape)
-    else:
-        array = np.fromfile(file, found_dtype, math.prod(shape)).reshape(shape)
-    file.seek(start + size)
-    return array
-
-
-def read_numbers(file: IO[bytes]) -> np.ndarray:
-    """Read an array of numbers of any shape, and return it in C order and native byte order."""
-    npy.read_magic(file)
     shape, fortran_order, dtype = npy.read_array_header_1_0(file)
-    if dtype.kind not in "biuf" or min(shape, default=0) < 0:
-        raise ValueError(f"expected an array of numbers, found {dtype} of shape {shape}")
-    if fortran_order:
-        array = _read_growing(file, shape[::-1], dtype).T
-    else:
-        array = _read_growing(file, shape, dtype)
+    if (layout := layout if into is None else layout_of(into)) is None:
+        if dtype.kind not in "biuf" or min(shape, default=0) < 0:
+            raise ValueError(f"expected an array of numbers, found {dtype} of shape {shape}")
+    elif fortran_order or (shape, dtype.str) != layout:
+        raise ValueError(
+            f"expected a C-ordered {np.dtype(layout[1])} array of shape {layout[0]}, found "
+            f"{'Fortran-ordered ' if fortran_order else ''}{dtype} of shape {shape}"
+        )
+    size = math.prod(shape) * dtype.itemsize
+
+    if into is None and layout and size and is_on_disk(file):
+        start = file.tell()
+        _check_size(size, os.fstat(file.fileno()).st_size - start)
+        if mmap:
+            mapped = np.memmap(file, dtype, mmap, start, shape)
+            file.seek(start + size)
+            return mapped
+        into = np.empty(shape, dtype)
+    if into is not None:
+        _check_size(size, sum(map(file.readinto, _chunks(into))))  # type: ignore[attr-defined]
+        return into
+    _check_size(size, len(data := read_up_to(file, size)))
+    array = np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")
     return np.ascontiguousarray(array, dtype.newbyteorder("="))
 
 
@@ -89,8 +86,11 @@ def read_up_to(file: IO[bytes], size: int) -> bytearray:
     return data
 
 
-def _read_growing(file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    size = math.prod(shape) * dtype.itemsize
-    if len(data := read_up_to(file, size)) < size:
-        raise EOFError(f"an array of {size:,} bytes ends after {len(data):,}")
-    return np.frombuffer(data, dtype).reshape(shape)
+def _chunks(array: np.ndarray) -> Iterator[memoryview]:
+    raw = np.frombuffer(array, np.uint8).data  # Never a copy: it raises unless in C order.
+    return (raw[start : start + _CHUNK_BYTES] for start in range(0, len(raw), _CHUNK_BYTES))
+
+
+def _check_size(size: int, available: int) -> None:
+    if available < size:
+        raise EOFError(f"an array of {size:,} bytes ends after {available:,}")

@@ -1,4 +1,4 @@
-"""What a file is, told by its first bytes and never by its name."""
+"""What a file is, told by its first bytes."""
 
 import bz2
 import gzip
@@ -13,6 +13,8 @@ from typing import IO, Any
 
 import smart_open
 from smart_open.compression import compression_wrapper
+
+from mpsg_gensim._io.atomic import compression_of
 
 Source = str | os.PathLike[str] | IO[bytes]
 
@@ -67,6 +69,7 @@ class Kind(Enum):
 
 
 _SIGNATURES = {signature: kind for kind in Kind for signature in kind.signatures}
+_KNOWN_ENDINGS = (".gz", ".xz", ".bz2", ".zst", ".lz4")
 _DECOMPRESSORS: dict[Kind, Callable[[IO[bytes]], Any]] = {
     Kind.GZIP: gzip.open,
     Kind.XZ: lzma.open,
@@ -98,7 +101,10 @@ def open_input(source: Source) -> Iterator[tuple[Kind, IO[bytes]]]:
         raise TypeError(f"{name} is open as text; open it with mode 'rb'")
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
-            source = stack.enter_context(smart_open.open(name, "rb", compression="disable"))
+            # A compression that a program has registered with smart_open is known by name alone.
+            by_name = compression_of(name) if not name.lower().endswith(_KNOWN_ENDINGS) else None
+            opened = smart_open.open(name, "rb", compression=by_name or "disable")
+            source = stack.enter_context(opened)
         kind, stream = _sniff(source)
         with suppress(ImportError):
             # An older smart_open hands back the stream of a compression that it does not know.
@@ -109,17 +115,24 @@ def open_input(source: Source) -> Iterator[tuple[Kind, IO[bytes]]]:
 
 def _sniff(stream: Any) -> tuple[Kind, IO[bytes]]:
     """Read no more than it takes to know the kind; return it, and a stream from the start."""
+    if hasattr(stream, "peek") and (kind := _kind_of(stream.peek(1))):
+        return kind, stream
     head = b""
-    while head not in _SIGNATURES and any(mark.startswith(head) for mark in _SIGNATURES):
-        if not (byte := stream.read(1)):
-            break
+    while not (kind := _kind_of(head)) and (byte := stream.read(1)):
         head += byte
-    # A download can seek too, but at the price of a second request.
-    if isinstance(stream, io.BufferedReader | io.BufferedRandom | io.BytesIO) and stream.seekable():
+    # A download may offer to seek too, but then needs a second request or fails.
+    if isinstance(stream, io.BytesIO | io.FileIO | io.BufferedReader) and stream.seekable():
         stream.seek(-len(head), os.SEEK_CUR)
     else:
         stream = io.BufferedReader(_Rewound(head, stream))
-    return _SIGNATURES.get(head, Kind.PLAIN), stream
+    return kind or Kind.PLAIN, stream
+
+
+def _kind_of(head: bytes) -> Kind | None:
+    """The kind of a file that begins so, or None if that depends on what follows."""
+    if any(mark.startswith(head) and mark != head for mark in _SIGNATURES):
+        return None
+    return next((kind for mark, kind in _SIGNATURES.items() if head.startswith(mark)), Kind.PLAIN)
 
 
 class _Unpacked:

@@ -1,13 +1,18 @@
 """The envelope of a portable file: a JSON document that names its version, and arrays."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from mpsg_gensim._io.archive import read_archive
+from mpsg_gensim._io.faults import check_version, explaining
+
 _FORMAT = "mpsg_gensim"
 _VERSION = 1
+_REMEDY = "Restore it from a copy; or, if save wrote it and you trust it, use load."
 
+_Built = TypeVar("_Built")
 Document = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
@@ -17,15 +22,15 @@ def new_document() -> Document:
     return {"format": _FORMAT, "version": _VERSION}
 
 
-def check_version(document: Any, name: str) -> None:
-    """Raise `ValueError` unless this package can read the document."""
+def read(file: IO[bytes], name: str, build: Callable[[Document, Arrays], _Built]) -> _Built:
+    """What `build` makes of the content of a portable file."""
+    with explaining(name, "a portable model", _REMEDY):
+        document, arrays = read_archive(file)
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise ValueError(f"Cannot load {name}: it is not a model that save_portable wrote")
-    if document.get("version") != _VERSION:
-        raise ValueError(
-            f"{name} has format version {document.get('version')!r}, and this mpsg_gensim reads "
-            f"up to {_VERSION}. In a newer clone of it, run: pip install --upgrade ."
-        )
+    check_version(document.get("version"), _VERSION, name)
+    with explaining(name, "a portable model", _REMEDY):
+        return build(document, arrays)
 
 
 def split_group(group: str, values: Mapping[str, Any], arrays: Arrays) -> Document:

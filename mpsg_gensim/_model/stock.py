@@ -2,29 +2,30 @@
 
 import copy
 import logging
-import os
-import re
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
-import smart_open
 from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec
+from gensim.utils import SaveLoad
 
+from mpsg_gensim._io.array_io import is_on_disk
 from mpsg_gensim._io.atomic import StrPath
-from mpsg_gensim._io.storage import read_saved
+from mpsg_gensim._io.kinds import Kind, open_input
+from mpsg_gensim._io.storage import Storable, load_portable, read_saved
 from mpsg_gensim._senses.arrays import word_counts
-from mpsg_gensim._vectors.formats.records import is_number
+from mpsg_gensim._vectors.formats import word2vec
+from mpsg_gensim._vectors.store import copied_attributes, stock_vectors
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
 
-_PICKLE_MARK = b"\x80"
+_Model = TypeVar("_Model", bound=Word2Vec)
+
 _SNIFFED_BYTES = 1 << 16
-_SNIFFED_COLUMNS = 1000
 
 
-def check_is_word2vec(other: Any) -> None:
+def check_is_word2vec(other: object) -> None:
     """Raise `TypeError` for anything else, the subclasses with other input layers included."""
     if not isinstance(other, Word2Vec) or isinstance(other, FastText | Doc2Vec):
         raise TypeError(
@@ -55,41 +56,30 @@ def copy_as_word2vec(model: Word2Vec, without: Collection[str]) -> Word2Vec:
             "pass its wv"
         )
     stock = Word2Vec.__new__(Word2Vec)
-    for name, value in vars(model).items():
-        if name not in ("wv", *without):
-            vars(stock)[name] = (
-                np.array(value) if isinstance(value, np.ndarray) else copy.copy(value)
-            )
+    vars(stock).update(copied_attributes(model, ("wv", *without)))
     stock.random = copy.deepcopy(model.random)  # A shallow copy shares the stream.
-    stock.wv = MultiKeyedVectors._adopt(model.wv)._to_stock()
+    stock.wv = stock_vectors(model.wv)
     return stock
 
 
-def read_source(path: StrPath) -> Word2Vec | KeyedVectors:
-    """A pickled model or pickled vectors, or a word2vec or GloVe file, told apart by content."""
-    with smart_open.open(os.fspath(path), "rb") as file:
-        start = file.read(_SNIFFED_BYTES)
-    if start.startswith(_PICKLE_MARK):
-        return read_saved(path)
-    is_wide_text = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = start.decode("utf-16" if is_wide_text else "utf-8-sig", "replace")
-    lines = filter(None, (line.split() for line in re.split("[\r\n]", text)))
-    header: list[str] = next(lines, [])
-    row: list[str] = next(lines, [])
-    if len(header) != 2 or not all(map(str.isdecimal, header)):
-        return MultiKeyedVectors.load_word2vec_format(path, no_header=True)
-    column = min(int(header[1]), _SNIFFED_COLUMNS)
-    is_text = column < len(row) and is_number(row[column])
-    return MultiKeyedVectors.load_word2vec_format(path, binary=not is_text)
+def read_source(path: StrPath, model_class: type[Storable], mapped: bool = False) -> SaveLoad:
+    """The model or vectors in a file of any format, told apart by content."""
+    with open_input(path) as (kind, file):
+        start, mmap = file.read(_SNIFFED_BYTES), "r" if mapped and is_on_disk(file) else None
+    if kind is Kind.ZIP:
+        return load_portable(model_class, path)
+    if kind is Kind.PICKLE:
+        return read_saved(path, mmap, model_class)
+    return MultiKeyedVectors.load_word2vec_format(path, **word2vec.options_for(start))
 
 
 def train_from_vectors(
-    model_class: Any,
+    model_class: type[_Model],
     vectors: KeyedVectors,
-    sentences: Any,
+    sentences: Iterable[Any] | None,
     corpus_file: Any,
     settings: dict[str, Any],
-) -> Any:
+) -> _Model:
     """A new model on the corpus, in which words that `vectors` knows start from there."""
     if settings.setdefault("vector_size", vectors.vector_size) != vectors.vector_size:
         raise ValueError(
@@ -98,7 +88,7 @@ def train_from_vectors(
     trim_rule, callbacks = settings.pop("trim_rule", None), settings.pop("callbacks", ())
     saving = {name: settings.pop(name) for name in list(settings) if name.startswith("checkpoint")}
     model = model_class(**settings)
-    model._check_corpus_sanity(sentences, corpus_file, passes=model.epochs + 1)
+    model._check_corpus_sanity(sentences, corpus_file, passes=model.epochs + 1)  # gensim's hook
     model.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
     shared = [word for word in model.wv.index_to_key if word in vectors.key_to_index]
     if not shared:

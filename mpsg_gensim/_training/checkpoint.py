@@ -19,7 +19,7 @@ from numpy.lib import format as npy
 
 from mpsg_gensim._base.checks import real_number
 from mpsg_gensim._io.archive import write_archive
-from mpsg_gensim._io.array_io import read_numbers
+from mpsg_gensim._io.array_io import read_array
 from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path, tagged_files
 from mpsg_gensim._senses.arrays import layers
 from mpsg_gensim._training.fingerprint import Fingerprint
@@ -156,7 +156,7 @@ def weights(model: Word2Vec) -> dict[str, np.ndarray]:
 
 def _read(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(f"{name}.npy") as member:
-        return read_numbers(member)
+        return read_array(member)
 
 
 def _read_into(file: IO[bytes], array: np.ndarray) -> None:

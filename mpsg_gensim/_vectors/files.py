@@ -10,11 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mpsg_gensim._corpus.text import Source, read_lines, source_name
+from mpsg_gensim._corpus.text import read_lines
+from mpsg_gensim._io.kinds import Source, source_name
+from mpsg_gensim._io.portable import Arrays, Document
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim._vectors.formats import senses as sense_files
 from mpsg_gensim._vectors.formats import word2vec
-from mpsg_gensim._vectors.store import SenseStore
+from mpsg_gensim._vectors.portable import build_vectors
+from mpsg_gensim._vectors.store import SenseStore, from_rows
 
 logger = logging.getLogger(__name__)
 
@@ -124,7 +127,7 @@ class VectorFiles(SenseStore):
                 sense_files.from_sensegram(fname, keys, vectors, limit, encoding, unicode_errors)
             )
         else:
-            loaded = cls._from_rows(keys, vectors)
+            loaded = from_rows(cls, keys, vectors)
         if fvocab is not None:
             loaded._read_counts(fvocab, senses, encoding, unicode_errors)
         loaded._log_loading("load_word2vec_format", fname, binary=binary, encoding=encoding)
@@ -172,7 +175,7 @@ class VectorFiles(SenseStore):
                 f"dimensions, and these vectors have {self.vector_size}"
             )
         rows = [self.key_to_index[key] for key in keys]
-        self._overwrite(rows, vectors)
+        self.add_vectors(keys, vectors, replace=True)
         locks = getattr(self, "vectors_lockf", np.ones(1, np.float32))
         self.vectors_lockf = np.resize(locks, len(self))  # gensim repeats a short one, too.
         self.vectors_lockf[rows] = lockf
@@ -201,10 +204,15 @@ class VectorFiles(SenseStore):
         return _with_clean_copy(analogies, "utf8", lambda path: evaluate(path, *args, **kwargs))
 
     @classmethod
+    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
+        return build_vectors(cls, document, arrays)
+
+    @classmethod
     def _from_mixture(cls: type[_Self], mixture: sense_files.Mixture) -> _Self:
         words, vectors, table = mixture
-        result = cls._from_rows(words, vectors)
-        result._set_senses(*table)
+        result = from_rows(cls, words, vectors)
+        table.check(len(result), result.vector_size)
+        result.replace_senses(table.most_probable_first())
         return result
 
     def _read_counts(self, fvocab: Source, senses: bool, encoding: str, errors: str) -> None:

@@ -1,18 +1,21 @@
 """The vectors' part of the portable format."""
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from mpsg_gensim._base.checks import check_array
 from mpsg_gensim._io.portable import Arrays, Document, joined_group, split_group
 from mpsg_gensim._vectors.paths import flat_paths, set_paths
+from mpsg_gensim._vectors.store import SenseStore, from_rows
 from mpsg_gensim._vectors.table import SenseTable
+
+_Vectors = TypeVar("_Vectors", bound=SenseStore)
 
 _SENSE_ARRAYS = tuple(f"sense_{field}" for field in SenseTable._fields)
 
 
-def take_vectors_apart(wv: Any) -> tuple[Document, Arrays]:
+def take_vectors_apart(wv: SenseStore) -> tuple[Document, Arrays]:
     """What JSON can hold of the vectors, and their arrays."""
     if len(wv.vectors) != len(wv):
         raise ValueError("some words have no vectors yet; call prepare_weights first")
@@ -30,12 +33,12 @@ def take_vectors_apart(wv: Any) -> tuple[Document, Arrays]:
     return document, arrays
 
 
-def build_vectors(vectors_class: Any, document: Document, arrays: Arrays) -> Any:
+def build_vectors(vectors_class: type[_Vectors], document: Document, arrays: Arrays) -> _Vectors:
     """Just the model's `wv`."""
     words = _checked_words(document["words"])
     shape = len(words), document["settings"]["vector_size"]
     check_array("vectors", arrays["vectors"], np.floating, shape)
-    wv = vectors_class._from_rows(words, arrays["vectors"])
+    wv = from_rows(vectors_class, words, arrays["vectors"])
     if len(wv.key_to_index) < len(words):
         raise ValueError("a word is listed twice")
     wv.replace_senses(SenseTable(*(arrays[name] for name in _SENSE_ARRAYS)))
@@ -52,7 +55,7 @@ def build_vectors(vectors_class: Any, document: Document, arrays: Arrays) -> Any
     return wv
 
 
-def _checked_words(words: Any) -> list[str | int]:
+def _checked_words(words: object) -> list[str | int]:
     if not isinstance(words, list):
         raise TypeError("the words must be a list")
     for word in words:

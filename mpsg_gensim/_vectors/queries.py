@@ -2,25 +2,18 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gensim import matutils
 from gensim.models import KeyedVectors
 
-from mpsg_gensim._sense import Sense, Word, sense_key, split_sense_key
-from mpsg_gensim._vectors.spelling import UnknownKeyError
+from mpsg_gensim._sense import Sense, Word
+from mpsg_gensim._vectors.keys import find, locate
 from mpsg_gensim._vectors.store import SenseStore, fill
 
 Key = Word | Sense
 Neighbours = list[tuple[Any, float]]
-
-
-class Place(NamedTuple):
-    """Where a key's vector is: in a sense row, or without one in the word's row."""
-
-    word: int
-    sense_row: int | None = None
 
 
 class SenseQueries(SenseStore):
@@ -30,44 +23,9 @@ class SenseQueries(SenseStore):
     and `has_index_for` still know only words, as gensim's vocabulary code expects.
     """
 
-    def _find(self, key: Any) -> Place | None:
-        """The place of `key`, or None. A real word wins over a sense key of the same spelling."""
-        if (index := self.get_index(key, -1)) >= 0:
-            return Place(index)
-        if (named := self._named_sense(key)) is None:
-            return None
-        word, sense = named
-        if rows := self.sense_rows(word):
-            return Place(word, rows[sense]) if 0 <= sense < len(rows) else None
-        return Place(word) if sense == 0 else None
-
-    def _named_sense(self, key: Any) -> tuple[int, int] | None:
-        """The word index and sense index that `key` names, if it names a known word."""
-        if isinstance(key, Sense):
-            word, sense = self.key_to_index.get(key.word), key.index
-        elif isinstance(key, str) and (parts := split_sense_key(key)):
-            spelling, sense = parts
-            word = self.key_to_index.get(spelling)
-            if word is None and len(spelling) < 100 and spelling.removeprefix("-").isdecimal():
-                number = int(spelling)
-                word = self.key_to_index.get(number) if str(number) == spelling else None
-        else:
-            return None
-        return None if word is None else (word, sense)
-
-    def _locate(self, key: Any) -> Place:
-        """The place of `key`, or a `KeyError` that helps to correct it."""
-        if (place := self._find(key)) is not None:
-            return place
-        if (named := self._named_sense(key)) is None:
-            raise UnknownKeyError(key, self.key_to_index)
-        word, count = self.index_to_key[named[0]], len(self.sense_rows(named[0]))
-        known = f"the senses {word}#0 to {sense_key(word, count - 1)}" if count else "one sense"
-        raise KeyError(f"Key '{key}' not present: '{word}' has {known}")
-
     def __contains__(self, key: Any) -> bool:
         """Whether `key` is a known word or sense."""
-        return key in self.key_to_index or self._find(key) is not None
+        return key in self.key_to_index or find(self, key) is not None
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
         """The vector of a word or sense, or a matrix for a list of them."""
@@ -79,7 +37,7 @@ class SenseQueries(SenseStore):
         """The read-only vector of a word or sense; of length 1 if `norm` is set."""
         if (index := self.key_to_index.get(key)) is not None:
             vector = self.vectors[index]
-        elif (place := self._locate(key)).sense_row is None:
+        elif (place := locate(self, key)).sense_row is None:
             vector = self.vectors[place.word]
         else:
             vector = self.sense_vectors[place.sense_row]
@@ -98,7 +56,7 @@ class SenseQueries(SenseStore):
     ) -> np.ndarray:
         """The weighted mean of words, senses and vectors, with gensim's arguments."""
         if not ignore_missing:
-            self._words_of(keys)
+            _words_of(self, keys)
         return super().get_mean_vector(keys, weights, pre_normalize, post_normalize, ignore_missing)
 
     def most_similar(
@@ -118,7 +76,7 @@ class SenseQueries(SenseStore):
         """
         if topn is not None and topn < 1:
             return []
-        positive, negative = as_terms(positive), as_terms(negative)
+        positive, negative = _as_terms(positive), _as_terms(negative)
         search = partial(
             super().most_similar,
             clip_start=clip_start,
@@ -126,7 +84,7 @@ class SenseQueries(SenseStore):
             restrict_vocab=restrict_vocab,
             indexer=indexer,
         )
-        keys, weights = weighted(positive, negative)
+        keys, weights = _weighted(positive, negative)
         if all(isinstance(key, np.ndarray) or self.has_index_for(key) for key in keys):
             return search(positive, negative, topn)
         mean = self.get_mean_vector(keys, weights, ignore_missing=False)
@@ -142,7 +100,7 @@ class SenseQueries(SenseStore):
         """The nearest words by Levy and Goldberg's multiplicative rule; terms may be senses."""
         if topn is not None and topn < 1:
             return []
-        positive, negative = as_terms(positive), as_terms(negative)
+        positive, negative = _as_terms(positive), _as_terms(negative)
         vectors = (
             [self.get_vector(term, norm=True) if isinstance(term, Key) else term for term in terms]
             for terms in (positive, negative)
@@ -161,7 +119,7 @@ class SenseQueries(SenseStore):
 
     def closer_than(self, key1: Key, key2: Key) -> list[Any]:
         """The words closer to `key1` than `key2` is, but for the word of `key1` itself."""
-        own, other = self._locate(key1), self._locate(key2)
+        own, other = locate(self, key1), locate(self, key2)
         if own == other:
             return []
         distances = self.distances(key1)
@@ -190,7 +148,7 @@ class SenseQueries(SenseStore):
 
     def _name(self, key: Key) -> str:
         """A string for each vector, for gensim's methods that sort or intern their keys."""
-        place = self._find(key)
+        place = find(self, key)
         return repr(key) if place is None else f"{place.word}:{place.sense_row}"
 
     def _renamed(self, keys: Iterable[Key]) -> tuple[KeyedVectors, dict[str, Key]]:
@@ -201,26 +159,28 @@ class SenseQueries(SenseStore):
             fill(stock, originals, self[originals.values()])
         return stock, originals
 
-    def _words_of(self, keys: Iterable[Any]) -> set[int]:
-        """The word indices of these words and senses, which must be known; vectors have none."""
-        return {self._locate(key).word for key in keys if not isinstance(key, np.ndarray)}
-
     def _without_own_words(
         self, search: Callable[..., Any], keys: Iterable[Any], topn: int | None
     ) -> Any:
         if topn is None:
             return search(topn=None)
-        own = {self.index_to_key[index] for index in self._words_of(keys)}
+        own = {self.index_to_key[index] for index in _words_of(self, keys)}
         return [pair for pair in search(topn=int(topn) + len(own)) if pair[0] not in own][:topn]
 
-    def _query(self, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
-        """The unit vector that a query stands for, and the words that it mentions."""
-        keys, weights = weighted(as_terms(positive), as_terms(negative))
-        own_words = self._words_of(keys)
-        return matutils.unitvec(self.get_mean_vector(keys, weights).astype(np.float32)), own_words
+
+def query_vector(wv: SenseQueries, positive: Any, negative: Any) -> tuple[np.ndarray, set[int]]:
+    """The unit vector that a query stands for, and the words that it mentions."""
+    keys, weights = _weighted(_as_terms(positive), _as_terms(negative))
+    own_words = _words_of(wv, keys)
+    return matutils.unitvec(wv.get_mean_vector(keys, weights).astype(np.float32)), own_words
 
 
-def as_terms(value: Any) -> list[Any]:
+def _words_of(wv: SenseStore, keys: Iterable[Key | np.ndarray]) -> set[int]:
+    """The word indices of these words and senses, which must be known; vectors have none."""
+    return {locate(wv, key).word for key in keys if not isinstance(key, np.ndarray)}
+
+
+def _as_terms(value: Any) -> list[Any]:
     """The `positive` or `negative` argument of a query, as a list."""
     if value is None:
         return []
@@ -229,7 +189,7 @@ def as_terms(value: Any) -> list[Any]:
     return list(value)
 
 
-def weighted(positive: list[Any], negative: list[Any]) -> tuple[list[Any], np.ndarray]:
+def _weighted(positive: list[Any], negative: list[Any]) -> tuple[list[Any], np.ndarray]:
     """Keys and their weights. As in gensim, a `(key, weight)` pair keeps its own sign."""
     pairs = [
         term if isinstance(term, tuple | list) else (term, sign)

@@ -1,20 +1,21 @@
 """The layer of `MultiKeyedVectors` that keeps senses in step with the words' rows."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.utils import SaveLoad
 from numpy.typing import ArrayLike, DTypeLike
 
 from mpsg_gensim._base.checks import check_array
-from mpsg_gensim._io.portable import Arrays, Document
+from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._io.storage import Storable
 from mpsg_gensim._sense import Sense, Word, sense_key
-from mpsg_gensim._vectors.portable import build_vectors
-from mpsg_gensim._vectors.search import SenseNorms, in_sense_order
+from mpsg_gensim._vectors.search import SenseNorms, SenseSearch, in_sense_order
 from mpsg_gensim._vectors.table import SenseTable
+from mpsg_gensim._vectors.unwrap import word_vectors
 
 _Self = TypeVar("_Self", bound="SenseStore")
 
@@ -48,18 +49,6 @@ class SenseStore(Storable, KeyedVectors):
 
     # The table
 
-    def _set_senses(
-        self,
-        offsets: ArrayLike,
-        vectors: ArrayLike,
-        priors: ArrayLike,
-        contexts: ArrayLike | None = None,
-    ) -> None:
-        """Replace all senses with a copy of these, each word's sorted by descending prior."""
-        table = SenseTable.converted(offsets, vectors, priors, contexts)
-        table.check(len(self), self.vector_size)
-        self.replace_senses(table.most_probable_first())
-
     def _forget_norms(self) -> None:
         """Drop all that was derived from the vectors; call it after changing them in place."""
         self.norms = None
@@ -86,14 +75,6 @@ class SenseStore(Storable, KeyedVectors):
         if word_index + 1 >= len(self.sense_offsets):
             return range(0)
         return range(self.sense_offsets[word_index], self.sense_offsets[word_index + 1])
-
-    def _drop_senses(self, word_indices: Sequence[int]) -> None:
-        table = self.sense_table
-        if any(self.sense_rows(index) for index in word_indices):
-            sources = np.arange(len(self))
-            sources[list(word_indices)] = -1
-            table = table.for_words(sources)
-        self.replace_senses(table)
 
     def fill_norms(self, force: bool = False) -> None:
         """Compute the words' `norms`, in blocks: gensim's way needs a copy of all the vectors."""
@@ -161,7 +142,12 @@ class SenseStore(Storable, KeyedVectors):
         if not self.vectors.flags.writeable:
             self.vectors = np.array(self.vectors)
         self.vectors[word_indices] = vectors
-        self._drop_senses(word_indices)
+        table = self.sense_table
+        if any(self.sense_rows(index) for index in word_indices):
+            sources = np.arange(len(self))
+            sources[list(word_indices)] = -1
+            table = table.for_words(sources)
+        self.replace_senses(table)
 
     def resize_vectors(self, seed: int = 0) -> None:
         """Make the arrays match `index_to_key`; new words get a random vector and one sense."""
@@ -186,8 +172,10 @@ class SenseStore(Storable, KeyedVectors):
 
     def unit_normalize_all(self) -> None:
         """Scale every word vector and sense vector to length 1. Training cannot go on after."""
-        self.vectors = _normalized(self.vectors)
-        self.sense_vectors = _normalized(self.sense_vectors)
+        self.vectors, self.sense_vectors = (
+            unit_rows(rows, out=rows if rows.flags.writeable else None)
+            for rows in (self.vectors, self.sense_vectors)
+        )
         self._forget_norms()
         self.fill_norms()
 
@@ -219,21 +207,10 @@ class SenseStore(Storable, KeyedVectors):
         return space
 
     @classmethod
-    def _from_rows(cls: type[_Self], keys: Iterable[Any], vectors: np.ndarray) -> _Self:
-        """Distinct words with one sense each, counted by rank as in gensim's readers."""
-        result = cls(vectors.shape[1], dtype=vectors.dtype)
-        fill(result, keys, vectors)
-        result.replace_senses()
-        return result
-
-    @classmethod
-    def _adopt(cls: type[_Self], other: Any) -> _Self:
+    def _adopt(cls: type[_Self], other: SaveLoad) -> _Self:
         """Vectors that share the arrays of `other`, or of a model's `wv`."""
-        source = getattr(other, "__dict__", {}).get("wv", other)
-        if isinstance(source, cls):
+        if isinstance(source := word_vectors(other), cls):
             return source
-        if not isinstance(source, KeyedVectors):
-            raise TypeError(f"it holds a {type(other).__name__}, which has no word vectors")
         adopted = cls.__new__(cls)
         for name, value in vars(source).items():
             # A word added to a shared vocabulary would have no row in `source`.
@@ -242,20 +219,6 @@ class SenseStore(Storable, KeyedVectors):
             adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
             adopted.replace_senses()
         return adopted
-
-    @classmethod
-    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
-        return build_vectors(cls, document, arrays)
-
-    def _to_stock(self) -> KeyedVectors:
-        """An independent plain `KeyedVectors` of the words, which loads without this package."""
-        stock = KeyedVectors(self.vector_size)
-        for name, value in vars(self).items():
-            if name not in (*_TABLE_ATTRIBUTES, *self._not_saved):
-                is_array = isinstance(value, np.ndarray)
-                vars(stock)[name] = np.array(value) if is_array else copy.copy(value)
-        stock.expandos = {name: np.array(values) for name, values in self.expandos.items()}
-        return stock
 
     def _prepare_save(self) -> None:
         # Programs written for gensim grow and trim the vocabulary by assigning to attributes.
@@ -279,17 +242,46 @@ class SenseStore(Storable, KeyedVectors):
         table.check(len(self), self.vector_size)
 
 
-def fill(target: KeyedVectors, keys: Iterable[Any], vectors: np.ndarray) -> None:
+def from_rows(cls: type[_Self], keys: Iterable[Word], vectors: np.ndarray) -> _Self:
+    """Distinct words with one sense each, counted by rank as in gensim's readers."""
+    result = cls(vectors.shape[1], dtype=vectors.dtype)
+    fill(result, keys, vectors)
+    result.replace_senses()
+    return result
+
+
+def stock_vectors(wv: KeyedVectors) -> KeyedVectors:
+    """An independent plain `KeyedVectors` of the words, which loads without this package."""
+    stock = KeyedVectors(wv.vector_size)
+    vars(stock).update(copied_attributes(wv, (*_TABLE_ATTRIBUTES, *SenseStore._not_saved)))
+    stock.expandos = {name: np.array(values) for name, values in wv.expandos.items()}
+    return stock
+
+
+def copied_attributes(owner: object, without: Collection[str]) -> dict[str, Any]:
+    """A shallow copy of each attribute but the named ones; a mapped array is read."""
+    return {
+        name: np.array(value) if isinstance(value, np.ndarray) else copy.copy(value)
+        for name, value in vars(owner).items()
+        if name not in without
+    }
+
+
+def sense_search(wv: SenseStore, restrict_vocab: int | None) -> SenseSearch:
+    """A search among the senses of all words, or of the first so many."""
+    wv.fill_norms()
+    assert wv.norms is not None
+    table = wv.sense_table
+    # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
+    if wv._sense_norms is None or wv._sense_norms.source is not wv.norms:
+        wv._sense_norms = SenseNorms.of(wv.vectors, wv.norms, table)
+    return SenseSearch(wv.vectors[: restrict_vocab or None], table, wv._sense_norms)
+
+
+def fill(target: KeyedVectors, keys: Iterable[Word], vectors: np.ndarray) -> None:
     """Give empty `KeyedVectors` these distinct keys and their vectors, without a copy."""
     target.index_to_key = list(keys)
     target.key_to_index = {key: index for index, key in enumerate(target.index_to_key)}
     target.next_index = len(vectors)
     target.vectors = vectors
     target.expandos["count"] = np.arange(len(vectors), 0, -1, dtype=np.int64)
-
-
-def _normalized(vectors: np.ndarray) -> np.ndarray:
-    """Unit-length rows, in place unless the array is mapped read-only. Zero rows stay zero."""
-    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-    norms[norms == 0] = 1
-    return np.divide(vectors, norms, out=vectors if vectors.flags.writeable else None)

@@ -7,57 +7,39 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import smart_open
 from gensim.models import Doc2Vec, FastText, Word2Vec
 
 from mpsg_gensim._corpus.sources import find_sources
-from mpsg_gensim._io.atomic import compression_of, local_path, replaceable_file
-from mpsg_gensim._io.kinds import Source
-from mpsg_gensim._io.storage import read_saved
-from mpsg_gensim._model import stock as _stock
-from mpsg_gensim.analysis._inputs import vectors_of
+from mpsg_gensim._io.atomic import local_path, replaceable_file
+from mpsg_gensim._io.kinds import Kind, Source, open_input
+from mpsg_gensim._io.storage import accept
+from mpsg_gensim._model.stock import read_source
 from mpsg_gensim.cli._console import shows_progress
 from mpsg_gensim.cli._parser import Arguments
 from mpsg_gensim.cli._progress import reading_bar
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
-
-_ZIP_MARK, _PICKLE_MARK = b"PK\x03\x04", b"\x80"
 
 
 def load(path: str) -> MultiPrototypeWord2Vec | MultiKeyedVectors:
     """A model or vectors in any format that we read, recognised by content."""
     if (local := local_path(path)) and not local.is_file():
         raise FileNotFoundError(f"there is no model file {path}; 'mpsg train' makes one")
-    saved = _read(path)
-    if isinstance(saved, FastText | Doc2Vec):
-        saved = saved.wv
-    kind: Any = MultiPrototypeWord2Vec if isinstance(saved, Word2Vec) else MultiKeyedVectors
     try:
-        loaded = saved if isinstance(saved, kind) else kind._adopt(saved)
-        vectors_of(loaded)._check_loaded()
-        loaded._check_loaded()
-    except (AttributeError, TypeError, ValueError) as error:
-        raise ValueError(f"cannot use {path}: {error}") from error
-    if not len(vectors_of(loaded)):
-        raise ValueError(f"{path} has no words; it was saved before it was trained")
-    return loaded
-
-
-def _read(path: str) -> Any:
-    with smart_open.open(path, "rb") as file:
-        start = file.read(len(_ZIP_MARK))
-    if start == _ZIP_MARK:
-        return MultiPrototypeWord2Vec.load_portable(path)
-    if start.startswith(_PICKLE_MARK):
-        return read_saved(path, "r" if local_path(path) and not compression_of(path) else None)
-    try:
-        return _stock.read_source(path)
+        saved = read_source(path, MultiPrototypeWord2Vec, mapped=True)
     except (ValueError, EOFError) as error:
+        with open_input(path) as (kind, _):
+            if kind is not Kind.PLAIN:
+                raise
         raise ValueError(
             f"{path} is neither a saved model nor a file of vectors; 'mpsg train' makes a model "
             f"from text. As vectors: {error}"
         ) from error
+    is_model = isinstance(saved, Word2Vec) and not isinstance(saved, FastText | Doc2Vec)
+    loaded = accept(MultiPrototypeWord2Vec if is_model else MultiKeyedVectors, saved, path)
+    if not len(vectors_of(loaded)):
+        raise ValueError(f"{path} has no words; it was saved before it was trained")
+    return loaded
 
 
 def load_model(path: str) -> MultiPrototypeWord2Vec:
@@ -87,7 +69,7 @@ def reading(names: Sequence[str] | None, arguments: Arguments) -> Iterator[list[
         yield sources
 
 
-def check_output(path: str, inputs: Iterable[Any] = ()) -> None:
+def check_output(path: str, inputs: Iterable[Source | None] = ()) -> None:
     """Fail now, and not after the work, if `path` cannot be written or is one of the inputs."""
     if (local := local_path(path)) is None:
         return

@@ -83,8 +83,8 @@ def info(arguments: Arguments) -> None:
     """Show a model's size and settings."""
     import numpy as np
 
-    from mpsg_gensim.analysis._inputs import vectors_of
     from mpsg_gensim.cli import _files
+    from mpsg_gensim.keyedvectors import vectors_of
 
     model = _files.load(arguments.model)
     wv = vectors_of(model)
@@ -144,8 +144,9 @@ def evaluate(arguments: Arguments) -> None:
 def export(arguments: Arguments) -> None:
     """Write a model in another tool's format."""
     from mpsg_gensim._io.atomic import atomic_write
-    from mpsg_gensim.analysis._inputs import vectors_of
+    from mpsg_gensim._vectors.store import stock_vectors
     from mpsg_gensim.cli import _files
+    from mpsg_gensim.keyedvectors import vectors_of
 
     path = arguments.output
     chosen = arguments.format or _format_of(path)
@@ -158,7 +159,7 @@ def export(arguments: Arguments) -> None:
         _files.load_model(arguments.model).save_portable(path)
     elif chosen == "gensim":
         model = _files.load(arguments.model)
-        stock = model.to_word2vec() if hasattr(model, "wv") else vectors_of(model)._to_stock()
+        stock = model.to_word2vec() if hasattr(model, "wv") else stock_vectors(model)
         with atomic_write(path) as file:  # gensim's own writing is not all-or-nothing.
             stock.save(file)
     elif chosen == "projector":

@@ -12,6 +12,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._vectors.keys import locate
 from mpsg_gensim.analysis import SenseDescription, ambiguous_words, describe_senses
 from mpsg_gensim.analysis._inputs import Model, vectors_of
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
@@ -58,5 +59,5 @@ def page_content(model: Model, corpus_file: Any, topn: int, encoding: str | None
 
 
 def _word_and_sense(wv: MultiKeyedVectors, key: str) -> tuple[Any, int]:
-    word, row = wv._locate(key)
+    word, row = locate(wv, key)
     return wv.index_to_key[word], 0 if row is None else row - int(wv.sense_offsets[word])

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from gensim.models import Word2Vec
 from planted import planted_corpus, sense_of, topic_words
+from sample_vectors import set_senses
 from scipy.stats import chi2_contingency
 
 from mpsg_gensim import MultiKeyedVectors
@@ -41,7 +42,7 @@ def test_ambiguity_needs_different_neighbors_a_fair_share_and_evidence():
     assert ambiguous_words(wv) == []
     priors = np.array([0.5, 0.5, 0.99, 0.01, 0.5, 0.5, 0.5, 0.5], np.float32)
     offsets = np.minimum(2 * np.arange(len(words) + 1), 8)
-    wv._set_senses(offsets, np.array([a, b, a, b, a, b, a, a + 0.1 * b]), priors)
+    set_senses(wv, offsets, np.array([a, b, a, b, a, b, a, a + 0.1 * b]), priors)
     assert [word for word, _ in ambiguous_words(wv)] == ["clear", "rare", "skewed", "alike"]
 
 

@@ -27,6 +27,7 @@ import atheris
 with atheris.instrument_imports(include=["mpsg_gensim"], enable_loader_override=False):
     from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
     from mpsg_gensim._corpus.corpus import END, open_corpus
+    from mpsg_gensim._io.kinds import Kind, open_input
     from mpsg_gensim._model.stock import read_source
     from mpsg_gensim.evaluation import read_dataset
 
@@ -58,8 +59,9 @@ def word2vec(data, folder):
     for options in {}, {"binary": True}, {"no_header": True}:
         with suppress(ValueError):
             MultiKeyedVectors.load_word2vec_format(path, **options)._check_loaded()
-    if not data.startswith(b"\x80"):  # The mark of a pickle.
-        read_source(path)
+    with open_input(path) as (kind, _):
+        if kind is not Kind.PICKLE:  # Which could run any code.
+            read_source(path, MultiPrototypeWord2Vec)
 
 
 def senses(data, folder):

@@ -23,8 +23,9 @@ from gensim.test.utils import common_texts, datapath
 from sample_vectors import assert_same, sample_vectors
 
 from mpsg_gensim import MultiKeyedVectors
-from mpsg_gensim._io import _storage, array_io
-from mpsg_gensim._io.storage import atomic_write
+from mpsg_gensim._io import array_io, pickles
+from mpsg_gensim._io.atomic import atomic_write
+from mpsg_gensim._vectors.store import stock_vectors
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
 load = MultiKeyedVectors.load
@@ -301,7 +302,7 @@ def test_a_false_array_header_allocates_nothing(path, opener):
     with opener(path, "wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
     with opener(path, "rb") as file, pytest.raises(EOFError, match="ends after 0"):
-        array_io.read_array(file, header["shape"], "<f4", None)
+        array_io.read_array(file, (header["shape"], "<f4"))
 
 
 @pytest.mark.parametrize(
@@ -332,7 +333,7 @@ def test_a_vocabulary_trimmed_by_hand_is_saved_whole(wv, path):
 
 def test_a_newer_format(wv, path, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr(_storage, "FORMAT_VERSION", 2)
+        patched.setattr(pickles, "FORMAT_VERSION", 2)
         wv.save(path)
     with pytest.raises(ValueError, match=r"format version 2.*pip install --upgrade"):
         load(path)
@@ -376,7 +377,7 @@ def test_files_of_old_gensim_versions(name, path):
 
 def test_the_stock_copy_is_independent_and_names_nothing_of_ours(wv):
     wv.most_similar_senses("bank")
-    stock = wv._to_stock()
+    stock = stock_vectors(wv)
     assert b"mpsg" not in pickle.dumps(stock)
     assert np.array_equal(stock["bank"], wv["bank"])
     stock["bank"] = stock["new"] = np.ones(WIDE)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from sample_vectors import PRIORS, sample_vectors
 
 from mpsg_gensim import MultiKeyedVectors
+from mpsg_gensim._vectors.store import stock_vectors
 
 load = MultiKeyedVectors.load_word2vec_format
 load_dmtk = MultiKeyedVectors.load_dmtk_format
@@ -51,7 +52,7 @@ def path(tmp_path):
 @both_modes
 def test_we_write_what_gensim_writes(wv, tmp_path, binary):
     wv.set_vecattr("money", "count", 700)
-    for name, writer in [("ours", wv), ("stock", wv._to_stock())]:
+    for name, writer in [("ours", wv), ("stock", stock_vectors(wv))]:
         files = str(tmp_path / name), str(tmp_path / f"{name}.vocab")
         writer.save_word2vec_format(*files, binary, total_vec=14)
         writer.save_word2vec_format(*files, binary, write_header=False, prefix="*", append=True)
@@ -240,6 +241,6 @@ def test_benchmark_files_as_people_save_them(wv, path, form):
     analogies = ": section\nbank river cell money\n"
     for method, text in [("evaluate_word_pairs", pairs), ("evaluate_word_analogies", analogies)]:
         path.write_text(text)
-        expected = getattr(wv._to_stock(), method)(str(path))
+        expected = getattr(stock_vectors(wv), method)(str(path))
         path.write_bytes(AS_PEOPLE_SAVE[form](text))
         assert getattr(wv, method)(path) == expected

@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
-from sample_vectors import PRIORS, sample_vectors
+from sample_vectors import PRIORS, sample_vectors, set_senses
 
 from mpsg_gensim import MultiKeyedVectors
+from mpsg_gensim._vectors.store import stock_vectors
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def assert_same_ranking(actual, expected):
 
 def test_senses_are_sorted_and_ties_keep_their_order():
     wv = sample_vectors({"a": [], "b": []}, vector_size=1)
-    wv._set_senses([0, 0, 3], [[1], [2], [3]], [0.25, 0.5, 0.25], [[10], [20], [30]])
+    set_senses(wv, [0, 0, 3], [[1], [2], [3]], [0.25, 0.5, 0.25], [[10], [20], [30]])
     found = [(s.key, s.word, s.index, s.prior, s.vector[0]) for s in wv.senses("b")]
     assert found == [("b#0", "b", 0, 0.5, 2), ("b#1", "b", 1, 0.25, 1), ("b#2", "b", 2, 0.25, 3)]
     assert wv.sense_contexts.tolist() == [[20], [10], [30]]
@@ -47,7 +48,7 @@ def test_senses_are_sorted_and_ties_keep_their_order():
 def test_a_bad_table_is_refused(offsets, width, priors, culprit):
     wv = sample_vectors({"a": [0.5, 0.5], "b": []}, vector_size=1)
     with pytest.raises(ValueError, match=culprit):
-        wv._set_senses(offsets, np.ones((2, width)), priors)
+        set_senses(wv, offsets, np.ones((2, width)), priors)
     assert len(wv.senses("a")) == 2
 
 
@@ -107,7 +108,7 @@ def sense(request, wv):
 @pytest.fixture
 def stock(wv):
     """gensim's vectors, with the sense bank#1 as one more word."""
-    stock = wv._to_stock()
+    stock = stock_vectors(wv)
     stock.add_vectors(["SENSE"], [wv.sense_vectors[1]])
     return stock
 

@@ -10,6 +10,7 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from sample_vectors import set_senses
 
 from mpsg_gensim import MultiKeyedVectors
 
@@ -59,7 +60,8 @@ class Vectors(RuleBasedStateMachine):
             senses = [(prior, self.random(SIZE), self.random(2)) for prior in priors]
             self.expected[word].senses = sorted(senses, key=lambda sense: -sense[0])
             rows += senses
-        self.wv._set_senses(
+        set_senses(
+            self.wv,
             np.cumsum([0, *counts]),
             np.reshape([row[1] for row in rows], (-1, SIZE)),
             [row[0] for row in rows],

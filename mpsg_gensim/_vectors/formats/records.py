@@ -9,18 +9,14 @@ from contextlib import closing, contextmanager
 from typing import IO
 
 import numpy as np
-import smart_open
 from numpy.typing import DTypeLike
 
-from mpsg_gensim._corpus.text import Source, read_lines, source_name
+from mpsg_gensim._corpus.text import read_lines
+from mpsg_gensim._io.kinds import DamagedError, Source, open_input, source_name
 
 _CHUNK_BYTES = 1 << 16
 _BLANKS = re.compile(r"[ \t]+")  # Not str.split: a word may hold a non-breaking space.
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-
-
-class TruncatedFileError(EOFError, ValueError):
-    """A file holds less than its header says. gensim raises `EOFError` for that."""
 
 
 class Records:
@@ -36,9 +32,9 @@ class Records:
         """An error at the current position."""
         return ValueError(f"{self.where()}: {problem}")
 
-    def truncated(self) -> TruncatedFileError:
+    def truncated(self) -> DamagedError:
         """The error for a file that ends too soon."""
-        return TruncatedFileError(
+        return DamagedError(
             f"{self.where()}: unexpected end of input; the file is empty or cut short, or the "
             "counts in its header are wrong. Copy or download it again."
         )
@@ -153,14 +149,7 @@ class BinaryRecords(Records):
         return taken
 
     def _fill(self) -> bool:
-        try:
-            chunk = self._file.read(_CHUNK_BYTES)
-        except EOFError:
-            raise self.truncated() from None
-        except Exception as error:  # Each decompressor has its own kind.
-            if getattr(error, "errno", None):
-                raise
-            raise self.error(f"cannot be read ({error}); copy or download it again") from error
+        chunk = self._file.read(_CHUNK_BYTES)
         self._buffer += chunk
         return bool(chunk)
 
@@ -195,12 +184,8 @@ def open_text(
 @contextmanager
 def open_binary(source: Source, encoding: str, errors: str) -> Iterator[BinaryRecords]:
     """Open a binary file; the encoding is that of its words."""
-    name = source_name(source)
-    if hasattr(source, "read"):
-        yield BinaryRecords(name, source, encoding, errors)  # type: ignore[arg-type]
-    else:
-        with smart_open.open(name, "rb") as file:
-            yield BinaryRecords(name, file, encoding, errors)
+    with open_input(source) as (_, file):
+        yield BinaryRecords(source_name(source), file, encoding, errors)
 
 
 def split_fields(line: str) -> list[str]:

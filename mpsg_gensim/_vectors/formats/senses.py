@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from mpsg_gensim._corpus.text import Source, source_name
+from mpsg_gensim._io.kinds import Source, source_name
 from mpsg_gensim._sense import split_sense_key
 from mpsg_gensim._vectors.formats import word2vec
 from mpsg_gensim._vectors.formats.records import (

@@ -13,8 +13,8 @@ import numpy as np
 import smart_open
 from numpy.typing import DTypeLike
 
-from mpsg_gensim._corpus.text import Source
 from mpsg_gensim._io.atomic import atomic_write, local_path, replaceable_file
+from mpsg_gensim._io.kinds import Source
 from mpsg_gensim._vectors.formats.records import (
     Records,
     Rows,
@@ -73,6 +73,19 @@ def read(
     return result
 
 
+def options_for(start: bytes) -> dict[str, Any]:
+    """The arguments that `read` needs for a file that begins so."""
+    is_wide_text = start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = start.decode("utf-16" if is_wide_text else "utf-8-sig", "replace")
+    lines = filter(None, (line.split() for line in re.split("[\r\n]", text)))
+    header: list[str] = next(lines, [])
+    row: list[str] = next(lines, [])
+    if len(header) != 2 or not all(map(str.isdecimal, header)):
+        return {"no_header": True}
+    column = min(int(header[1]), 1000)
+    return {"binary": not (column < len(row) and is_number(row[column]))}
+
+
 def read_values(source: Source, meaning: str, encoding: str, errors: str) -> dict[str, float]:
     """A key and a non-negative number a line: gensim's vocabulary file, SenseGram's inventory."""
     values: dict[str, float] = {}
@@ -127,7 +140,7 @@ def _collect(
     return list(keys), vectors.matrix(width)
 
 
-def encode_keys(keys: Iterable[Any], prefix: str) -> list[bytes]:
+def encode_keys(keys: Iterable[object], prefix: str) -> list[bytes]:
     """The keys as they are written; raises `ValueError` for one that could not be read back."""
     names = [f"{prefix}{key}" for key in keys]
     if culprits := [name for name in names if _SEPARATORS.search(name)]:

@@ -1,0 +1,52 @@
+"""Finding the row that a word, a sense key or a `Sense` stands for."""
+
+from typing import Any, NamedTuple
+
+from mpsg_gensim._sense import Sense, sense_key, split_sense_key
+from mpsg_gensim._vectors.spelling import UnknownKeyError
+from mpsg_gensim._vectors.store import SenseStore
+
+
+class Place(NamedTuple):
+    """Where a key's vector is: in a sense row, or without one in the word's row."""
+
+    word: int
+    sense_row: int | None = None
+
+
+def find(wv: SenseStore, key: Any) -> Place | None:
+    """The place of `key`, or None. A real word wins over a sense key of the same spelling."""
+    if (index := wv.get_index(key, -1)) >= 0:
+        return Place(index)
+    if (named := named_sense(wv, key)) is None:
+        return None
+    word, sense = named
+    if rows := wv.sense_rows(word):
+        return Place(word, rows[sense]) if 0 <= sense < len(rows) else None
+    return Place(word) if sense == 0 else None
+
+
+def named_sense(wv: SenseStore, key: Any) -> tuple[int, int] | None:
+    """The word index and sense index that `key` names, if it names a known word."""
+    if isinstance(key, Sense):
+        word, sense = wv.key_to_index.get(key.word), key.index
+    elif isinstance(key, str) and (parts := split_sense_key(key)):
+        spelling, sense = parts
+        word = wv.key_to_index.get(spelling)
+        if word is None and len(spelling) < 100 and spelling.removeprefix("-").isdecimal():
+            number = int(spelling)
+            word = wv.key_to_index.get(number) if str(number) == spelling else None
+    else:
+        return None
+    return None if word is None else (word, sense)
+
+
+def locate(wv: SenseStore, key: Any) -> Place:
+    """The place of `key`, or a `KeyError` that helps to correct it."""
+    if (place := find(wv, key)) is not None:
+        return place
+    if (named := named_sense(wv, key)) is None:
+        raise UnknownKeyError(key, wv.key_to_index)
+    word, count = wv.index_to_key[named[0]], len(wv.sense_rows(named[0]))
+    known = f"the senses {word}#0 to {sense_key(word, count - 1)}" if count else "one sense"
+    raise KeyError(f"Key '{key}' not present: '{word}' has {known}")
