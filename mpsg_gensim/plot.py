@@ -20,6 +20,7 @@ except ImportError as error:
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._vectors.keys import named_sense
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
+from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __all__ = ["plot_senses"]
 
@@ -33,7 +34,13 @@ _GAP = np.array([9, 3])  # Beside and below a label, in points; close words woul
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" in a word is no formula.
 
 
-def plot_senses(model_or_wv: Any, word: Any, *, topn: int = 8, ax: Axes | None = None) -> Axes:
+def plot_senses(
+    model_or_wv: MultiPrototypeWord2Vec | MultiKeyedVectors,
+    word: Any,
+    *,
+    topn: int = 8,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw each sense of `word` as a disc whose area is its prior, among its nearest words.
 
     Distances on the page approximate those between the vectors; the axes have no meaning.

@@ -19,9 +19,16 @@ from mpsg_gensim.analysis._descriptions import (
     SenseDescription,
     WordDescription,
 )
-from mpsg_gensim.analysis._inputs import Model, known_words, tagged_passages, vectors_of
+from mpsg_gensim.analysis._inputs import (
+    Model,
+    known_words,
+    tagged_passages,
+    vectors_of,
+    whole_model,
+)
 from mpsg_gensim.analysis._snippets import Snippets, Use
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _FAMILIAR_WORDS = 30_000
 # Senses share one budget of sampled uses, within these limits for each.
@@ -69,6 +76,7 @@ def describe_senses(
     if sentences is None and corpus_file is None:
         return described
 
+    model = whole_model(model)
     passages = tagged_passages(model, senses, sentences, corpus_file, encoding)
     evidence = _Evidence(model, senses, examples)
     evidence.read(passages)
@@ -113,7 +121,9 @@ class _Sample:
 class _Evidence:
     """How the senses of some words are used in a corpus."""
 
-    def __init__(self, model: Any, senses: dict[Any, list[Sense]], examples: int) -> None:
+    def __init__(
+        self, model: MultiPrototypeWord2Vec, senses: dict[Any, list[Sense]], examples: int
+    ) -> None:
         self._model, self._examples = model, examples
         self._snippets = Snippets(model.tokenize)
         # By word, then by what `tag` writes for the sense.

@@ -9,7 +9,13 @@ import numpy as np
 from scipy.special import xlogy
 
 from mpsg_gensim._sense import sense_key
-from mpsg_gensim.analysis._inputs import Model, known_words, tagged_passages, vectors_of
+from mpsg_gensim.analysis._inputs import (
+    Model,
+    known_words,
+    tagged_passages,
+    vectors_of,
+    whole_model,
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ def sense_frequencies(
         chosen = [wv.index_to_key[at] for at in np.flatnonzero(np.diff(wv.sense_table.offsets))]
     else:
         chosen = known_words(wv, words)
-    wanted = frozenset(chosen)
+    model, wanted = whole_model(model), frozenset(chosen)
     # With the token, since the text itself may hold something spelt like a sense key.
     uses: Counter[tuple[Any, Any]] = Counter()
     for passage, tags in tagged_passages(model, wanted, sentences, corpus_file, encoding):

@@ -30,12 +30,21 @@ def known_words(wv: MultiKeyedVectors, words: Any) -> list[Any]:
     return list(dict.fromkeys(wv.senses(word)[0].word for word in ([words] if is_one else words)))
 
 
-def tagged_passages(
-    model: Model, words: Iterable[Any], sentences: Any, corpus_file: Any, encoding: str | None
-) -> Iterator[tuple[Passage, list[Any]]]:
-    """Each passage that holds one of `words`, with its tokens as `model.tag` returns them."""
+def whole_model(model: Model) -> MultiPrototypeWord2Vec:
+    """The model itself, which it takes to read a context."""
     if not isinstance(model, MultiPrototypeWord2Vec):
         raise TypeError("reading senses in a corpus needs the whole model, not just its wv")
+    return model
+
+
+def tagged_passages(
+    model: MultiPrototypeWord2Vec,
+    words: Iterable[Any],
+    sentences: Any,
+    corpus_file: Any,
+    encoding: str | None,
+) -> Iterator[tuple[Passage, list[Any]]]:
+    """Each passage that holds one of `words`, with its tokens as `model.tag` returns them."""
     wanted = frozenset(words)
     reading = {"encoding": encoding or model.encoding, "tokenizer": model.tokenizer}
     passages = open_corpus(sentences, corpus_file, passes=1, **reading).passages()

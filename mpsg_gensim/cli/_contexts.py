@@ -1,14 +1,19 @@
 """`mpsg disambiguate` and `mpsg tag`: senses in running text."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpsg_gensim.cli._console import json_line, show, show_json
 from mpsg_gensim.cli._parser import Arguments, Parser
-from mpsg_gensim.cli._senses import gloss, vocabulary_key
+from mpsg_gensim.cli._senses import gloss, is_ambiguous, vocabulary_key
+
+if TYPE_CHECKING:
+    from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _LONGEST_LINE = 1 << 20
 _MARKED_WORD = re.compile(r"\[([^\s\[\]]+)\]")
@@ -59,7 +64,7 @@ def disambiguate(arguments: Arguments) -> None:
         tokens, marked = (model.tokenize(line), []) if from_input else _read_marks(model, line)
         positions = sorted({*marked, *(at for at, token in enumerate(tokens) if token in words)})
         if not (words or marked):
-            positions = [at for at, token in enumerate(tokens) if _is_ambiguous(model.wv, token)]
+            positions = [at for at, token in enumerate(tokens) if is_ambiguous(model.wv, token)]
         elif not (positions or from_input):
             raise ValueError(f"{' or '.join(map(repr, words))} is not among the tokens {tokens}")
         readings = [_reading(model, tokens, position) for position in positions]
@@ -70,7 +75,7 @@ def disambiguate(arguments: Arguments) -> None:
         sys.stdout.flush()
 
 
-def _read_marks(model: Any, text: str) -> tuple[list[str], list[int]]:
+def _read_marks(model: MultiPrototypeWord2Vec, text: str) -> tuple[list[str], list[int]]:
     """The tokens of a text, and the positions of those in brackets."""
     first, *parts = _MARKED_WORD.split(text)
     tokens: list[str] = model.tokenize(first)
@@ -83,11 +88,7 @@ def _read_marks(model: Any, text: str) -> tuple[list[str], list[int]]:
     return tokens, marked
 
 
-def _is_ambiguous(wv: Any, token: str) -> bool:
-    return token in wv.key_to_index and len(wv.senses(token)) > 1
-
-
-def _reading(model: Any, tokens: list[str], position: int) -> dict[str, Any]:
+def _reading(model: MultiPrototypeWord2Vec, tokens: list[str], position: int) -> dict[str, Any]:
     posterior = model.disambiguate(tokens, position)
     keys = [sense.key for sense in model.wv.senses(tokens[position])]
     return {
@@ -98,7 +99,9 @@ def _reading(model: Any, tokens: list[str], position: int) -> dict[str, Any]:
     }
 
 
-def _show_readings(model: Any, tokens: list[str], readings: list[dict[str, Any]]) -> None:
+def _show_readings(
+    model: MultiPrototypeWord2Vec, tokens: list[str], readings: list[dict[str, Any]]
+) -> None:
     from mpsg_gensim.analysis import describe_senses
 
     chosen = {reading["position"]: reading["sense"] for reading in readings}
@@ -140,7 +143,7 @@ def tag(arguments: Arguments) -> None:
                     file.flush()
 
 
-def _tagged(model: Any, text: str, as_json: bool) -> str:
+def _tagged(model: MultiPrototypeWord2Vec, text: str, as_json: bool) -> str:
     lines = model.tag(map(model.tokenize, text.removesuffix("\n").split("\n")))
     ending = "\n" if text.endswith("\n") else " "
     return "\n".join(map(json_line if as_json else " ".join, lines)) + ending

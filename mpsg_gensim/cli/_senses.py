@@ -1,10 +1,17 @@
 """`mpsg senses` and `mpsg neighbors`: what a model has learnt about words."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpsg_gensim.cli._console import note, show, show_json
 from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
+
+if TYPE_CHECKING:
+    from mpsg_gensim.analysis import SenseDescription
+    from mpsg_gensim.analysis._inputs import Model
+    from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _LISTED_WORDS = 20
 _NEIGHBORS_IN_A_LIST = 3
@@ -101,7 +108,7 @@ def senses(arguments: Arguments) -> None:
             show(f"{word!s:<{width}}  {' | '.join(glosses)}")
 
 
-def _compare(model: Any, words: list[str], topn: int | None, arguments: Arguments) -> None:
+def _compare(model: Model, words: list[str], topn: int | None, arguments: Arguments) -> None:
     from mpsg_gensim import analysis
     from mpsg_gensim.cli import _files
 
@@ -129,7 +136,7 @@ def _compare(model: Any, words: list[str], topn: int | None, arguments: Argument
             show(f"{row}  {gloss(sense)}")
 
 
-def gloss(sense: Any) -> str:
+def gloss(sense: SenseDescription) -> str:
     """A few neighbours, as a name for a sense."""
     from mpsg_gensim._sense import split_sense_key
 
@@ -153,8 +160,7 @@ def neighbors(arguments: Arguments) -> None:
         if arguments.words:
             found[key] = wv.most_similar(key, topn=limits[0], restrict_vocab=limits[1])
             continue
-        is_ambiguous_word = key in wv.key_to_index and len(wv.senses(key)) > 1
-        for query in wv.senses(key) if is_ambiguous_word else [key]:
+        for query in wv.senses(key) if is_ambiguous(wv, key) else [key]:
             nearest = wv.most_similar_senses(query, None, *limits)
             found[str(query)] = [(readable_key(wv, other), cosine) for other, cosine in nearest]
     if arguments.json:
@@ -165,7 +171,12 @@ def neighbors(arguments: Arguments) -> None:
             show(f"{query}\t{other}\t{cosine:.3f}")
 
 
-def vocabulary_key(model: Any, typed: str) -> str:
+def is_ambiguous(wv: MultiKeyedVectors, token: str) -> bool:
+    """Whether `token` is a word with several senses."""
+    return token in wv.key_to_index and len(wv.senses(token)) > 1
+
+
+def vocabulary_key(model: Model, typed: str) -> str:
     """A word or sense key as the model spells it; `KeyError` suggests others if it has none."""
     from mpsg_gensim._sense import sense_key, split_sense_key
     from mpsg_gensim.analysis._inputs import vectors_of

@@ -18,6 +18,7 @@ from mpsg_gensim import distributed
 from mpsg_gensim._corpus.text import read_runs
 from mpsg_gensim._io.atomic import atomic_write, replaceable_file
 from mpsg_gensim._io.kinds import Source
+from mpsg_gensim.analysis._inputs import Model
 from mpsg_gensim.cli import _console, _files
 from mpsg_gensim.cli._parser import Arguments
 from mpsg_gensim.cli._progress import TrainingBars
@@ -95,13 +96,15 @@ def _outputs(arguments: Arguments) -> tuple[str, set[str]]:
     return model_path, {arguments.output, model_path, arguments.save_vocab} - {None}
 
 
-def _fit(source: Any, files: list[Source], settings: dict[str, Any]) -> MultiPrototypeWord2Vec:
+def _fit(
+    source: Model | None, files: list[Source], settings: dict[str, Any]
+) -> MultiPrototypeWord2Vec:
     if source is None:
         return MultiPrototypeWord2Vec(corpus_file=files, **settings)
     return MultiPrototypeWord2Vec.from_word2vec(source, corpus_file=files, **settings)
 
 
-def _starting_point(path: str | None, settings: dict[str, Any]) -> Any:
+def _starting_point(path: str | None, settings: dict[str, Any]) -> Model | None:
     """What `--from` names. A model's way of reading text carries over into `settings`."""
     if path is None:
         return None

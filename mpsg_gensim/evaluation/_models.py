@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Sequence
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim._corpus.prose import tokenize
 from mpsg_gensim.evaluation._readers import Use
@@ -44,7 +44,7 @@ class OneSense:
         return float(self.wv.similarity(tokens[i], other[j]))
 
 
-def as_sense_model(model: Any) -> SenseModel:
+def as_sense_model(model: Word2Vec | KeyedVectors) -> SenseModel:
     if hasattr(model, "disambiguate"):
         return model
     wv = getattr(model, "wv", model)

@@ -6,9 +6,9 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
 from sklearn import metrics
 
 from mpsg_gensim.evaluation._dataset import Dataset, read_dataset
@@ -27,7 +27,9 @@ _MOST_BLOCKS = 2000
 Labelled = tuple[np.ndarray, np.ndarray]  # one word's gold labels and predicted senses
 
 
-def evaluate(model: Any, data: Dataset | str | os.PathLike[str], *, seed: int = 0) -> Report:
+def evaluate(
+    model: Word2Vec | KeyedVectors, data: Dataset | str | os.PathLike[str], *, seed: int = 0
+) -> Report:
     """Score a model on a dataset.
 
     Args:
@@ -169,7 +171,7 @@ def _accuracy(gold: np.ndarray, predicted: np.ndarray) -> float:
     return float(np.mean(gold == predicted))
 
 
-def _log_likelihood(model: Any, dataset: Dataset, seed: int) -> Report:
+def _log_likelihood(model: Word2Vec, dataset: Dataset, seed: int) -> Report:
     stock = not hasattr(model, "disambiguate")
     if not getattr(model, "hs", False) or (stock and not model.sg):
         raise ValueError(

@@ -1,13 +1,15 @@
 """The `model` argument that the integrations share."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 
-def trained_model(source: Any) -> "MultiPrototypeWord2Vec":
+def trained_model(
+    source: "MultiPrototypeWord2Vec | str | os.PathLike[str]",
+) -> "MultiPrototypeWord2Vec":
     """The model that `source` is, or that is saved at that path."""
     # spaCy imports this for every pipeline, and those that lack our component need no gensim.
     from mpsg_gensim.model import MultiPrototypeWord2Vec
