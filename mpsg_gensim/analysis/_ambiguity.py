@@ -6,8 +6,8 @@ import numpy as np
 
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._senses.arrays import word_counts
-from mpsg_gensim.analysis._inputs import Model, vectors_of
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.analysis._inputs import Model
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 
 _FAMILIAR_WORDS, _NEIGHBORS = 10_000, 10
 _HALF_TRUSTED_USES = 20

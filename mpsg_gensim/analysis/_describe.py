@@ -19,15 +19,9 @@ from mpsg_gensim.analysis._descriptions import (
     SenseDescription,
     WordDescription,
 )
-from mpsg_gensim.analysis._inputs import (
-    Model,
-    known_words,
-    tagged_passages,
-    vectors_of,
-    whole_model,
-)
+from mpsg_gensim.analysis._inputs import Model, known_words, tagged_passages, whole_model
 from mpsg_gensim.analysis._snippets import Snippets, Use
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _FAMILIAR_WORDS = 30_000

@@ -9,13 +9,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from mpsg_gensim._sense import sense_key
-from mpsg_gensim.analysis._inputs import (
-    Model,
-    known_words,
-    tagged_passages,
-    vectors_of,
-    whole_model,
-)
+from mpsg_gensim.analysis._inputs import Model, known_words, tagged_passages, whole_model
+from mpsg_gensim.keyedvectors import vectors_of
 
 
 @dataclass(frozen=True)

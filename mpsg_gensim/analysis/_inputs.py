@@ -4,24 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import tee
 from typing import Any
 
-from gensim.models import KeyedVectors
-
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._corpus.corpus import open_corpus
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 Model = MultiPrototypeWord2Vec | MultiKeyedVectors
-
-
-def vectors_of(model: Model) -> MultiKeyedVectors:
-    """The vectors of a model, or the vectors themselves."""
-    wv = model if isinstance(model, KeyedVectors) else getattr(model, "wv", None)
-    if not isinstance(wv, MultiKeyedVectors):
-        raise TypeError(
-            f"a {type(model).__name__} has no senses; pass a MultiPrototypeWord2Vec, or its wv"
-        )
-    return wv
 
 
 def known_words(wv: MultiKeyedVectors, words: Any) -> list[Any]:

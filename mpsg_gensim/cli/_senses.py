@@ -150,8 +150,8 @@ def neighbors(arguments: Arguments) -> None:
     A word stands for each of its senses in turn. The columns are query, neighbor and cosine.
     """
     from mpsg_gensim.analysis._describe import readable_key
-    from mpsg_gensim.analysis._inputs import vectors_of
     from mpsg_gensim.cli import _files
+    from mpsg_gensim.keyedvectors import vectors_of
 
     model = _files.load(arguments.model)
     wv, limits = vectors_of(model), (arguments.topn, arguments.restrict_vocab)
@@ -179,7 +179,7 @@ def is_ambiguous(wv: MultiKeyedVectors, token: str) -> bool:
 def vocabulary_key(model: Model, typed: str) -> str:
     """A word or sense key as the model spells it; `KeyError` suggests others if it has none."""
     from mpsg_gensim._sense import sense_key, split_sense_key
-    from mpsg_gensim.analysis._inputs import vectors_of
+    from mpsg_gensim.keyedvectors import vectors_of
 
     wv, key = vectors_of(model), typed
     if typed not in wv and hasattr(model, "tokenize"):

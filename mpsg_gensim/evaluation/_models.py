@@ -11,6 +11,7 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._vectors.unwrap import word_vectors
 from mpsg_gensim.evaluation._readers import Use
 
 _PART_OF_SPEECH = re.compile(r"\.(?:[nvjars]|noun|verb|adj|adv)$", re.IGNORECASE)
@@ -45,15 +46,7 @@ class OneSense:
 
 
 def as_sense_model(model: Word2Vec | KeyedVectors) -> SenseModel:
-    if hasattr(model, "disambiguate"):
-        return model
-    wv = getattr(model, "wv", model)
-    if not isinstance(wv, KeyedVectors):
-        raise TypeError(
-            f"expected a loaded model or KeyedVectors, not {type(model).__name__}; "
-            "MultiPrototypeWord2Vec.load(path) opens a saved one"
-        )
-    return OneSense(wv)
+    return model if hasattr(model, "disambiguate") else OneSense(word_vectors(model))
 
 
 class Speller:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -52,7 +53,8 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as plain data that is valid JSON: NaN becomes None."""
-        return _plain({**asdict(self), "coverage": self.coverage})
+        text = json.dumps({**asdict(self), "coverage": self.coverage})
+        return json.loads(text, parse_constant=lambda _: None)
 
     def __str__(self) -> str:
         width = max(map(len, [*self.scores, "coverage"]))
@@ -65,13 +67,3 @@ class Report:
                 *(f"  {note}" for note in self.notes),
             ]
         )
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return list(value)
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value

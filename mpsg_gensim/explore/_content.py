@@ -14,8 +14,8 @@ from typing import Any
 from mpsg_gensim._senses.arrays import word_counts
 from mpsg_gensim._vectors.keys import locate
 from mpsg_gensim.analysis import SenseDescription, ambiguous_words, describe_senses
-from mpsg_gensim.analysis._inputs import Model, vectors_of
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.analysis._inputs import Model
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 
 
 def page_content(model: Model, corpus_file: Any, topn: int, encoding: str | None) -> dict[str, Any]:
