@@ -41,7 +41,8 @@ class BuildExtensions(build_ext):
         else:
             self.parallel = self.parallel or os.cpu_count()
             for each in self.extensions:
-                each.extra_compile_args = ["-O3"]
+                # Python's own flags are lost if the user sets CFLAGS, as conda does.
+                each.extra_compile_args = ["-O3", "-fwrapv", "-DNDEBUG"]
         super().build_extensions()
 
     def compile_file_by_file(self) -> None:

@@ -2,16 +2,23 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import IO, Any, TypeVar
 
 import numpy as np
+from gensim import matutils, utils
 from gensim.models import KeyedVectors, Word2Vec
 
-from mpsg_gensim._base import settings as _settings
-from mpsg_gensim._base.checks import check_array
-from mpsg_gensim._base.settings import OWN_SETTINGS, SENSE_SETTINGS
-from mpsg_gensim._corpus.prose import check_tokenizer
+from mpsg_gensim._base.checks import check_array, whole_number
+from mpsg_gensim._base.settings import (
+    MultiSenseWords,
+    Settings,
+    check_totals,
+    objectives,
+    worker_count,
+)
+from mpsg_gensim._corpus.prose import check_tokenizer, tokenize
 from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._io.archive import write_archive
 from mpsg_gensim._io.atomic import StrPath, atomic_write
@@ -19,13 +26,18 @@ from mpsg_gensim._io.portable import Arrays, Document
 from mpsg_gensim._io.storage import Storable, adopt, load_portable
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
-from mpsg_gensim._model.memory import sense_memory
 from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary
-from mpsg_gensim._senses import arrays as _arrays
+from mpsg_gensim._senses import likelihood
 from mpsg_gensim._senses.budget import warn_of_unknown_words
-from mpsg_gensim._senses.likelihood import Likelihood
+from mpsg_gensim._senses.constants import CURRENT, Constants
+from mpsg_gensim._senses.methods import METHODS
+from mpsg_gensim._senses.network import Network
 from mpsg_gensim._senses.passage_space import PassageSpace
+from mpsg_gensim._senses.reader import ContextReader
+from mpsg_gensim._senses.state import READING, reading_of, set_reading
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
+from mpsg_gensim._training.position import Size
+from mpsg_gensim._training.progress import Listeners
 from mpsg_gensim._training.run import Training
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
@@ -35,10 +47,14 @@ logger = logging.getLogger(__name__)
 
 _Self = TypeVar("_Self", bound="MultiPrototypeWord2Vec")
 
-_OWN_STATE = ("loss_history", "_passage_space")
+Tokens = Iterable[Any] | str
+
+_OWN_SETTINGS = Settings.names(ours=True)
+_TRANSIENT = ("_cached_reader", "_distinct_words")  # Neither saved nor copied.
+_OWN_STATE = ("loss_history", *_TRANSIENT, *(f"_{name}" for name in READING))
 
 
-class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
+class MultiPrototypeWord2Vec(Storable, Vocabulary):
     """Word vectors as in `Word2Vec`, and senses for the words that have several.
 
     It takes all of `Word2Vec`'s arguments, in the same order and with the same defaults, except
@@ -70,6 +86,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
     _not_saved = ("cum_table",)
 
     random: Any
+    _cached_reader: ContextReader | None = None
 
     def __init__(
         self,
@@ -102,7 +119,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         shrink_windows: bool = True,
         *,
         num_senses: int = 5,
-        multi_sense_words: _settings.MultiSenseWords = None,
+        multi_sense_words: MultiSenseWords = None,
         granularity: float = 0.25,
         e_step: str = "passage",
         encoding: str = "utf-8",
@@ -110,28 +127,72 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         checkpoint: StrPath | None = None,
         checkpoint_minutes: float = DEFAULT_MINUTES,
     ) -> None:
-        hs, negative = _settings.objectives(hs, negative)
-        arguments = {
-            name: value for name, value in locals().items() if name not in ("self", "__class__")
-        }
-        arguments |= _settings.checked(arguments)
-        has_corpus = sentences is not None or corpus_file is not None
-        arguments["epochs"] = _settings.whole_number("epochs", epochs, int(has_corpus))
-        _settings.check_vocabulary_limits(min_count, max_vocab_size, max_final_vocab)
+        hs, negative = objectives(hs, negative)
+        settings = Settings(
+            vector_size=vector_size,
+            alpha=alpha,
+            window=window,
+            min_count=min_count,
+            max_vocab_size=max_vocab_size,
+            sample=sample,
+            seed=seed,
+            workers=workers,
+            min_alpha=min_alpha,
+            sg=sg,
+            hs=hs,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            cbow_mean=cbow_mean,
+            epochs=epochs,
+            null_word=null_word,
+            sorted_vocab=sorted_vocab,
+            batch_words=batch_words,
+            compute_loss=compute_loss,
+            comment=comment,
+            max_final_vocab=max_final_vocab,
+            shrink_windows=shrink_windows,
+            num_senses=num_senses,
+            multi_sense_words=multi_sense_words,
+            granularity=granularity,
+            e_step=e_step,
+            encoding=encoding,
+            tokenizer=tokenizer,
+        )
         check_encoding(encoding)
         check_tokenizer(tokenizer)
-        del arguments["checkpoint"], arguments["checkpoint_minutes"]
-        if checkpoint is not None:
-            if not has_corpus:
-                raise ValueError("without a corpus nothing is trained; pass checkpoint to train")
-            self._first_checkpoints = open_checkpoints(checkpoint, checkpoint_minutes)
-
-        # gensim's constructor keeps an existing `wv`, and goes straight on to train.
-        self.__dict__.update({name: arguments.pop(name) for name in OWN_SETTINGS})
-        self.wv = MultiKeyedVectors(arguments["vector_size"])
+        self.__dict__.update(settings.values(ours=True))
+        self.wv = MultiKeyedVectors(settings.vector_size)  # gensim keeps one that exists.
         self.loss_history: list[float] = []
-        self._passage_space = None
-        super().__init__(**arguments)
+        set_reading(self, {"constants": vars(CURRENT).copy()})
+        stock = settings.values(ours=False) | {"hashfxn": hashfxn}
+        if sentences is None and corpus_file is None:
+            if checkpoint is not None:
+                raise ValueError("without a corpus nothing is trained; pass checkpoint to train")
+            super().__init__(**stock, trim_rule=trim_rule, callbacks=callbacks)  # It warns of both.
+            return
+
+        # gensim's constructor would go on like this, but knows nothing of checkpoints.
+        super().__init__(**stock)
+        self._check_corpus_sanity(sentences, corpus_file, 1 + whole_number("epochs", epochs, 1))
+        saving: dict[str, Any] = {}  # Empty if it can be, for subclasses with gensim's `train`.
+        if open_checkpoints(checkpoint, checkpoint_minutes):
+            saving = {"checkpoint": checkpoint, "checkpoint_minutes": checkpoint_minutes}
+        self.build_vocab(corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=trim_rule)
+        self.train(
+            corpus_iterable=sentences,
+            corpus_file=corpus_file,
+            total_examples=self.corpus_count,
+            total_words=self.corpus_total_words,
+            epochs=self.epochs,
+            start_alpha=self.alpha,
+            end_alpha=self.min_alpha,
+            compute_loss=self.compute_loss,
+            callbacks=callbacks,
+            **saving,
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
 
     def __setattr__(self, name: str, value: Any) -> None:
         # A program written for gensim may assign plain `KeyedVectors`.
@@ -175,35 +236,132 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
             FloatingPointError: Training diverged.
             ValueError: The checkpoint is from other settings, weights or text.
         """
-        alphas = {"alpha": start_alpha or self.alpha, "min_alpha": end_alpha or self.min_alpha}
-        settings = _settings.checked(vars(self) | alphas)
         if epochs is None:
             raise ValueError("train needs a number of epochs; the usual one is epochs=model.epochs")
-        settings["epochs"] = _settings.whole_number("epochs", epochs, 1)
-        self.__dict__.update(settings)
-        self._check_training_sanity(self.epochs, total_examples, total_words)
-        _settings.check_totals(total_examples, total_words)
-        _arrays.check_all(self)
-        # gensim's constructor calls this method without the arguments that are ours.
-        checkpoints = self.__dict__.pop("_first_checkpoints", None)
-        checkpoints = checkpoints or open_checkpoints(checkpoint, checkpoint_minutes)
-        corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs + bool(checkpoints))
-        warn_of_unknown_words(self)
-        self.compute_loss = bool(compute_loss)
-        self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
-        totals = total_examples, total_words
-        training = Training(
-            self, corpus, *totals, list(callbacks or ()), queue_factor, report_delay, checkpoints
+        settings = Settings.of(
+            self,
+            alpha=start_alpha or self.alpha,
+            min_alpha=end_alpha or self.min_alpha,
+            epochs=whole_number("epochs", epochs, 1),
+            compute_loss=bool(compute_loss),
         )
-        tally = training.run()
+        self.__dict__.update(settings.values())
+        self._check_training_sanity(self.epochs, total_examples, total_words)
+        check_totals(total_examples, total_words)
+        Network.of(self).check_trainable()
+        checkpoints = open_checkpoints(checkpoint, checkpoint_minutes)
+        corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs + bool(checkpoints))
+        warn_of_unknown_words(self.wv, settings)
+        self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
+        size, listeners = Size(total_examples, total_words), Listeners(callbacks, report_delay)
+        tally = Training(self, corpus, size, listeners, queue_factor, checkpoints).run()
         return tally.trained_words, tally.words
 
-    def estimate_memory(
-        self, vocab_size: int | None = None, report: dict[str, int] | None = None
-    ) -> dict[str, int]:
-        """gensim's estimate of the bytes needed to train, plus `"senses"` and `"training"`."""
-        ours = sense_memory(self, vocab_size or len(self.wv))
-        return super().estimate_memory(vocab_size, (report or {}) | ours)
+    # Senses in context
+
+    def tokenize(self, text: str) -> list[str]:
+        """Split text into tokens as the training corpus was split."""
+        return tokenize(text, self.tokenizer)
+
+    def disambiguate(self, tokens: Tokens, position: int) -> np.ndarray:
+        """The probability of each sense of `tokens[position]`, in the order of `wv.senses`.
+
+        Unknown context words are skipped, and an empty context gives the priors.
+
+        Args:
+            tokens: A sentence or paragraph; with `tokenizer="prose"` it may be a string.
+            position: The index of the token in question.
+
+        Raises:
+            KeyError: That token is not in the vocabulary.
+        """
+        return self._reader.posterior(self._token_list(tokens), position)[1]
+
+    def context_vector(self, tokens: Tokens, position: int) -> np.ndarray:
+        """The word vector of `tokens[position]`, moved towards the senses that are likely here."""
+        return self._reader.context_vector(self._token_list(tokens), position)
+
+    def similarity_in_context(
+        self,
+        tokens: Tokens,
+        position: int,
+        other_tokens: Tokens,
+        other_position: int,
+        method: str = "context",
+    ) -> float:
+        """How alike two words are, each in its own context.
+
+        Args:
+            tokens: The first word's context.
+            position: The first word's index in it.
+            other_tokens: The second word's context.
+            other_position: The second word's index in it.
+            method: `"context"` is the cosine of the two `context_vector`s, and measures best.
+                `"max"` is the paper's MaxSim, the cosine of the two most probable senses;
+                `"weighted"` is its WeightedSim, the expected cosine of the senses.
+        """
+        first = self._reader.similarity_vector(self._token_list(tokens), position, method)
+        other = self._token_list(other_tokens)
+        return float(first @ self._reader.similarity_vector(other, other_position, method))
+
+    def tag(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
+        """Yield each sentence with its ambiguous words replaced by their sense keys.
+
+        It reads a little ahead, and works on `workers` threads. Words with one sense and unknown
+        words stay as they are.
+        """
+        if isinstance(sentences, str):
+            raise TypeError("tag takes many sentences; for one, pass a list that holds it")
+        self._require_vocabulary()
+        return self._reader.tag(self._read_once(sentences), worker_count(self.workers))
+
+    # The probability of words
+
+    def score(
+        self,
+        sentences: Iterable[Any],
+        total_sentences: int = 1_000_000,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> np.ndarray:
+        """The log-likelihood of each sentence, with gensim's arguments. Needs `hs=1`.
+
+        For skip-gram it is the sum of log P(context word | word) over the pairs in `window`,
+        each a mixture over the word's senses. For CBOW it is that of each word given its
+        context. Unknown words are dropped first.
+        """
+        self._require_vocabulary()
+        remaining = self._read_once(sentences)
+        scored = islice(remaining, whole_number("total_sentences", total_sentences, 0))
+        chunks = utils.grouper(scored, whole_number("chunksize", chunksize, 1))
+        workers = worker_count(self.workers)
+        scores = likelihood.sentence_scores(self._reader, chunks, workers, queue_factor)
+        if next(remaining, None) is not None:
+            logger.warning("scored only %i sentences; raise total_sentences for more", len(scores))
+        return scores
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Any], topn: int = 10
+    ) -> list[tuple[Any, float]] | None:
+        """The most probable centre words for a context, with their probabilities.
+
+        It is gensim's prediction, averaged over the likeliest choices of a sense for each
+        context word. A sense key or `Sense` fixes that choice. Returns None if no word is known.
+        """
+        self._require_vocabulary()
+        if isinstance(context_words_list, str):
+            raise TypeError("context_words_list must be a list; pass model.tokenize(text)")
+        probabilities = likelihood.centre_probabilities(self._reader, context_words_list)
+        if probabilities is None:
+            logger.warning(
+                "All the input context words are out-of-vocabulary for the current model."
+            )
+            return None
+        best = matutils.argsort(probabilities, topn=topn, reverse=True)
+        return [(self.wv.index_to_key[index], float(probabilities[index])) for index in best]
+
+    # Files and stock models
 
     def save_portable(self, path_or_file: StrPath | IO[bytes]) -> None:
         """Save the model without pickle, as one `.npz` file: the format for sharing it.
@@ -235,7 +393,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
 
     def to_word2vec(self) -> Word2Vec:
         """A copy without senses, as a stock `Word2Vec` that loads without this package."""
-        return _stock.copy_as_word2vec(self, without=(*OWN_SETTINGS, *_OWN_STATE))
+        return _stock.copy_as_word2vec(self, without=(*_OWN_SETTINGS, *_OWN_STATE))
 
     @classmethod
     def from_word2vec(
@@ -268,24 +426,46 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
         if isinstance(source, KeyedVectors):
             return _stock.train_from_vectors(cls, source, sentences, corpus_file, settings)
 
-        callbacks = list(settings.pop("callbacks", ()))
-        if fixed := sorted(set(settings) - {*OWN_SETTINGS, "workers", "seed"}):
+        callbacks = settings.pop("callbacks", ())
+        if fixed := sorted(set(settings) - {*_OWN_SETTINGS, "workers", "seed"}):
             raise TypeError(
                 f"{', '.join(fixed)} cannot be set for a trained model; to train a new one that "
                 "starts from its vectors, pass source.wv"
             )
-        if settings.get("e_step", "passage") != "passage":
+        sense_settings = set(_OWN_SETTINGS) - {"encoding", "tokenizer"}
+        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*sense_settings, *_OWN_STATE)))
+        checked = Settings.of(model, **settings)
+        if METHODS[checked.e_step].trains_senses_in_epochs:
             raise ValueError("only e_step='passage' leaves the word vectors as they are")
-        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*SENSE_SETTINGS, *_OWN_STATE)))
-        model.__dict__.update(settings)
-        model.__dict__.update(_settings.checked(vars(model)))
+        model.__dict__.update(checked.values())
         model.random = np.random.RandomState(model.seed)
         model._require_vocabulary()
-        _arrays.check_all(model)
+        Network.of(model).check_trainable()
         corpus = model._open_corpus(sentences, corpus_file, passes=1)
-        warn_of_unknown_words(model)
-        Training(model, corpus, None, model.corpus_total_words, callbacks).run_for_senses()
+        warn_of_unknown_words(model.wv, checked)
+        size = Size(None, model.corpus_total_words)
+        Training(model, corpus, size, Listeners(callbacks)).run_for_senses()
         return model
+
+    @property
+    def _reader(self) -> ContextReader:
+        """Made on first use, and again once any part of the model has been replaced."""
+        state, reader = (Network.of(self), reading_of(self)), self._cached_reader
+        if reader is None or not reader.is_for(*state):
+            reader = self._cached_reader = ContextReader(*state)
+        return reader
+
+    def _token_list(self, tokens: Tokens) -> list[Any]:
+        if isinstance(tokens, str) and self.tokenizer != "prose":
+            raise TypeError("tokens must be a list, not a string; pass model.tokenize(text)")
+        return self.tokenize(tokens) if isinstance(tokens, str) else list(tokens)
+
+    def _read_once(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
+        return self._open_corpus(sentences, None, passes=1).sentences()
+
+    def _require_vocabulary(self) -> None:
+        if not len(self.wv.vectors):
+            raise RuntimeError("you must first build vocabulary: call build_vocab, then train")
 
     @classmethod
     def _adopt(cls: type[_Self], other: Any) -> _Self:
@@ -304,23 +484,21 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary, Likelihood):
     def _check_loaded(self) -> None:
         if not isinstance(self.wv, MultiKeyedVectors):
             raise ValueError(f"wv is a {type(self.wv).__name__}")
-        size = self.wv.vector_size
-        for name, layer in _arrays.layers(self).items():
+        size, network = self.wv.vector_size, Network.of(self)
+        for name, layer in network.layers.items():
             check_array(name, layer, np.floating, (len(layer), size))
             # Not an error, or a vocabulary that was trimmed by hand could be saved and not loaded.
-            if len(layer) != _arrays.predicted_words(self):
+            if len(layer) != network.predicted_words:
                 logger.warning(
                     "%s has %i rows for %i words: the vectors can be queried, but not trained",
                     name,
                     len(layer),
                     len(self.wv),
                 )
-        if self._passage_space:
-            space = PassageSpace(**self._passage_space)
-            rank = self.wv.sense_contexts.shape[1] or len(space.axes)
-            check_array("the passage mean", space.mean, np.float32, (size,))
-            check_array("the passage axes", space.axes, np.float32, (rank, size))
-            _settings.real_number("half_weight_count", space.half_weight_count, 0)
+        reading = reading_of(self)
+        Constants.saved_as(reading["constants"])
+        if space := reading["passage_space"]:
+            PassageSpace(**space).check(size, self.wv.sense_contexts.shape[1])
 
     def _prepare_save(self) -> None:
         if isinstance(self.random, np.random.RandomState):

@@ -37,11 +37,6 @@ def score_model(model: Any, data: Path, split: str) -> dict[str, Any]:
     return result
 
 
-def measure(model: Any, data: Path, _wordnet: Path, split: str) -> dict[str, Any]:
-    """`score_model`, as scaling.py calls it."""
-    return score_model(model, data, split)
-
-
 def sense_count(model: Any, word: str) -> int:
     """Return how many senses a word has: 0 if it is unknown."""
     if word not in getattr(model, "wv", model).key_to_index:

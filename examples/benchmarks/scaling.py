@@ -27,7 +27,7 @@ from typing import Any
 
 import numpy as np
 from quality_models import EPOCHS, MIN_COUNT, VECTOR_SIZE, Workshop, replacing
-from quality_scores import measure
+from quality_scores import score_model
 
 from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec, distributed
 from mpsg_gensim.distributed import _cluster
@@ -125,7 +125,7 @@ def scored(
             return result
         model = MultiPrototypeWord2Vec.load(f"{output}.model")
         result |= {"words": len(model.wv), "model": f"{name}.model"}
-        return result | measure(model, args.data, args.wordnet, split)
+        return result | score_model(model, args.data, split)
 
     return cached(args, name, compute)
 
@@ -313,7 +313,6 @@ def main() -> None:
     add("data", type=Path, help="the folder of corpora and datasets")
     add("--cache", type=Path, required=True, help="where text, models and scores are kept")
     add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
-    add("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="WordNet's index files")
     add("--tokens-per-second", type=float, default=4e6, help="a projected machine's; default: 4e6")
     add("--bytes-per-second", type=float, default=3e8, help="of its exchanges; default: 3e8")
     args = parser.parse_args()

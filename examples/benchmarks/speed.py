@@ -27,8 +27,10 @@ from gensim.models import Word2Vec
 from gensim.models.word2vec import LineSentence
 
 from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
+from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._corpus.corpus import encode_sentences
 from mpsg_gensim._kernel import simd
+from mpsg_gensim._senses.network import Network
 from mpsg_gensim._training.run import trainer_factory
 
 COMMON = {"vector_size": 100, "window": 5, "sample": 1e-3, "epochs": 5, "min_count": 5, "sg": 1}
@@ -160,7 +162,9 @@ def kernel(text: str, options: argparse.Namespace) -> None:
         settings = COMMON | {"num_senses": 1, "epochs": 1, "workers": 1} | variant
         model = MultiPrototypeWord2Vec(corpus_file=text, **settings)
         ids = encode_sentences(LineSentence(text), model.wv.key_to_index)
-        trainer = trainer_factory(model)()
+        network = Network.of(model)
+        step = variant.get("e_step", network.architecture)
+        trainer = trainer_factory(network, Settings.of(model), step)()
         seconds = race({"": partial(trainer.train, ids, 0.01, 1)}, options.repeats)[""]
         rate = trainer.operations / options.repeats / seconds
         print(f"| {title} | {rate / 1e9:.0f} | {rate / peak:.0%} |", flush=True)

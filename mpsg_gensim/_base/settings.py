@@ -1,8 +1,10 @@
-"""The model's settings: their defaults, their limits, and the paper's."""
+"""The model's settings: each is declared once, with its limits."""
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
 from mpsg_gensim._base.checks import real_number, whole_number
@@ -22,69 +24,114 @@ PAPER_SETTINGS: dict[str, Any] = {
 }
 """The algorithm and settings of Tian et al. (2014). They also removed stop words and numbers."""
 
-SENSE_SETTINGS = ("num_senses", "multi_sense_words", "granularity", "e_step")
-OWN_SETTINGS = (*SENSE_SETTINGS, "encoding", "tokenizer")
 E_STEPS = ("passage", "window", "pair")
 MAX_SENSES = 1000
 
-_WHOLE_NUMBERS = {
-    "vector_size": (1, 100_000),
-    "window": (1, 1_000_000),
-    "num_senses": (1, MAX_SENSES),
-    "negative": (0, 10_000),
-    "workers": (1, 4096),
-    "batch_words": (1, 2**31 - 1),
-}
-_REAL_NUMBERS = {
-    "alpha": (0, math.inf),
-    "min_alpha": (0, math.inf),
-    "sample": (0, math.inf),
-    "ns_exponent": (-10, 10),
-    "granularity": (0, 1),
-}
-
 MultiSenseWords = int | Iterable[Any] | Mapping[Any, int] | None
+_Check = Callable[[str, Any], Any]
+
+
+def worker_count(workers: Any) -> int:
+    """How many threads `workers` asks for; -1 is one for each core that we may use."""
+    if workers != -1:
+        return whole_number("workers", workers, 1, 4096)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _whole(lowest: int, highest: float = math.inf) -> _Check:
+    return partial(whole_number, lowest=lowest, highest=highest)
+
+
+def _real(lowest: float, highest: float = math.inf, *, unless: tuple[Any, ...] = ()) -> _Check:
+    return lambda name, x: x if x in unless else real_number(name, x, lowest, highest)
+
+
+def _words(name: str, value: Any) -> MultiSenseWords:
+    if isinstance(value, Mapping):
+        return {
+            word: whole_number(f"{name}[{word!r}]", count, 1, MAX_SENSES)
+            for word, count in value.items()
+        }
+    if isinstance(value, str | bytes):
+        raise TypeError(f"{name} must be a count or a list of words, as in [{value!r}]")
+    if isinstance(value, Iterable):
+        return list(value)
+    return None if value is None else whole_number(name, value, 0)
+
+
+def _setting(check: _Check | None = None, *, ours: bool = False, decisive: bool = True) -> Any:
+    """A field. gensim knows nothing of `ours`; one that is not `decisive` may change in a run."""
+    return field(metadata={"check": check, "ours": ours, "decisive": decisive})
+
+
+@dataclass(kw_only=True)
+class Settings:
+    """The constructor's arguments that a model keeps. Making one checks and normalises them."""
+
+    vector_size: int = _setting(_whole(1, 100_000))
+    alpha: float = _setting(_real(0))
+    window: int = _setting(_whole(1, 1_000_000))
+    min_count: int = _setting(_real(0))
+    max_vocab_size: int | None = _setting(_real(0, unless=(None, math.inf)))
+    sample: float | None = _setting(_real(0, unless=(None,)))
+    epochs: int = _setting(_whole(0))
+    seed: int = _setting()
+    workers: int = _setting(lambda _, workers: worker_count(workers), decisive=False)
+    min_alpha: float = _setting(_real(0))
+    sg: int = _setting()
+    hs: int = _setting()
+    negative: int = _setting(_whole(0, 10_000))
+    ns_exponent: float = _setting(_real(-10, 10))
+    cbow_mean: int = _setting()
+    null_word: int = _setting()
+    sorted_vocab: int = _setting()
+    batch_words: int = _setting(_whole(1, 2**31 - 1))
+    compute_loss: bool = _setting(decisive=False)
+    comment: str | None = _setting(decisive=False)
+    max_final_vocab: int | None = _setting(_real(0, unless=(None, math.inf)))
+    shrink_windows: bool = _setting()
+    num_senses: int = _setting(_whole(1, MAX_SENSES), ours=True)
+    # What decides is the limit that it gives each word, in whichever order they are named.
+    multi_sense_words: Any = _setting(_words, ours=True, decisive=False)
+    granularity: float = _setting(_real(0, 1), ours=True)
+    e_step: str = _setting(ours=True)
+    encoding: str = _setting(ours=True)
+    tokenizer: str = _setting(ours=True)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if check := each.metadata["check"]:
+                setattr(self, each.name, check(each.name, getattr(self, each.name)))
+        if not (self.hs or self.negative):
+            raise ValueError("hs=0 with negative=0 leaves nothing to train; set hs=1 or negative=5")
+        if self.e_step not in E_STEPS:
+            raise ValueError(f"e_step must be one of {E_STEPS}, not {self.e_step!r}")
+        if self.e_step != "passage" and not self.sg:
+            raise ValueError(
+                f"e_step={self.e_step!r} is a skip-gram method; set sg=1, or e_step='passage' "
+                "for CBOW word vectors with senses"
+            )
+
+    @classmethod
+    def of(cls, model: object, **changes: Any) -> "Settings":
+        """The model's attributes as they are now, which programs may have assigned to."""
+        return cls(**{name: getattr(model, name) for name in cls.names()} | changes)
+
+    @classmethod
+    def names(cls, **marks: bool) -> list[str]:
+        """All names, or those with such marks as `ours=True`."""
+        return [each.name for each in fields(cls) if marks.items() <= each.metadata.items()]
+
+    def values(self, **marks: bool) -> dict[str, Any]:
+        """The values of `names`."""
+        return {name: getattr(self, name) for name in self.names(**marks)}
 
 
 def objectives(hs: int | None, negative: int | None) -> tuple[int, int]:
     """`hs` and `negative`, where naming just one of them selects one objective."""
     if negative is None:
         negative = 5 if hs is not None and not hs else 0
-    negative = whole_number("negative", negative, *_WHOLE_NUMBERS["negative"])
     return int(not negative if hs is None else bool(hs)), negative
-
-
-def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that have limits, normalised, or an error that names the one at fault."""
-    given = dict(settings)
-    if given["workers"] == -1:
-        given["workers"] = _usable_cores()
-    result: dict[str, Any] = {
-        name: whole_number(name, given[name], *limits) for name, limits in _WHOLE_NUMBERS.items()
-    }
-    for name, limits in _REAL_NUMBERS.items():
-        off = name == "sample" and given[name] is None
-        result[name] = None if off else real_number(name, given[name], *limits)
-    result["multi_sense_words"] = _multi_sense_words(given["multi_sense_words"])
-
-    if not (given["hs"] or result["negative"]):
-        raise ValueError("hs=0 with negative=0 leaves nothing to train; set hs=1 or negative=5")
-    if given["e_step"] not in E_STEPS:
-        raise ValueError(f"e_step must be one of {E_STEPS}, not {given['e_step']!r}")
-    if given["e_step"] != "passage" and not given["sg"]:
-        raise ValueError(
-            f"e_step={given['e_step']!r} is a skip-gram method; set sg=1, or e_step='passage' "
-            "for CBOW word vectors with senses"
-        )
-    return result
-
-
-def check_vocabulary_limits(min_count: Any, max_vocab_size: Any, max_final_vocab: Any) -> None:
-    """Refuse these before the corpus is scanned, not after."""
-    real_number("min_count", min_count, 0)
-    for name, limit in (("max_vocab_size", max_vocab_size), ("max_final_vocab", max_final_vocab)):
-        if limit is not None and limit != math.inf:
-            real_number(name, limit, 0)
 
 
 def check_totals(total_examples: Any, total_words: Any) -> None:
@@ -97,24 +144,3 @@ def check_totals(total_examples: Any, total_words: Any) -> None:
             "total_examples or total_words must be above 0; pass the size of this corpus, such as "
             "total_examples=len(sentences), or model.corpus_count after build_vocab on it"
         )
-
-
-def _multi_sense_words(value: Any) -> MultiSenseWords:
-    if value is None:
-        return None
-    if isinstance(value, Mapping):
-        return {
-            word: whole_number(f"multi_sense_words[{word!r}]", count, 1, MAX_SENSES)
-            for word, count in value.items()
-        }
-    if isinstance(value, str | bytes):
-        raise TypeError(f"multi_sense_words must be a count or a list of words, as in [{value!r}]")
-    if isinstance(value, Iterable):
-        return list(value)
-    return whole_number("multi_sense_words", value, 0)
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -27,8 +27,6 @@ cdef int MANY_TOPICS = 5
 cdef float MIN_LEANING = 0.032
 cdef float TINY = 1e-20
 
-PASSAGE_SHARPNESS = SHARPNESS
-
 
 @cython.final
 cdef class Mixture:

@@ -14,7 +14,9 @@ class PassageDisambiguator(Disambiguator):
     ) -> None: ...
 
 class WindowDisambiguator(Disambiguator):
-    def __init__(self, vectors: Vectors, layer: OutputLayer, window: int) -> None: ...
+    def __init__(
+        self, vectors: Vectors, layer: OutputLayer, window: int, noise_words: int
+    ) -> None: ...
 
 class Scorer:
     def __init__(

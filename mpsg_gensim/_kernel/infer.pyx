@@ -12,12 +12,6 @@ from .simd cimport END, UNKNOWN, Scratch, check_ids, data_of
 from .step cimport OutputLayer, Step, Vectors
 
 
-cdef enum:
-    # Negative sampling's noise term is each sense's normaliser, so it cannot be left out. A
-    # fixed sample of this size stands in for its expectation.
-    NOISE_WORDS = 256
-
-
 cdef class Disambiguator:
     """Posteriors over senses, from a subclass's evidence. Each thread needs its own."""
 
@@ -91,7 +85,7 @@ cdef class PassageDisambiguator(Disambiguator):
         if passages.num_words != vectors.num_words:
             raise ValueError("the passages and the senses belong to different vocabularies")
         shape = vectors.offsets[vectors.num_words], passages.rank
-        self.contexts = <float*>data_of(contexts, "wv.sense_contexts", np.float32, shape, False)
+        self.contexts = <float*>data_of(contexts, "wv.sense_contexts", np.float32, shape)
         self.passages, self._contexts, self.sharpness = passages, contexts, sharpness
         self.passage = self.scratch.matrix(1, passages.rank)
 
@@ -115,11 +109,12 @@ cdef class WindowDisambiguator(Disambiguator):
     """The paper's equation 11: each sense's likelihood of the words in the window."""
 
     cdef Step step
-    cdef int window
+    cdef int window, noise_words
 
-    def __cinit__(self, Vectors vectors, OutputLayer layer not None, int window):
+    def __cinit__(self, Vectors vectors, OutputLayer layer not None, int window, int noise_words):
         layer.check_fit(vectors.num_words, vectors.size)
-        self.step, self.window = Step(layer, vectors.most_senses, NOISE_WORDS), window
+        self.window, self.noise_words = window, max(noise_words, 1)
+        self.step = Step(layer, vectors.most_senses, self.noise_words)
 
     cdef void _add_evidence(
         self, const int* ids, Py_ssize_t count, Py_ssize_t position
@@ -140,7 +135,9 @@ cdef class WindowDisambiguator(Disambiguator):
         if self.step.layer.negative and words:
             self.step.num_outputs = 0
             self.step.seed_noise(0)
-            self.step.add_noise(NOISE_WORDS, <float>words * self.step.layer.negative / NOISE_WORDS)
+            self.step.add_noise(
+                self.noise_words, <float>words * self.step.layer.negative / self.noise_words
+            )
             self._add_likelihoods(senses)
 
     cdef void _add_likelihoods(self, int senses) noexcept nogil:

@@ -4,9 +4,9 @@ from .simd cimport Primitives, Scratch
 
 
 cdef enum:
-    REACH = 25  # Known words on each side of a use.
+    REACH = 25  # The most known words on each side of a use.
     WIDTH = 2 * REACH + 1
-    BLOCK = 12  # Passages that are centreed in one product.
+    BLOCK = 12  # Passages that are whitened in one product.
 
 
 cdef void cut_window(
@@ -24,7 +24,8 @@ cdef class Passages:
     cdef const int64_t* counts
     cdef float* mean
     cdef float** axes
-    cdef float half_weight_count
+    cdef float half_weight_count, doubt
+    cdef float nearness[WIDTH]
     cdef float** sums
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil

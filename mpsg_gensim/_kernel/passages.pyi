@@ -13,6 +13,8 @@ class Passages:
         mean: np.ndarray,
         axes: np.ndarray,
         half_weight_count: float,
+        nearness: np.ndarray,
+        doubt: float,
     ) -> None: ...
     @property
     def num_words(self) -> int: ...

@@ -20,14 +20,7 @@ cdef extern from "c/read_at.h" nogil:
 
 WINDOW_WIDTH = WIDTH
 
-# Added to a passage's squared length, in units of an average word's, before dividing by it. A
-# passage of a few common words so stays short, and its posterior stays near the prior.
-cdef float DOUBT = 1
 cdef float TINY = 1e-30
-
-cdef float[WIDTH] NEARNESS
-for _column in range(WIDTH):
-    NEARNESS[_column] = 1 / sqrtf(max(abs(_column - REACH), 1))
 
 
 cdef void cut_window(
@@ -74,19 +67,30 @@ cdef class Passages:
         mean: The mean unit vector of the text.
         axes: The whitening matrix, a row for each dimension of the result.
         half_weight_count: A word with this count weighs half as much as a rare one.
+        nearness: The weight of a word at each distance from 1 on.
+        doubt: Added to a passage's squared length before dividing by it.
     """
 
-    def __cinit__(self, vectors, norms, counts, mean, axes, float half_weight_count):
-        self.vectors = <float*>data_of(vectors, "wv.vectors", np.float32, (None, None), False)
+    def __cinit__(
+        self, vectors, norms, counts, mean, axes, float half_weight_count, nearness, float doubt
+    ):
+        self.vectors = <float*>data_of(vectors, "wv.vectors", np.float32, (None, None))
         self.num_words, self.size = vectors.shape
-        self.norms = <float*>data_of(norms, "wv.norms", np.float32, (self.num_words,), False)
-        self.counts = <int64_t*>data_of(counts, "counts", np.int64, (self.num_words,), False)
-        self.mean = <float*>data_of(mean, "mean", np.float32, (self.size,), False)
-        cdef float* first_axis = <float*>data_of(axes, "axes", np.float32, (None, self.size), False)
+        self.norms = <float*>data_of(norms, "wv.norms", np.float32, (self.num_words,))
+        self.counts = <int64_t*>data_of(counts, "counts", np.int64, (self.num_words,))
+        self.mean = <float*>data_of(mean, "mean", np.float32, (self.size,))
+        cdef float* first_axis = <float*>data_of(axes, "axes", np.float32, (None, self.size))
         self._arrays = vectors, norms, counts, mean, axes
         self.rank, self.half_weight_count = len(axes), half_weight_count
         if not 1 <= self.rank <= self.size:
             raise ValueError(f"there must be between 1 and {self.size} axes, not {self.rank}")
+        cdef float* weights = <float*>data_of(nearness, "nearness", np.float32, (None,))
+        if len(nearness) > REACH:
+            raise ValueError(f"a passage can reach {REACH} words, not {len(nearness)}")
+        for distance in range(1, len(nearness) + 1):
+            self.nearness[REACH - distance] = weights[distance - 1]
+            self.nearness[REACH + distance] = weights[distance - 1]
+        self.doubt = doubt
         self.simd, self.scratch = active_primitives(), Scratch()
         self.axes = self.scratch.pointers(self.rank)
         cdef Py_ssize_t axis
@@ -107,7 +111,7 @@ cdef class Passages:
             )
             for i in range(done, done + rows):
                 self.simd.dots(out + i, 1, out + i, 1, self.rank, square, 0)
-                self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + DOUBT))
+                self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + self.doubt))
             done += rows
 
     cdef void centre(self, float* vector, float* out) noexcept nogil:
@@ -151,7 +155,7 @@ cdef class Passages:
             if word < 0 or word == window[REACH] or not self.norms[word] > 0:
                 continue
             weight = (
-                NEARNESS[column] * self.half_weight_count
+                self.nearness[column] * self.half_weight_count
                 / (self.half_weight_count + self.counts[word])
             )
             rows[count] = self.vectors + <size_t>word * self.size

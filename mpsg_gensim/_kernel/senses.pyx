@@ -83,7 +83,7 @@ cdef class SenseLearner:
         self._keep_thresholds = keep_thresholds
         if keep_thresholds is not None:
             self.keep_thresholds = <uint32_t*>data_of(
-                keep_thresholds, "sample_int", np.uint32, (layer.num_words,), False
+                keep_thresholds, "sample_int", np.uint32, (layer.num_words,)
             )
         self.mixture = Mixture(passages.rank, max(COMPONENTS, 2 * max_senses), max_uses)
         self.step = Step(layer, max_senses, WIDTH)
@@ -134,9 +134,9 @@ cdef class SenseLearner:
         """
         cdef const int* rows = self._take(windows, weights, seed)
         cdef int k, count = len(uses), rank = self.passages.rank
-        cdef float* old_uses = <float*>data_of(uses, "uses", np.float32, (count,), False)
-        cdef float* old = <float*>data_of(vectors, "vectors", np.float32, (count, self.size), False)
-        cdef float* aims = <float*>data_of(contexts, "contexts", np.float32, (count, rank), False)
+        cdef float* old_uses = <float*>data_of(uses, "uses", np.float32, (count,))
+        cdef float* old = <float*>data_of(vectors, "vectors", np.float32, (count, self.size))
+        cdef float* aims = <float*>data_of(contexts, "contexts", np.float32, (count, rank))
         cdef float total = uses.sum()
         cdef uint64_t denormals
         if not 1 <= count <= self.max_senses:
@@ -159,13 +159,13 @@ cdef class SenseLearner:
 
     cdef const int* _take(self, windows, weights, uint64_t seed) except NULL:
         """Check one word's sample, and get ready to learn from it."""
-        cdef const int* rows = <int*>data_of(windows, "windows", np.int32, (None, WIDTH), False)
+        cdef const int* rows = <int*>data_of(windows, "windows", np.int32, (None, WIDTH))
         check_ids(windows.reshape(-1), self.passages.num_words)
         if not 1 <= len(windows) <= self.max_uses or rows[REACH] < 0:
             raise ValueError("a word needs between 1 and max_uses windows, with it at the centre")
         self.mixture.num_uses = len(windows)
         self.mixture.weights = <float*>data_of(
-            weights, "weights", np.float32, (len(windows),), False
+            weights, "weights", np.float32, (len(windows),)
         )
         # Seeded by word, so that its senses do not depend on which thread learns them, or when.
         self.random_state = seed + rows[REACH]

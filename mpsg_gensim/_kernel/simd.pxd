@@ -29,7 +29,7 @@ cdef const Primitives* active_primitives() noexcept nogil
 cdef uint64_t flush_denormals() noexcept nogil
 cdef void restore_denormals(uint64_t state) noexcept nogil
 cdef int check_ids(const int[::1] ids, Py_ssize_t num_words) except -1
-cdef void* data_of(object array, str name, object dtype, tuple shape, bint written) except? NULL
+cdef void* data_of(object array, str name, object dtype, tuple shape) except? NULL
 
 
 cdef class Scratch:

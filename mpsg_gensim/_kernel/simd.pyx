@@ -77,7 +77,7 @@ cdef int check_ids(const int[::1] ids, Py_ssize_t num_words) except -1:
     return 0
 
 
-cdef void* data_of(object array, str name, object dtype, tuple shape, bint written) except? NULL:
+cdef void* data_of(object array, str name, object dtype, tuple shape) except? NULL:
     """The address of a checked array, which the caller keeps alive. None is any length."""
     if not isinstance(array, np.ndarray):
         raise ValueError(f"{name} must be a NumPy array, not {type(array).__name__}")
@@ -93,8 +93,6 @@ cdef void* data_of(object array, str name, object dtype, tuple shape, bint writt
             f"{name} has shape {array.shape}, where the rest of the model needs {shape}; "
             "restore it, and change the vocabulary only through build_vocab"
         )
-    if written and not array.flags.writeable:
-        raise ValueError(f"{name} is read-only; load the model without mmap='r' to train it")
     return <void*><size_t>array.__array_interface__["data"][0]
 
 

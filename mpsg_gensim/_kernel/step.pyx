@@ -54,9 +54,9 @@ cdef class OutputLayer:
             self._set_tree(nodes, path_offsets, paths)
             self.writable &= nodes.flags.writeable
         if negative:
-            self.targets = <float*>data_of(targets, "syn1neg", np.float32, (num_words, size), False)
+            self.targets = <float*>data_of(targets, "syn1neg", np.float32, (num_words, size))
             self.noise_table = <uint32_t*>data_of(
-                noise_table, "noise_table", np.uint32, (num_words, 2), False
+                noise_table, "noise_table", np.uint32, (num_words, 2)
             )
             if noise_table[:, 1].max() >= num_words:
                 raise ValueError("noise_table names a word that does not exist")
@@ -65,10 +65,10 @@ cdef class OutputLayer:
     cdef int _set_tree(self, nodes, path_offsets, paths) except -1:
         cdef int word, slot, turn
         cdef int64_t at, start
-        self.nodes = <float*>data_of(nodes, "syn1", np.float32, (self.num_words, self.size), False)
-        self.paths = <int*>data_of(paths, "paths", np.int32, (None,), False)
+        self.nodes = <float*>data_of(nodes, "syn1", np.float32, (self.num_words, self.size))
+        self.paths = <int*>data_of(paths, "paths", np.int32, (None,))
         self.path_offsets = <int64_t*>data_of(
-            path_offsets, "path_offsets", np.int64, (self.num_words + 1,), False
+            path_offsets, "path_offsets", np.int64, (self.num_words + 1,)
         )
         lengths = np.diff(path_offsets)
         if (
@@ -122,16 +122,16 @@ cdef class Vectors:
     """The checked input side: word vectors, and sense rows as `MultiKeyedVectors` keeps them."""
 
     def __cinit__(self, words, offsets, senses, priors):
-        self.words = <float*>data_of(words, "wv.vectors", np.float32, (None, None), False)
+        self.words = <float*>data_of(words, "wv.vectors", np.float32, (None, None))
         self.num_words, self.size = words.shape
         self.offsets = <int64_t*>data_of(
-            offsets, "wv.sense_offsets", np.int64, (self.num_words + 1,), False
+            offsets, "wv.sense_offsets", np.int64, (self.num_words + 1,)
         )
         rows = int(offsets[self.num_words])
         self.senses = <float*>data_of(
-            senses, "wv.sense_vectors", np.float32, (rows, self.size), False
+            senses, "wv.sense_vectors", np.float32, (rows, self.size)
         )
-        self.priors = <float*>data_of(priors, "wv.sense_priors", np.float32, (rows,), False)
+        self.priors = <float*>data_of(priors, "wv.sense_priors", np.float32, (rows,))
         counts = np.diff(offsets)
         if offsets[0] or counts.min(initial=0) < 0:
             raise ValueError("wv.sense_offsets must rise from 0; restore the model from a copy")

@@ -84,9 +84,9 @@ cdef class Trainer:
         self._arrays = keep_thresholds, locks
         if keep_thresholds is not None:
             self.keep_thresholds = <uint32_t*>data_of(
-                keep_thresholds, "sample_int", np.uint32, (vectors.num_words,), False
+                keep_thresholds, "sample_int", np.uint32, (vectors.num_words,)
             )
-        self.locks = <float*>data_of(locks, "locks", np.float32, (vectors.num_words,), False)
+        self.locks = <float*>data_of(locks, "locks", np.float32, (vectors.num_words,))
 
         cdef int widest = 2 * min(window, MAX_SENTENCE // 2)
         self.step = Step(

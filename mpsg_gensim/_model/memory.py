@@ -4,64 +4,57 @@ The constants are fitted to peak resident sizes on Linux; examples/benchmarks/le
 """
 
 from collections.abc import Mapping
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from gensim.models import Word2Vec
 
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._senses.budget import MIN_COUNT
-from mpsg_gensim._senses.passage_space import MAX_RANK
+from mpsg_gensim._senses.methods import METHODS
+from mpsg_gensim._senses.network import word_counts
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _FLOAT = np.dtype(np.float32).itemsize
 # In natural text, the number of words with at least n uses falls as n to this power.
 _ZIPF = -0.75
-# Of the words that may have senses most keep one, which takes no row.
-_PASSAGE_ROWS_PER_WORD = 0.9
 
 _COUNTING = 265  # Bytes for each distinct word of the text, until the rare ones are dropped.
 # Bytes for each word of the vocabulary: gensim's own figure, and the kernel's copy of its path.
 _VOCABULARY, _HUFFMAN_PATH = 500, 110
-_TRAINER, _SENSE_LEARNER, _SAMPLED_USES = 1_000_000, 2_000_000, 6_000_000
-
-# What each model counted in this process. It is no part of a model, and so is not saved.
-distinct_words: WeakKeyDictionary[Word2Vec, int] = WeakKeyDictionary()
+_TRAINER = 1_000_000
 
 
-def sense_memory(model: Word2Vec, vocab_size: int) -> dict[str, int]:
-    """Bytes for the senses that the model will have, and for the work of training."""
-    size, reads_passages = model.vector_size, model.e_step == "passage"
-    rows = max(_expected_rows(model, vocab_size), len(model.wv.sense_priors))
-    senses = rows * _FLOAT * (size + 1 + reads_passages * min(size, MAX_RANK))
+def sense_memory(
+    wv: MultiKeyedVectors, settings: Settings, vocab_size: int, distinct_words: int
+) -> dict[str, int]:
+    """Bytes for the senses that the model will have, and for the work of training.
 
-    work = vocab_size * _HUFFMAN_PATH * bool(model.hs)
-    work += model.workers * (_TRAINER + vocab_size * _FLOAT)
-    if rows and reads_passages:
-        work += _SAMPLED_USES + model.workers * _SENSE_LEARNER
+    `distinct_words` is the number that was counted for `wv`, or 0 if that is not known.
+    """
+    size, method = settings.vector_size, METHODS[settings.e_step]
+    rows = max(_expected_rows(wv, settings, vocab_size), len(wv.sense_priors))
+    senses = rows * _FLOAT * (size + 1 + method.context_width(settings))
+
+    work = vocab_size * _HUFFMAN_PATH * bool(settings.hs)
+    work += settings.workers * (_TRAINER + vocab_size * _FLOAT)
+    work += method.working_bytes(settings, vocab_size) if rows else 0
 
     # With a high min_count the peak comes earlier, while the words are counted.
-    counted = distinct_words.get(model) if vocab_size == len(model.wv) else 0
-    distinct = counted or vocab_size / _min_count(model) ** _ZIPF
+    counted = distinct_words if vocab_size == len(wv) else 0
+    distinct = counted or vocab_size / max(settings.min_count, 1) ** _ZIPF
     kept = senses + vocab_size * (_VOCABULARY + 2 * size * _FLOAT)
     return {"senses": int(senses), "training": int(max(work, distinct * _COUNTING - kept))}
 
 
-def _expected_rows(model: Word2Vec, vocab_size: int) -> float:
-    chosen = model.multi_sense_words
+def _expected_rows(wv: MultiKeyedVectors, settings: Settings, vocab_size: int) -> float:
+    chosen = settings.multi_sense_words
     if isinstance(chosen, Mapping):
         return float(sum(count for count in chosen.values() if count > 1))
-    if model.num_senses == 1:
+    if settings.num_senses == 1:
         return 0
     if chosen is not None:
         words: float = chosen if isinstance(chosen, int) else len(chosen)
-    elif vocab_size == len(model.wv):
-        words = int((word_counts(model.wv) >= MIN_COUNT).sum())
+    elif vocab_size == len(wv):
+        words = int((word_counts(wv) >= MIN_COUNT).sum())
     else:
-        words = vocab_size * (MIN_COUNT / _min_count(model)) ** _ZIPF
-    per_word = _PASSAGE_ROWS_PER_WORD if model.e_step == "passage" else model.num_senses
-    return float(min(words, vocab_size) * per_word)
-
-
-def _min_count(model: Word2Vec) -> float:
-    """`max_final_vocab` may have raised it."""
-    return float(max(getattr(model, "effective_min_count", model.min_count), 1))
+        words = vocab_size * (MIN_COUNT / max(settings.min_count, 1)) ** _ZIPF
+    return float(min(words, vocab_size) * METHODS[settings.e_step].rows_per_word(settings))

@@ -7,47 +7,40 @@ from typing import Any
 import numpy as np
 from gensim.models import Word2Vec
 
-from mpsg_gensim._base.settings import OWN_SETTINGS, checked
-from mpsg_gensim._io.portable import Arrays, Document, joined_group, new_document, split_group
+from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._io.portable import Arrays, Document, new_document
+from mpsg_gensim._senses.network import LAYERS
+from mpsg_gensim._senses.state import ModelState, joined_reading, set_reading, split_reading
 from mpsg_gensim._vectors.portable import build_vectors, take_vectors_apart
 
-_SETTINGS = (
-    *("vector_size", "alpha", "window", "min_count", "max_vocab_size", "sample", "seed"),
-    *("workers", "min_alpha", "sg", "hs", "negative", "ns_exponent", "cbow_mean", "epochs"),
-    *("null_word", "sorted_vocab", "batch_words", "compute_loss", "comment", "max_final_vocab"),
-    "shrink_windows",
-    *OWN_SETTINGS,
-)
 _TALLIES = (
     *("corpus_count", "corpus_total_words", "effective_min_count", "min_alpha_yet_reached"),
     *("running_training_loss", "total_train_time", "train_count"),
 )
-_LAYERS = ("syn1", "syn1neg")
 
 
 def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
     """What JSON can hold of a model, and its arrays."""
     vectors, arrays = take_vectors_apart(model.wv)
-    settings = vars(model) | checked(vars(model))  # Refuse now what loading would refuse.
-    for name in _LAYERS:
-        if (layer := getattr(model, name, None)) is not None:
-            arrays[name] = layer
+    settings = Settings.of(model)  # Refuse now what loading would refuse.
+    state = ModelState.of(model)
+    arrays |= state.weights
     _, random_key, *random_rest = model.random.get_state()
     document = {
         **new_document(),
         **vectors,
-        "settings": {name: _plain(settings[name]) for name in _SETTINGS},
-        "tallies": {name: _plain(settings[name]) for name in _TALLIES if name in settings},
+        "settings": {name: _plain(value) for name, value in settings.values().items()},
+        "tallies": {name: _plain(value) for name, value in vars(model).items() if name in _TALLIES},
         "loss_history": model.loss_history,
         "random_state": [random_key.tolist(), *random_rest],
-        "passage_space": split_group("passage_space", model._passage_space or {}, arrays),
+        **split_reading(state.reading, arrays),
     }
     return document, arrays
 
 
-def build_model(model_class: Any, document: Document, arrays: Arrays) -> Any:
+def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays) -> Word2Vec:
     """The reverse of `take_apart`. The constructor checks the settings."""
-    settings = {name: document["settings"][name] for name in _SETTINGS}
+    settings = {name: document["settings"][name] for name in Settings.names()}
     if isinstance(chosen := settings["multi_sense_words"], dict):
         settings["multi_sense_words"] = dict(zip(chosen["words"], chosen["senses"], strict=True))
     model = model_class(**settings)
@@ -62,8 +55,8 @@ def build_model(model_class: Any, document: Document, arrays: Arrays) -> Any:
     if position not in range(len(key) + 1):  # NumPy would read from there unchecked.
         raise ValueError("the position in random_state is outside its key")
     model.random.set_state(("MT19937", np.array(key, np.uint32), position, *gaussian))
-    model._passage_space = joined_group("passage_space", document, arrays) or None
-    vars(model).update({name: arrays[name] for name in _LAYERS if name in arrays})
+    set_reading(model, joined_reading(document, arrays))
+    vars(model).update({name: arrays[name] for name in LAYERS if name in arrays})
     if model.negative and len(model.wv):
         model.make_cum_table()
     return model

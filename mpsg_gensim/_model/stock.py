@@ -13,7 +13,7 @@ from mpsg_gensim._io.array_io import is_on_disk
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.kinds import Kind, open_input
 from mpsg_gensim._io.storage import Storable, load_portable, read_saved
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim._vectors.formats import word2vec
 from mpsg_gensim._vectors.store import copied_attributes, stock_vectors
 from mpsg_gensim.keyedvectors import MultiKeyedVectors

@@ -10,10 +10,11 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.utils import keep_vocab_item
 
+from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._corpus.corpus import Corpus, open_corpus
-from mpsg_gensim._model.memory import distinct_words
-from mpsg_gensim._senses.arrays import layers, word_counts
-from mpsg_gensim._senses.huffman import build_tree, grow_tree
+from mpsg_gensim._model.huffman import build_tree, grow_tree
+from mpsg_gensim._model.memory import sense_memory
+from mpsg_gensim._senses.network import Network, word_counts
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Vocabulary(Word2Vec):
     wv: MultiKeyedVectors
     encoding: str
     tokenizer: str
+    _distinct_words = 0  # Those counted in this process.
     _passage_space: dict[str, Any] | None
 
     def scan_vocab(
@@ -75,7 +77,7 @@ class Vocabulary(Word2Vec):
         if not (update or dry_run):
             self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
             self._forget_words()
-        distinct_words[self] = len(self.raw_vocab or ())
+        self._distinct_words = len(self.raw_vocab or ())
         with self._knowing_only_words() if update else nullcontext():
             report = super().prepare_vocab(
                 update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
@@ -114,7 +116,9 @@ class Vocabulary(Word2Vec):
     def update_weights(self) -> None:
         """Give new words random vectors, and zero rows in the output layer."""
         super().update_weights()
-        for name, layer in layers(self).items():  # gensim misses words that were added by hand.
+        for name, layer in Network.of(
+            self
+        ).layers.items():  # gensim misses words that were added by hand.
             if (missing := len(self.wv) - len(layer)) > 0:
                 setattr(self, name, np.pad(layer, ((0, missing), (0, 0))))
 
@@ -133,6 +137,15 @@ class Vocabulary(Word2Vec):
         if self.negative:
             self.make_cum_table()
         self.init_weights()
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """gensim's estimate of the bytes needed to train, plus `"senses"` and `"training"`."""
+        # `max_final_vocab` may have raised the least count.
+        settings = Settings.of(self, min_count=getattr(self, "effective_min_count", self.min_count))
+        ours = sense_memory(self.wv, settings, vocab_size or len(self.wv), self._distinct_words)
+        return super().estimate_memory(vocab_size, (report or {}) | ours)
 
     def _check_corpus_sanity(
         self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1

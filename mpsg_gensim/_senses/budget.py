@@ -5,9 +5,10 @@ import reprlib
 from collections.abc import Mapping
 
 import numpy as np
-from gensim.models import Word2Vec
 
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._senses.network import word_counts
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
 
@@ -15,28 +16,28 @@ MIN_COUNT = 50
 """Without `multi_sense_words`, a rarer word has one sense."""
 
 
-def sense_limits(model: Word2Vec) -> np.ndarray:
+def sense_limits(wv: MultiKeyedVectors, settings: Settings) -> np.ndarray:
     """For each word, a row with the fewest and the most senses that it may have."""
-    wv, chosen = model.wv, model.multi_sense_words
+    chosen = settings.multi_sense_words
     counts = word_counts(wv)
     limits = np.ones((len(wv), 2), np.int64)
     if chosen is None:
-        limits[counts >= MIN_COUNT, 1] = model.num_senses
+        limits[counts >= MIN_COUNT, 1] = settings.num_senses
     elif isinstance(chosen, int):
-        limits[np.argsort(-counts, kind="stable")[:chosen], 1] = model.num_senses
+        limits[np.argsort(-counts, kind="stable")[:chosen], 1] = settings.num_senses
     else:
         for word in chosen:
             if (index := wv.key_to_index.get(word)) is not None:
                 limits[index] = (
-                    chosen[word] if isinstance(chosen, Mapping) else (1, model.num_senses)
+                    chosen[word] if isinstance(chosen, Mapping) else (1, settings.num_senses)
                 )
     return limits
 
 
-def warn_of_unknown_words(model: Word2Vec) -> None:
+def warn_of_unknown_words(wv: MultiKeyedVectors, settings: Settings) -> None:
     """Not an error, because a later update of the vocabulary may bring them."""
-    if isinstance(model.multi_sense_words, list | Mapping):
-        unknown = [word for word in model.multi_sense_words if word not in model.wv.key_to_index]
+    if isinstance(settings.multi_sense_words, list | Mapping):
+        unknown = [word for word in settings.multi_sense_words if word not in wv.key_to_index]
         if unknown:
             logger.warning(
                 "multi_sense_words names %i words that are not in the vocabulary, such as %s; "

@@ -4,14 +4,40 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mpsg_gensim._senses.arrays import word_locks
+from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._senses.budget import sense_limits
+from mpsg_gensim._senses.method import SenseMethod
+from mpsg_gensim._senses.network import word_locks
 from mpsg_gensim._vectors.table import SenseTable
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _BLOCK = 256
 
 
-def add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator) -> None:
+class JointSenses(SenseMethod):
+    """Every step of every epoch is an E-step and an M-step."""
+
+    trains_senses_in_epochs = True
+
+    @property
+    def step(self) -> str:
+        return self._settings.e_step
+
+    def begin(self) -> None:
+        wv = self._network.wv
+        _add_senses(wv, sense_limits(wv, self._settings)[:, 1], np.random.default_rng(self._seed))
+        self.reading = self.reading | {"passage_space": None}
+
+    def end_epoch(self) -> None:
+        with np.errstate(invalid="ignore", over="ignore"):
+            _settle(self._network.wv)
+
+    @staticmethod
+    def rows_per_word(settings: Settings) -> float:
+        return settings.num_senses
+
+
+def _add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator) -> None:
     """Give each word that has one sense `wanted[word]` of them, around its vector.
 
     A locked word gets none, since they could not move apart.
@@ -33,7 +59,7 @@ def add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Gene
     wv.replace_senses(SenseTable.converted(np.r_[0, np.cumsum(counts)], vectors, priors, None))
 
 
-def settle(wv: MultiKeyedVectors) -> None:
+def _settle(wv: MultiKeyedVectors) -> None:
     """After training: order each word's senses, and make its vector their mean. In place."""
     table, locks = wv.sense_table, word_locks(wv)
     counts = np.diff(table.offsets)

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mpsg_gensim._base.checks import check_array, real_number
+from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._kernel.passages import Passages
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._senses.constants import Constants
+from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _HALF_WEIGHT_FREQUENCY = 3e-4
@@ -46,20 +49,28 @@ class PassageSpace(NamedTuple):
             mean.astype(np.float32), np.ascontiguousarray(axes, np.float32), half_weight_count
         )
 
-    def passages(self, wv: MultiKeyedVectors) -> Passages:
+    def check(self, vector_size: int, rank: int) -> None:
+        """Raise `ValueError` unless it fits these vectors, and contexts of this rank if not 0."""
+        check_array("the passage mean", self.mean, np.float32, (vector_size,))
+        check_array(
+            "the passage axes", self.axes, np.float32, (rank or len(self.axes), vector_size)
+        )
+        real_number("half_weight_count", self.half_weight_count, 0)
+
+    def passages(self, wv: MultiKeyedVectors, constants: Constants) -> Passages:
         """A kernel object for one thread."""
         wv.fill_norms()
         norms = np.ascontiguousarray(wv.norms, np.float32)
-        return Passages(wv.vectors, norms, word_counts(wv), *self)
+        nearness = 1 / (np.arange(1, constants.reach + 1) ** constants.decay).astype(np.float32)
+        return Passages(wv.vectors, norms, word_counts(wv), *self, nearness, constants.doubt)
 
     def translate(self, contexts: np.ndarray, earlier: "PassageSpace") -> np.ndarray:
         """Unit directions in an earlier space, as unit directions in this one."""
         moved = contexts @ (self.axes @ np.linalg.pinv(earlier.axes)).T
-        return moved / np.linalg.norm(moved, axis=1, keepdims=True).clip(1e-20)
+        return unit_rows(moved)
 
 
 def _unit_vectors(wv: MultiKeyedVectors) -> Iterator[tuple[slice, np.ndarray]]:
     for start in range(0, len(wv), _ROWS_PER_BLOCK):
         rows = slice(start, start + _ROWS_PER_BLOCK)
-        vectors = wv.vectors[rows].astype(np.float64)
-        yield rows, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+        yield rows, unit_rows(wv.vectors[rows].astype(np.float64))

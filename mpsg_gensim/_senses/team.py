@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
-from gensim.models import Word2Vec
 
 from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._senses.spool import Uses
+from mpsg_gensim._senses.state import ModelState
 
 _T = TypeVar("_T")
 
@@ -35,15 +35,18 @@ class Team:
         """The leader's value."""
         return value
 
-    def batches(self, corpus: Any, model: Word2Vec) -> Iterator[tuple[int, Batch]]:
+    def batches(
+        self, corpus: Any, key_to_index: dict[Any, int], batch_words: int
+    ) -> Iterator[tuple[int, Batch]]:
         """This member's batches, with numbers that do not depend on the size of the team."""
-        return enumerate(corpus.batches(model.wv.key_to_index, model.batch_words))
+        return enumerate(corpus.batches(key_to_index, batch_words))
 
-    def start_from_leader(self, model: Word2Vec) -> None:
-        """Give every member the leader's weights and senses."""
+    def leaders_state(self, own: ModelState) -> ModelState:
+        """The leader's state, with its weights copied into those of `own`."""
+        return own
 
-    def begin_epoch(self, model: Word2Vec) -> None:
-        """Note the weights, which all members have in common at this point."""
+    def begin_epoch(self, state: ModelState, with_senses: bool) -> None:
+        """Note the weights, and any senses to be trained, which all members now have in common."""
 
     def round_words(self, words_so_far: int) -> float:
         """How many words each member may train before the next `merge`."""

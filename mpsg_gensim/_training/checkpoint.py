@@ -11,17 +11,16 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-from gensim.models import Word2Vec
-from numpy.lib import format as npy
 
 from mpsg_gensim._base.checks import real_number
 from mpsg_gensim._io.archive import write_archive
 from mpsg_gensim._io.array_io import read_array
 from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path, tagged_files
-from mpsg_gensim._senses.arrays import layers
+from mpsg_gensim._io.portable import Arrays
+from mpsg_gensim._senses.state import ModelState, joined_reading, split_reading
 from mpsg_gensim._training.fingerprint import Fingerprint
 from mpsg_gensim._training.position import Position, Tally
 from mpsg_gensim._vectors.table import SenseTable
@@ -29,10 +28,9 @@ from mpsg_gensim._vectors.table import SenseTable
 logger = logging.getLogger(__name__)
 
 DEFAULT_MINUTES = 15.0
-RUNNING_TOTALS = ("loss_history", "running_training_loss", "min_alpha_yet_reached")
 
-_VERSION = 1
-_BYTES_PER_READ = 1 << 20
+_VERSION = 2
+_OLD_NAMES = {"passage_mean": "passage_space.mean", "passage_axes": "passage_space.axes"}
 
 
 class Checkpoints:
@@ -72,7 +70,7 @@ class Checkpoints:
         with self._reading() as (archive, document):
             if damaged := archive.testzip():  # Before any of the model is overwritten.
                 raise ValueError(f"{damaged} fails its checksum")
-            if document["version"] != _VERSION:
+            if document["version"] not in range(1, _VERSION + 1):
                 origin: str | None = "another version of mpsg_gensim"
             elif not (origin := fingerprint.difference(Fingerprint(*document["fingerprint"]))):
                 finished, current = Tally(**document["finished"]), Tally(**document["current"])
@@ -83,31 +81,32 @@ class Checkpoints:
             "the call that made it; to start afresh, delete it or name another folder"
         )
 
-    def restore(self, model: Word2Vec) -> None:
-        """Give the model the state that was found."""
+    def restore(self, weights: Arrays) -> ModelState:
+        """The state that was found, with its weights read into the model's."""
         with self._reading() as (archive, document):
-            for name, array in weights(model).items():
-                with archive.open(f"{name}.npy") as member:
-                    _read_into(member, array)
-            table = SenseTable(*(_read(archive, f"sense_{name}") for name in SenseTable._fields))
-            model.wv.replace_senses(table)
-            if space := document["passage_space"]:
-                space |= {name: _read(archive, f"passage_{name}") for name in ("mean", "axes")}
-            model._passage_space = space
-            vars(model).update(document["running_totals"])
+            arrays = {}
+            for file in archive.namelist():
+                if (name := file.removesuffix(".npy")) in weights:
+                    with archive.open(file) as member:
+                        read_array(member, into=weights[name])
+                elif name != file:
+                    arrays[_OLD_NAMES.get(name, name)] = _read(archive, name)
+            senses = SenseTable(*(arrays[f"sense_{name}"] for name in SenseTable._fields))
+            reading, totals = joined_reading(document, arrays), document["running_totals"]
         logger.info("going on from %s, after %i whole epochs", self._path, document["epoch"])
+        return ModelState(weights, senses, reading, totals)
 
     @property
     def is_due(self) -> bool:
         """Whether the time between two checkpoints has passed."""
         return bool(monotonic() - self._saved_at >= self._seconds)
 
-    def save(self, model: Word2Vec, position: Position) -> None:
+    def save(self, state: ModelState, position: Position) -> None:
         """Replace the checkpoint. No thread may be training."""
-        arrays = weights(model) | {"batches": np.array(sorted(position.batches), np.int64)}
-        arrays |= {f"sense_{name}": rows for name, rows in model.wv.sense_table._asdict().items()}
-        if space := model._passage_space and dict(model._passage_space):
-            arrays |= {f"passage_{name}": space.pop(name) for name in ("mean", "axes")}
+        if not state.is_finite():  # A good one must not give way to that.
+            return
+        arrays = state.weights | {"batches": np.array(sorted(position.batches), np.int64)}
+        arrays |= {f"sense_{name}": rows for name, rows in state.senses._asdict().items()}
         document = {
             "version": _VERSION,
             "fingerprint": self._fingerprint,
@@ -115,8 +114,8 @@ class Checkpoints:
             "epoch": position.epoch,
             "finished": vars(position.finished),
             "current": vars(position.current),
-            "passage_space": space,
-            "running_totals": {name: getattr(model, name) for name in RUNNING_TOTALS},
+            "running_totals": state.totals,
+            **split_reading(state.reading, arrays),
         }
         try:
             with atomic_write(self._path) as file:
@@ -149,22 +148,6 @@ def open_checkpoints(folder: StrPath | None, minutes: float) -> Checkpoints | No
     return checkpoints
 
 
-def weights(model: Word2Vec) -> dict[str, np.ndarray]:
-    """The large arrays that training changes in place."""
-    return {"vectors": model.wv.vectors, **layers(model)}
-
-
 def _read(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(f"{name}.npy") as member:
         return read_array(member)
-
-
-def _read_into(file: IO[bytes], array: np.ndarray) -> None:
-    """A little at a time, so that resuming takes no more memory than training."""
-    npy.read_magic(file)
-    if npy.read_array_header_1_0(file) != (array.shape, False, array.dtype):
-        raise ValueError("an array has another shape or type than the model's")
-    step = max(_BYTES_PER_READ // array[0].nbytes, 1)
-    for start in range(0, len(array), step):
-        rows = array[start : start + step]
-        rows[:] = np.frombuffer(file.read(rows.nbytes), array.dtype).reshape(rows.shape)

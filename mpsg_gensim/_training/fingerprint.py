@@ -6,19 +6,13 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from gensim.models import Word2Vec
 
-from mpsg_gensim._senses.arrays import keep_thresholds, layers, word_counts, word_locks
+from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._senses.budget import sense_limits
+from mpsg_gensim._senses.network import Network, word_counts, word_locks
 from mpsg_gensim._senses.team import Team
-
-# `workers` and `compute_loss` may change on the way. `multi_sense_words` has a checksum instead.
-_SETTINGS = (
-    *("vector_size", "window", "shrink_windows", "sg", "cbow_mean", "hs", "negative"),
-    *("ns_exponent", "sample", "alpha", "min_alpha", "epochs", "seed", "batch_words"),
-    *("min_count", "max_vocab_size", "max_final_vocab", "sorted_vocab", "null_word"),
-    *("num_senses", "granularity", "e_step", "encoding", "tokenizer"),
-)
+from mpsg_gensim._training.position import Size
 
 
 class Fingerprint(NamedTuple):
@@ -29,25 +23,30 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def take(
-        cls, model: Word2Vec, corpus: Any, totals: dict[str, Any], team: Team
+        cls,
+        network: Network,
+        settings: Settings,
+        batches: Iterable[tuple[int, Batch]],
+        size: Size,
+        team: Team,
     ) -> "Fingerprint":
         """That of a model that is about to be trained. It reads the corpus once."""
-        wv = model.wv
+        wv = network.wv
+        totals = {"total_examples": size.sentences, "total_words": size.words}
         text = sum(
-            _checksum([np.array([number], np.int64), batch.encode()])
-            for number, batch in team.batches(corpus, model)
+            _checksum([np.array([number], np.int64), batch.encode()]) for number, batch in batches
         )
         words = zlib.crc32(repr(wv.index_to_key).encode())
         checksums = {
             "another corpus, or the same text in another order": sum(team.gather(text)),
-            "another vocabulary": _checksum([word_counts(wv), keep_thresholds(model)], words),
+            "another vocabulary": _checksum([word_counts(wv), network.keep_thresholds], words),
             f"another {' or '.join(totals)}": zlib.crc32(repr(_as_text(totals)).encode()),
-            "other multi_sense_words": _checksum([sense_limits(model)]),
+            "other multi_sense_words": _checksum([sense_limits(wv, settings)]),
             "a run that started from other weights, such as another call of train": _checksum(
-                [wv.vectors, *layers(model).values(), *wv.sense_table, word_locks(wv)]
+                [wv.vectors, *network.layers.values(), *wv.sense_table, word_locks(wv)]
             ),
         }
-        return cls(settings_of(model) | {"mpi": str(type(team) is not Team)}, checksums)
+        return cls(decisive_settings(settings) | {"mpi": str(type(team) is not Team)}, checksums)
 
     def difference(self, saved: "Fingerprint") -> str | None:
         """What `saved` comes from, if not from the same call."""
@@ -59,9 +58,9 @@ class Fingerprint(NamedTuple):
         return next(differing, None)
 
 
-def settings_of(model: Word2Vec) -> dict[str, str]:
+def decisive_settings(settings: Settings) -> dict[str, str]:
     """The settings that affect what is learnt."""
-    return _as_text({name: getattr(model, name, None) for name in _SETTINGS})
+    return _as_text(settings.values(decisive=True))
 
 
 def changed_settings(theirs: dict[str, str], ours: dict[str, str]) -> str:

@@ -1,6 +1,7 @@
 """How far a call of `train` has come."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass
@@ -17,6 +18,17 @@ class Tally:
         """Count `other` in."""
         for name, value in vars(other).items():
             setattr(self, name, getattr(self, name) + value)
+
+
+class Size(NamedTuple):
+    """That of the corpus, as far as the caller of `train` knows it."""
+
+    sentences: int | None
+    words: int | None
+
+    def measure(self, tally: Tally) -> tuple[int, int]:
+        """How much of an epoch `tally` is, of how much."""
+        return (tally.words, self.words) if self.words else (tally.sentences, self.sentences or 1)
 
 
 @dataclass

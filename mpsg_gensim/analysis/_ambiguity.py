@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.analysis._inputs import Model
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._sense import Sense
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.analysis._descriptions import (
     Descriptions,
     Example,

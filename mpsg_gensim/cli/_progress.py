@@ -10,7 +10,7 @@ from gensim.models.callbacks import CallbackAny2Vec
 from tqdm import tqdm
 
 from mpsg_gensim._io.kinds import Source
-from mpsg_gensim._training.run import Progress
+from mpsg_gensim._training.progress import Progress
 
 _STAGES = {"words": ("training", " words"), "senses": ("finding senses", " uses")}
 

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._corpus.corpus import Corpus, Counts
+from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._corpus.corpus import Corpus, Counts, open_corpus
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._model.vocabulary import TrimRule
 from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, Checkpoints
-from mpsg_gensim._training.fingerprint import changed_settings, settings_of
+from mpsg_gensim._training.fingerprint import changed_settings, decisive_settings
+from mpsg_gensim._training.position import Size
+from mpsg_gensim._training.progress import Listeners
 from mpsg_gensim._training.run import Training
 from mpsg_gensim.distributed._cluster import Cluster
 from mpsg_gensim.distributed._ranks import Ranks, world
@@ -47,16 +50,22 @@ def train(
         The same model on every rank.
     """
     with Ranks(world() if comm is None else comm) as ranks:
-        callbacks = list(settings.pop("callbacks", None) or ())
+        listeners = Listeners(settings.pop("callbacks", None))
         trim_rule = settings.pop("trim_rule", None)
         model = MultiPrototypeWord2Vec(**settings)
-        whole_number("epochs", model.epochs, 1)
+        checked = Settings.of(model, epochs=whole_number("epochs", model.epochs, 1))
         checkpoints = None if checkpoint is None else Checkpoints(checkpoint, checkpoint_minutes)
         if checkpoints and ranks.rank == 0:
             checkpoints.make_folder()
-        corpus = model._open_corpus(sentences, corpus_file, passes=model.epochs + 1)
+        corpus = open_corpus(
+            sentences,
+            corpus_file,
+            passes=model.epochs + 1,
+            encoding=model.encoding,
+            tokenizer=model.tokenizer,
+        )
         share = Share(corpus, ranks.rank, ranks.size)
-        _check_agreement(ranks, model, share, checkpoints)
+        _check_agreement(ranks, checked, share, checkpoints)
 
         if corpus_file is None or model.max_vocab_size:
             counts = _count_each(ranks, corpus, model.max_vocab_size, trim_rule)
@@ -65,20 +74,20 @@ def train(
         model.build_vocab_from_freq(counts.vocab, False, counts.sentences, trim_rule)
         model.corpus_total_words = counts.words
         del counts
-        warn_of_unknown_words(model)
+        warn_of_unknown_words(model.wv, checked)
 
         model.add_lifecycle_event("train", msg=f"training {model} on {ranks.size} ranks")
-        totals = model.corpus_count, model.corpus_total_words
+        size = Size(model.corpus_count, model.corpus_total_words)
         team = Cluster(ranks, model.corpus_total_words)
-        Training(model, share, *totals, callbacks, checkpoints=checkpoints, team=team).run()
+        Training(model, share, size, listeners, checkpoints=checkpoints, team=team).run()
     return model
 
 
 def _check_agreement(
-    ranks: Ranks, model: MultiPrototypeWord2Vec, share: Share, checkpoints: Checkpoints | None
+    ranks: Ranks, own: Settings, share: Share, checkpoints: Checkpoints | None
 ) -> None:
-    settings = settings_of(model) | {
-        "multi_sense_words": _unordered(model.multi_sense_words),
+    settings = decisive_settings(own) | {
+        "multi_sense_words": _unordered(own.multi_sense_words),
         "checkpoint": "a folder" if checkpoints else "None",
     }
     pieces = [(piece.size, piece.span) for piece in share.pieces]

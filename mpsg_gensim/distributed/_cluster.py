@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
-from gensim.models import Word2Vec
 
 from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._senses.spool import Uses
+from mpsg_gensim._senses.state import ModelState
 from mpsg_gensim._senses.team import Team
-from mpsg_gensim._training.checkpoint import RUNNING_TOTALS, weights
+from mpsg_gensim._vectors.table import SenseTable
 from mpsg_gensim.distributed._merge import Rows, blocks, merge_changes, merge_priors
 from mpsg_gensim.distributed._ranks import Ranks
 from mpsg_gensim.distributed._shares import Share
@@ -51,25 +52,24 @@ class Cluster(Team):
     def broadcast(self, value: _T) -> _T:
         return self._ranks.broadcast(value)
 
-    def batches(self, corpus: Share, model: Word2Vec) -> Iterator[tuple[int, Batch]]:
-        return corpus.batches(model.wv.key_to_index, model.batch_words)
+    def batches(
+        self, corpus: Share, key_to_index: dict[Any, int], batch_words: int
+    ) -> Iterator[tuple[int, Batch]]:
+        return corpus.batches(key_to_index, batch_words)
 
-    def start_from_leader(self, model: Word2Vec) -> None:
-        for array in weights(model).values():
+    def leaders_state(self, own: ModelState) -> ModelState:
+        for array in own.weights.values():
             for block in blocks(array, _ROWS_PER_MESSAGE):
                 array[block] = self.broadcast(array[block])
-        model.wv.replace_senses(self.broadcast(model.wv.sense_table))
-        names = (*RUNNING_TOTALS, "_passage_space")
-        vars(model).update(self.broadcast({name: getattr(model, name) for name in names}))
+        return replace(self.broadcast(replace(own, weights={})), weights=own.weights)
 
-    def begin_epoch(self, model: Word2Vec) -> None:
+    def begin_epoch(self, state: ModelState, with_senses: bool) -> None:
         if self.size == 1:
             return
-        arrays = list(weights(model).values())
-        if model.e_step != "passage":
-            arrays.append(model.wv.sense_vectors)
-            self._priors = _Priors(model.wv)
-        self._replicas = [_Replica(array) for array in arrays]
+        self._replicas = [_Replica(array) for array in state.weights.values()]
+        if with_senses:
+            self._replicas.append(_Replica(state.senses.vectors))
+            self._priors = _Priors(state.senses)
 
     def round_words(self, words_so_far: int) -> float:
         if self.size == 1:
@@ -150,9 +150,9 @@ class _Replica:
 class _Priors:
     """The priors of senses that are trained from the start, each a running mean of posteriors."""
 
-    def __init__(self, wv: Any) -> None:
-        self._priors, self._owners = wv.sense_priors, wv.sense_table.owners()
-        self._uses = np.zeros(len(wv), np.int64)
+    def __init__(self, senses: SenseTable) -> None:
+        self._priors, self._owners = senses.priors, senses.owners()
+        self._uses = np.zeros(len(senses.offsets) - 1, np.int64)
 
     def note(self, ids: np.ndarray) -> None:
         words, uses = np.unique(ids[ids >= 0], return_counts=True)

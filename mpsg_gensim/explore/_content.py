@@ -11,7 +11,7 @@ Rows are lists, since names would take more room than the values:
 from itertools import accumulate, chain
 from typing import Any
 
-from mpsg_gensim._senses.arrays import word_counts
+from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim._vectors.keys import locate
 from mpsg_gensim.analysis import SenseDescription, ambiguous_words, describe_senses
 from mpsg_gensim.analysis._inputs import Model

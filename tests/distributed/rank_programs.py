@@ -10,7 +10,7 @@ from gensim.models.callbacks import CallbackAny2Vec
 from mpi4py import MPI
 
 from mpsg_gensim import distributed
-from mpsg_gensim._training import run as _training
+from mpsg_gensim._training import epoch
 
 RANK = MPI.COMM_WORLD.rank
 SETTINGS = {"vector_size": 24, "sample": 0, "epochs": 5, "workers": 1, "batch_words": 500}
@@ -89,13 +89,13 @@ def failures():
 
 def resumable(dies=False):
     """Also returns the learning rate and size of each batch that this rank trained."""
-    batches, train_batch = [], _training._train_batch
+    batches, train_batch = [], epoch._train_batch
 
     def record(trainer, job):
         batches.append((job.alpha, job.batch.words))
         return train_batch(trainer, job)
 
-    _training._train_batch = record
+    epoch._train_batch = record
     killer = After(70, lambda: os.kill(os.getpid(), signal.SIGKILL))
     model = train(checkpoint="saved", checkpoint_minutes=0, callbacks=[killer] * dies, **JOINT)
     return model, batches

@@ -17,6 +17,7 @@ OBJECTIVES = {
     "negative": {"hs": False, "negative": 5},
     "both": {"hs": True, "negative": 3},
 }
+NEARNESS = np.arange(1, twin.PASSAGE_REACH + 1, dtype=np.float32) ** -0.5
 SIZES = (1, 3, 7, 8, 9, 17, 33, 50, 100, 129, 300)
 
 
@@ -120,7 +121,8 @@ class Arrays:
     def passages(self, space):
         norms = np.linalg.norm(self.words, axis=1)
         mean, axes = space.mean.astype(np.float32), space.axes.astype(np.float32)
-        return Passages(self.words, norms, space.counts, mean, axes, space.half_weight_count)
+        arrays = self.words, norms, space.counts, mean, axes
+        return Passages(*arrays, space.half_weight_count, NEARNESS, 1)
 
     def learner(self, space, max_uses=400, max_senses=5):
         return SenseLearner(

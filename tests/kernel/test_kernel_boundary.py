@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from random_models import Arrays, encode, random_model, random_space
+from random_models import NEARNESS, Arrays, encode, random_model, random_space
 
 from mpsg_gensim._kernel import simd
 from mpsg_gensim._kernel.infer import PassageDisambiguator, Scorer, WindowDisambiguator
@@ -77,7 +77,9 @@ def test_damaged_model_arrays(arrays, damage, message):
 @each_damage
 def test_damaged_passage_arrays(arrays, space, damage, message):
     def build(*values):
-        PassageDisambiguator(arrays.vectors(), Passages(*values[:-1], 1), values[-1], 1)
+        PassageDisambiguator(
+            arrays.vectors(), Passages(*values[:-1], 1, NEARNESS, 1), values[-1], 1
+        )
 
     norms, contexts = np.ones(20, np.float32), np.ones((len(arrays.priors), 4), np.float32)
     mean, axes = space.mean.astype(np.float32), space.axes.astype(np.float32)
@@ -123,7 +125,7 @@ def test_indices_out_of_range(arrays, name, index, value, message):
 @pytest.mark.parametrize("name", WEIGHTS)
 def test_read_only_arrays_answer_but_do_not_train(arrays, name):
     getattr(arrays, name).flags.writeable = False
-    disambiguator = WindowDisambiguator(arrays.vectors(), arrays.layer(), 2)
+    disambiguator = WindowDisambiguator(arrays.vectors(), arrays.layer(), 2, 8)
     assert disambiguator.posterior(encode([[0, 1]]), 0).sum() == pytest.approx(1)
     with pytest.raises(ValueError, match=r"read-only.*mmap"):
         arrays.trainer()
@@ -137,8 +139,8 @@ def test_words_out_of_range(word, sample):
     for call in (
         lambda: arrays.trainer().train(ids, 0.1, 0),
         lambda: Scorer(*parts, None).score(ids),
-        lambda: WindowDisambiguator(*parts).best_rows(ids),
-        lambda: WindowDisambiguator(*parts).posterior(ids, 0),
+        lambda: WindowDisambiguator(*parts, 8).best_rows(ids),
+        lambda: WindowDisambiguator(*parts, 8).posterior(ids, 0),
         lambda: arrays.learner(random_space(arrays.model, 4)).discover(*sample, 1, 2, 0.5, 0),
     ):
         with pytest.raises(ValueError, match="word indices must be below 20"):
@@ -149,7 +151,7 @@ def test_words_out_of_range(word, sample):
 @pytest.mark.parametrize("position", [-1, 2, 3])
 def test_positions_without_a_word(arrays, position):
     with pytest.raises(ValueError, match="no known word"):
-        WindowDisambiguator(arrays.vectors(), arrays.layer(), 2).posterior(
+        WindowDisambiguator(arrays.vectors(), arrays.layer(), 2, 8).posterior(
             encode([[0, 1]]), position
         )
 
@@ -159,7 +161,7 @@ def test_parts_of_different_models(arrays):
     with pytest.raises(ValueError, match="output layer has"):
         Scorer(arrays.vectors(), other, 2, None)
     with pytest.raises(ValueError, match="output layer has"):
-        WindowDisambiguator(arrays.vectors(), other, 2)
+        WindowDisambiguator(arrays.vectors(), other, 2, 8)
     arrays.layer = lambda: other
     with pytest.raises(ValueError, match="output layer has"):
         arrays.trainer()

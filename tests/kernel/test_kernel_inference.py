@@ -82,7 +82,9 @@ def test_window_posteriors(objective, window):
             noise = arrays.noise(0, twin.INFERENCE_NOISE_WORDS)
             return twin.window_posterior(arrays.model, word, context, noise)
 
-        disambiguator = WindowDisambiguator(arrays.vectors(), arrays.layer(), window)
+        disambiguator = WindowDisambiguator(
+            arrays.vectors(), arrays.layer(), window, twin.INFERENCE_NOISE_WORDS
+        )
         assert_disambiguates_as(expected, disambiguator, model, [[0], *random_text([8, 2])])
 
 

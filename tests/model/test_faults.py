@@ -24,7 +24,8 @@ from small_models import (
     trained,
 )
 
-from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec, _training
+from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
+from mpsg_gensim._training import epoch
 
 WORDS = sum(map(len, TEXT))
 CLEAN = "".join(" ".join(sentence) + "\n" for sentence in TEXT)
@@ -69,7 +70,7 @@ def test_an_error_in_a_worker_or_a_callback_reaches_the_caller(monkeypatch, tmp_
     with pytest.raises(MemoryError, match="MainThread"):
         train_again(model, callbacks=[Callback(on_epoch_end=fail)])
     with monkeypatch.context() as patch:
-        patch.setattr(_training, "_train_batch", fail)
+        patch.setattr(epoch, "_train_batch", fail)
         with pytest.raises(MemoryError, match="mpsg"):
             train_again(model)
     assert_usable(model, tmp_path / "model")

@@ -14,7 +14,7 @@ from planted import planted_corpus
 
 from mpsg_gensim import MultiPrototypeWord2Vec
 from mpsg_gensim._training import checkpoint as _checkpoint
-from mpsg_gensim._training import run as _training
+from mpsg_gensim._training import epoch
 
 TEXT = planted_corpus(1000)
 SETTINGS = {"vector_size": 16, "sample": 0, "epochs": 3, "workers": 1, "batch_words": 1000}
@@ -39,9 +39,9 @@ class StopAt(CallbackAny2Vec):
 
 @pytest.fixture
 def trained_batches(monkeypatch):
-    jobs, train_batch = [], _training._train_batch
+    jobs, train_batch = [], epoch._train_batch
     monkeypatch.setattr(
-        _training,
+        epoch,
         "_train_batch",
         lambda trainer, job: jobs.append(job) or train_batch(trainer, job),
     )

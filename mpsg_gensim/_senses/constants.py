@@ -1,0 +1,41 @@
+"""The constants that a model's answers depend on. It saves them, so retuning cannot reach it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mpsg_gensim._base.checks import real_number
+
+
+@dataclass(frozen=True)
+class Constants:
+    """How a context is read. The defaults are those of format version 1, which saved none.
+
+    So a default never changes; `CURRENT` is the one to retune.
+    """
+
+    # A passage has this many known words on each side, which weigh distance ** -decay.
+    reach: int = 25
+    decay: float = 0.5
+    # Added to a passage's squared length, in units of an average word's, before dividing by it. A
+    # passage of a few common words so stays short, and its posterior stays near the prior.
+    doubt: float = 1.0
+    # The log-odds that a cosine of 1 with a sense's direction is worth.
+    sharpness: float = 20.0
+    # How far a vector in context moves from the word's vector towards its senses. Senses that were
+    # trained without a word vector to start from are noisier.
+    passage_pull: float = 0.5
+    joint_pull: float = 0.25
+    # Negative sampling's noise term is each sense's normaliser, so equation 11 cannot leave it
+    # out. A fixed sample of this size stands in for its expectation.
+    noise_words: int = 256
+    # The choices of senses that `predict_output_word` averages over.
+    readings: int = 32
+
+    @classmethod
+    def saved_as(cls, values: Mapping[str, Any] | None) -> "Constants":
+        """From a model's dict of them, which a file may have damaged."""
+        return cls(**{name: real_number(name, x, 0, 10_000) for name, x in (values or {}).items()})
+
+
+CURRENT = Constants()

@@ -1,0 +1,60 @@
+"""What training, ranks and memory estimates need to know of a way to learn senses."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._senses.network import Network
+from mpsg_gensim._senses.spool import Spool
+from mpsg_gensim._senses.state import Reading
+from mpsg_gensim._senses.team import Team
+
+OnProgress = Callable[[int, int], None]
+
+
+class SenseMethod(ABC):
+    """The senses' part in one call of `train`. It is made just before the first epoch."""
+
+    trains_senses_in_epochs: ClassVar[bool]
+    """Whether epochs change the sense rows in place, as they do the weights."""
+
+    def __init__(
+        self, network: Network, settings: Settings, reading: Reading, seed: int, team: Team
+    ) -> None:
+        self._network, self._settings, self._seed, self._team = network, settings, seed, team
+        self.reading = reading
+
+    @property
+    @abstractmethod
+    def step(self) -> str:
+        """The kernel's name for the step that epochs take."""
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether there is anything for `learn` to do."""
+        return False
+
+    def begin(self) -> None:  # noqa: B027
+        """Give the vectors the senses that the first epoch starts from."""
+
+    def end_epoch(self) -> None:  # noqa: B027
+        """Make the senses fit for queries, also after an epoch that was cut short."""
+
+    def learn(self, text: Spool, on_progress: OnProgress) -> None:  # noqa: B027
+        """Replace the senses and `reading`, given the text of one epoch. All or nothing."""
+
+    @staticmethod
+    @abstractmethod
+    def rows_per_word(settings: Settings) -> float:
+        """The sense rows to expect for each word that may have senses."""
+
+    @staticmethod
+    def context_width(settings: Settings) -> int:
+        """The columns of `sense_contexts`."""
+        return 0
+
+    @staticmethod
+    def working_bytes(settings: Settings, vocab_size: int) -> int:
+        """The memory that `learn` needs beside its result."""
+        return 0

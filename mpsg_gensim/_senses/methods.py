@@ -1,0 +1,11 @@
+"""The method that each `e_step` stands for."""
+
+from mpsg_gensim._senses.induction import Induction
+from mpsg_gensim._senses.joint import JointSenses
+from mpsg_gensim._senses.method import SenseMethod
+
+METHODS: dict[str, type[SenseMethod]] = {
+    "passage": Induction,
+    "window": JointSenses,
+    "pair": JointSenses,
+}

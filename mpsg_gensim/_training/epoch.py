@@ -1,0 +1,107 @@
+"""One pass over the text, in rounds.
+
+Between two rounds no thread is at work, so the team can merge its weights and a checkpoint can be
+saved.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mpsg_gensim._base.workers import Workers
+from mpsg_gensim._corpus.corpus import Batch
+from mpsg_gensim._kernel.train import Trainer
+from mpsg_gensim._senses.spool import Spool
+from mpsg_gensim._senses.team import Team
+from mpsg_gensim._training.checkpoint import Checkpoints
+from mpsg_gensim._training.position import Position, Tally
+
+
+class Job(NamedTuple):
+    """A batch, with all that decides how it is trained. None of it depends on timing."""
+
+    batch: Batch
+    number: int
+    seed: int
+    alpha: float = 0.0
+
+
+@dataclass
+class Epoch:
+    """What is left of the epoch at `position`, which it advances.
+
+    Attributes:
+        learning_rate: The rate once the team has read so much of the epoch.
+        on_batch: Hears of each batch that this member has trained, and of the epoch so far.
+        spool: Gets this member's text, if senses are to be learnt from it.
+    """
+
+    position: Position
+    team: Team
+    learning_rate: Callable[[Tally], float]
+    on_batch: Callable[[Tally, Tally], None]
+    spool: Spool | None
+    checkpoints: Checkpoints | None
+
+    def rounds(
+        self, batches: Iterable[tuple[int, Batch]], workers: Workers[Trainer]
+    ) -> Iterator[float]:
+        """Train round after round. After each, yield the loss of the other members in it."""
+        jobs = self._jobs(batches)
+        while True:
+            own, numbers = self._train(self._next_round(jobs), workers)
+            reports = self.team.gather((own, numbers))
+            for tally, their_numbers in reports:
+                self.position.current.add(tally)
+                self.position.batches.update(their_numbers)
+            is_over = not any(tally.batches for tally, _ in reports)
+            self.team.merge(ends_epoch=is_over)
+            if is_over:
+                return
+            yield sum(tally.loss for tally, _ in reports if tally is not own)
+
+    def _jobs(self, batches: Iterable[tuple[int, Batch]]) -> Iterator[Job]:
+        seeds = np.random.default_rng([self.position.seed, self.position.epoch, self.team.rank])
+        for number, batch in batches:
+            job = Job(batch, number, int(seeds.integers(2**63)))
+            if number not in self.position.batches:
+                yield job
+            elif self.spool:  # It was trained before the checkpoint.
+                self.spool.append(batch.encode())
+
+    def _next_round(self, jobs: Iterator[Job]) -> Iterator[Job]:
+        read = Tally()
+        enough = self.team.round_words(self.position.finished.words + self.position.current.words)
+        # In a team the length of a round affects the result, so there the clock has no say.
+        clock = self.checkpoints if self.team.size == 1 else None
+        for job in jobs:
+            yield job._replace(alpha=self.learning_rate(self._so_far(read)))
+            read.add(Tally(1, job.batch.sentences, job.batch.words))
+            if read.words >= enough or (clock and clock.is_due):
+                return
+
+    def _train(self, jobs: Iterator[Job], workers: Workers[Trainer]) -> tuple[Tally, list[int]]:
+        """What the jobs held and, for a checkpoint, their numbers."""
+        own, numbers = Tally(), []
+        for number, done, ids in workers.map(_train_batch, jobs):
+            own.add(done)
+            self.team.note(ids)
+            if self.checkpoints:
+                numbers.append(number)
+            if self.spool:
+                self.spool.append(ids)
+            self.on_batch(done, self._so_far(own))
+        return own, numbers
+
+    def _so_far(self, own: Tally) -> Tally:
+        """The epoch so far, if every member has come as far in this round as this one."""
+        before = vars(self.position.current)
+        return Tally(**{name: before[name] + self.team.size * x for name, x in vars(own).items()})
+
+
+def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
+    ids = job.batch.encode()
+    trained_words, loss = trainer.train(ids, job.alpha, job.seed)
+    return job.number, Tally(1, job.batch.sentences, job.batch.words, trained_words, loss), ids
