@@ -37,9 +37,11 @@ def write_archive(
 
 
 def read_archive(file: IO[bytes]) -> tuple[Any, dict[str, np.ndarray]]:
-    """The document and the arrays, with their checksums verified."""
-    arrays = {}
+    """The document and the arrays, with their checksums verified; None and none in other zips."""
+    arrays: dict[str, np.ndarray] = {}
     with zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
+        if _DOCUMENT not in archive.namelist():
+            return None, arrays
         with archive.open(_DOCUMENT) as member:
             document = json.loads(array_io.read_up_to(member, archive.getinfo(_DOCUMENT).file_size))
         for name in archive.namelist():

@@ -10,6 +10,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
+from mpsg_gensim._io.checksums import Summing
+
 Layout = tuple[tuple[int, ...], str]
 """The shape and type of a C-ordered array."""
 
@@ -21,16 +23,16 @@ def layout_of(array: np.ndarray) -> Layout:
     return array.shape, array.dtype.str
 
 
-def write_array(file: IO[bytes], array: np.ndarray) -> None:
+def write_array(file: IO[bytes] | Summing, array: np.ndarray) -> None:
     """Write `array` in C order. `np.save` would bypass a compressor and hide why a write failed."""
     array = np.ascontiguousarray(array)
     npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
     for chunk in _chunks(array):
-        file.write(chunk)
+        file.write(chunk.tobytes())  # A copy, so a checksum holds even while a thread trains.
 
 
 def read_array(
-    file: IO[bytes],
+    file: IO[bytes] | Summing,
     layout: Layout | None = None,
     mmap: Any = None,
     *,
@@ -65,20 +67,21 @@ def read_array(
             return mapped
         into = np.empty(shape, dtype)
     if into is not None:
-        _check_size(size, sum(map(file.readinto, _chunks(into))))  # type: ignore[attr-defined]
+        counts = [file.readinto(chunk) for chunk in _chunks(into)]  # type: ignore[union-attr]
+        _check_size(size, sum(counts))
         return into
     _check_size(size, len(data := read_up_to(file, size)))
     array = np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")
     return np.ascontiguousarray(array, dtype.newbyteorder("="))
 
 
-def is_on_disk(file: IO[bytes]) -> bool:
+def is_on_disk(file: object) -> bool:
     """Whether `file` reads a regular file as it is: not a pipe, a download or a decompressor."""
     raw = getattr(file, "raw", None)
     return isinstance(raw, io.FileIO) and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
 
 
-def read_up_to(file: IO[bytes], size: int) -> bytearray:
+def read_up_to(file: IO[bytes] | Summing, size: int) -> bytearray:
     """Like `file.read(size)`, but memory grows only with what is really there."""
     data = bytearray()
     while len(data) < size and (chunk := file.read(min(size - len(data), _CHUNK_BYTES))):

@@ -40,6 +40,7 @@ class Kind(Enum):
         "a Zstandard archive",
         f"{_EXTRACT}, or run: pip install --upgrade 'smart_open[zst]'",
         b"\x28\xb5\x2f\xfd",
+        b"P*M\x18",  # pzstd begins with a frame of its own.
     )
     LZ4 = (
         "an LZ4 archive",
@@ -51,7 +52,7 @@ class Kind(Enum):
     PDF = "a PDF document", _EXTRACT, b"%PDF-"
     PICKLE = (
         "a pickle, such as a saved model",
-        "if you trust it, open it with load",
+        "if save wrote it and you trust it, use load",
         b"ccopy_reg\n",  # Protocols 0 and 1
         *(b"\x80%c" % protocol for protocol in range(2, 6)),
     )
@@ -61,7 +62,16 @@ class Kind(Enum):
         "gensim.models.fasttext.load_facebook_vectors",
         b"\xba\x16\x4f\x2f",
     )
-    PLAIN = "text or vectors", "for word2vec's formats, use MultiKeyedVectors.load_word2vec_format"
+    NUMPY = "one NumPy array, such as a side file", "name the model's main file", b"\x93NUMPY"
+    GIT_LFS = (
+        "a Git LFS pointer",
+        "fetch the file that it stands for with: git lfs pull",
+        b"version https://git-lfs.github.com/spec/",
+    )
+    PLAIN = (
+        "not a saved model",
+        "for word2vec's text or binary format, use MultiKeyedVectors.load_word2vec_format",
+    )
 
     def __init__(self, noun: str, remedy: str, *signatures: bytes) -> None:
         self.signatures = signatures

@@ -1,17 +1,15 @@
 """The files of `save`: gensim's pickle, with its large arrays taken out and listed in a manifest.
 
 The arrays follow the pickle in the same file, where they can be mapped, or from `sep_limit`
-elements up go to side files. Side files are named after the save that wrote them, and the main
-file is replaced last, so the earlier model stays whole until the new one is.
+elements up go to side files. Each of these parts is followed by its checksum.
 """
 
 import logging
 import os
 import pickle
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import reduce
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -23,22 +21,22 @@ from mpsg_gensim._io.atomic import (
     atomic_write,
     compression_of,
     local_path,
-    new_save_tag,
-    one_writer_in,
     replaceable_file,
-    tagged_files,
 )
+from mpsg_gensim._io.checksums import Summing, skip_sum
+from mpsg_gensim._io.drafts import replacing
 from mpsg_gensim._io.faults import check_version, explaining
 from mpsg_gensim._io.kinds import Kind, Source, open_input, source_name
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "_mpsg_manifest"
 
 _MAPPABLE_BYTES = 1 << 18  # Smaller arrays stay in the pickle.
 _ALIGNMENT = 64
 
+_Manifest = dict[str, Any]
 _Arrays = dict[str, np.ndarray]  # By dotted attribute name, such as "wv.vectors".
 
 
@@ -65,14 +63,24 @@ def write(
 ) -> None:
     """Save `shell`, a copy that arrays may be taken out of."""
     if not isinstance(destination, str | os.PathLike):
-        _write_main_file(destination, shell, {}, {}, "", protocol)
-        return
-    target, tag = replaceable_file(destination), new_save_tag()
-    is_plain = target and not compression_of(destination)
-    beside, within = _take_arrays(shell, separately, sep_limit) if is_plain else ({}, {})
-    with _side_files(target, tag, beside), atomic_write(destination) as file:
-        _write_main_file(file, shell, within, beside, tag, protocol)
-    logger.info("saved %s", destination)
+        # No checksum: whoever opened the file may expect nothing but a pickle in it.
+        vars(shell)[MANIFEST] = _manifest({}, {}, "", has_sums=False)
+        pickle.dump(shell, destination, protocol)
+    elif (target := replaceable_file(destination)) and not compression_of(destination):
+        beside, within = _take_arrays(shell, separately, sep_limit)
+        with replacing(target) as draft:
+            for name, array in beside.items():
+                with draft.side_file(f"{name}.npy") as file:
+                    _write_array(file, array)
+            _write_pickle(draft.file, shell, _manifest(within, beside, draft.tag), protocol)
+            for array in within.values():
+                padding = -(draft.file.tell() + 1) % _ALIGNMENT
+                draft.file.write(bytes([padding]) + bytes(padding))
+                _write_array(draft.file, array)
+    else:
+        with atomic_write(destination) as file:
+            _write_pickle(file, shell, _manifest({}, {}, ""), protocol)
+    logger.info("saved %s", source_name(destination))
 
 
 def _take_arrays(
@@ -93,50 +101,25 @@ def _take_arrays(
     return beside, within
 
 
-@contextmanager
-def _side_files(target: Path | None, tag: str, arrays: _Arrays) -> Iterator[None]:
-    """Write side files for the block to commit, then remove whichever are not in use."""
-    if target is None:
-        yield
-        return
-    with one_writer_in(target.parent):
-        earlier_files, earlier_main = tagged_files(target), _identity(target)
-        files = [Path(f"{target}{tag}{name}.npy") for name in arrays]
-        try:
-            for path, array in zip(files, arrays.values(), strict=True):
-                with atomic_write(path, permissions_of=target) as file:
-                    array_io.write_array(file, array)
-            yield
-        finally:
-            # Ask the disk: Ctrl-C can arrive just after the main file was replaced.
-            committed = _identity(target) != earlier_main
-            for path in earlier_files if committed else files:
-                with suppress(OSError):
-                    path.unlink()
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_mtime_ns
-
-
-def _write_main_file(
-    file: IO[bytes], shell: SaveLoad, within: _Arrays, beside: _Arrays, tag: str, protocol: int
-) -> None:
-    vars(shell)[MANIFEST] = {
+def _manifest(within: _Arrays, beside: _Arrays, tag: str, has_sums: bool = True) -> _Manifest:
+    return {
         "version": FORMAT_VERSION,
         "within": {name: array_io.layout_of(array) for name, array in within.items()},
         "beside": {name: array_io.layout_of(array) for name, array in beside.items()},
         "tag": tag,
+        "checksums": has_sums,
     }
-    pickle.dump(shell, file, protocol)
-    for array in within.values():
-        padding = -(file.tell() + 1) % _ALIGNMENT
-        file.write(bytes([padding]) + bytes(padding))
-        array_io.write_array(file, array)
+
+
+def _write_pickle(file: IO[bytes], shell: SaveLoad, manifest: _Manifest, protocol: int) -> None:
+    vars(shell)[MANIFEST] = manifest
+    pickle.dump(shell, part := Summing(file), protocol)
+    part.write_sum()
+
+
+def _write_array(file: IO[bytes], array: np.ndarray) -> None:
+    array_io.write_array(part := Summing(file), array)
+    part.write_sum()
 
 
 def name_of(source: Source) -> str:
@@ -163,16 +146,36 @@ def opened(source: Source, mmap: str | None) -> Iterator[tuple[Kind, IO[bytes]]]
 def read(file: IO[bytes], name: str, mmap: str | None) -> SaveLoad:
     """Unpickle a file, ours or gensim's, and give the object its arrays back."""
     with explaining(name):
-        loaded = pickle.load(file, encoding="latin1")  # As gensim, for Python 2's files.
+        # latin1 as in gensim, for Python 2's files.
+        loaded = _Unpickler(summed := Summing(file), encoding="latin1").load()
     if not isinstance(loaded, SaveLoad):
         raise ValueError(f"Cannot load {name}: it holds a {type(loaded).__name__}, not a model")
     if (manifest := vars(loaded).pop(MANIFEST, None)) is not None:
-        _read_arrays(loaded, manifest, file, name, mmap)
+        with explaining(name):
+            version = manifest["version"]
+        check_version(version, FORMAT_VERSION, name)
+        with explaining(name):
+            if version > 1 and manifest["checksums"]:
+                summed.check_sum("the pickle")
+        for attribute, array in _read_arrays(manifest, file, name, mmap):
+            with explaining(name):
+                *owners, last = attribute.split(".")
+                vars(reduce(getattr, owners, loaded))[last] = array
         if mmap and not array_io.is_on_disk(file):
             logger.warning("%s was read into memory: only plain files can be mapped", name)
     with explaining(name):
         _finish_as_gensim(loaded, name, mmap)
     return loaded
+
+
+class _Unpickler(pickle.Unpickler):
+    """Tells a class or function that this program lacks from damage."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        try:
+            return super().find_class(module, name)
+        except AttributeError as error:
+            raise ImportError(f"{module} has no {name}", name=module) from error
 
 
 def _finish_as_gensim(loaded: SaveLoad, name: str, mmap: str | None) -> None:
@@ -199,25 +202,25 @@ def _finish_as_gensim(loaded: SaveLoad, name: str, mmap: str | None) -> None:
 
 
 def _read_arrays(
-    loaded: SaveLoad, manifest: dict[str, Any], file: IO[bytes], name: str, mmap: str | None
-) -> None:
-    with explaining(name):
-        version = manifest["version"]
-    check_version(version, FORMAT_VERSION, name)
+    manifest: _Manifest, file: IO[bytes], name: str, mmap: str | None
+) -> Iterator[tuple[str, np.ndarray]]:
+    def read_one(source: IO[bytes], attribute: str, layout: array_io.Layout) -> np.ndarray:
+        array = array_io.read_array(summed := Summing(source), layout, mmap)
+        if has_sums and isinstance(array, np.memmap):
+            skip_sum(source, waive=mmap == "r+")
+        elif has_sums:
+            summed.check_sum(attribute)
+        return array
 
-    def restore(attribute: str, array: np.ndarray) -> None:
-        *owners, last = attribute.split(".")
-        vars(reduce(getattr, owners, loaded))[last] = array
-
     with explaining(name):
+        has_sums, tag, beside = manifest.get("checksums"), manifest["tag"], manifest["beside"]
         for attribute, layout in manifest["within"].items():
             file.read(ord(file.read(1)))  # The padding, which begins with its length.
-            restore(attribute, array_io.read_array(file, layout, mmap))
-        beside, tag = manifest["beside"].items(), manifest["tag"]
-    for attribute, layout in beside:
+            yield attribute, read_one(file, attribute, layout)
+    for attribute, layout in beside.items():
         path = _find_side_file(name, f"{tag}{attribute}.npy")
         with opened(path, mmap) as (_, side_file), explaining(path):
-            restore(attribute, array_io.read_array(side_file, layout, mmap))
+            yield attribute, read_one(side_file, attribute, layout)
 
 
 def _find_side_file(main: str, suffix: str) -> str:

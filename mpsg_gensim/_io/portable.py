@@ -9,8 +9,7 @@ from mpsg_gensim._io.archive import read_archive
 from mpsg_gensim._io.faults import check_version, explaining
 
 _FORMAT = "mpsg_gensim"
-_VERSION = 1
-_REMEDY = "Restore it from a copy; or, if save wrote it and you trust it, use load."
+_VERSION = 2
 
 _Built = TypeVar("_Built")
 Document = dict[str, Any]
@@ -24,12 +23,15 @@ def new_document() -> Document:
 
 def read(file: IO[bytes], name: str, build: Callable[[Document, Arrays], _Built]) -> _Built:
     """What `build` makes of the content of a portable file."""
-    with explaining(name, "a portable model", _REMEDY):
+    with explaining(name):
         document, arrays = read_archive(file)
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise ValueError(f"Cannot load {name}: it is not a model that save_portable wrote")
+        raise ValueError(
+            f"Cannot load {name}: it is not a model that save_portable wrote. "
+            "If this zip archive holds a model or vectors, extract them first."
+        )
     check_version(document.get("version"), _VERSION, name)
-    with explaining(name, "a portable model", _REMEDY):
+    with explaining(name):
         return build(document, arrays)
 
 

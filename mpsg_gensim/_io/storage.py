@@ -1,14 +1,16 @@
 """gensim's `save` and `load`, made all-or-nothing and checked."""
 
+import copy
 import logging
+import os
 from collections.abc import Collection, Iterable
-from typing import IO, ClassVar, TypeVar
+from typing import IO, Any, ClassVar, TypeVar
 
 import numpy as np
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad
 
 from mpsg_gensim._io import pickles, portable
-from mpsg_gensim._io.atomic import StrPath
+from mpsg_gensim._io.atomic import StrPath, local_path
 from mpsg_gensim._io.kinds import Kind, Source
 from mpsg_gensim._io.portable import Arrays, Document
 
@@ -19,6 +21,22 @@ _Self = TypeVar("_Self", bound="Storable")
 
 class WrongKindError(ValueError, AttributeError):
     """A file holds another class. It is an `AttributeError` too, because gensim raises one."""
+
+
+class PortableRandomState(np.random.RandomState):
+    """Unpickles as a plain `RandomState` on any NumPy; NumPy 2's own pickle fails on 1.26."""
+
+    @classmethod
+    def like(cls, original: np.random.RandomState) -> np.random.RandomState:
+        """An independent copy. One with another generator than the usual keeps its class."""
+        state = original.get_state(legacy=False)
+        if state["bit_generator"] != "MT19937":
+            return copy.deepcopy(original)
+        (twin := cls()).set_state(state)
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.random.RandomState, (), self.get_state(legacy=False)
 
 
 class Storable(SaveLoad):
@@ -60,8 +78,8 @@ class Storable(SaveLoad):
         """Save the object. If anything goes wrong, an earlier save to that path stays whole.
 
         Args:
-            fname_or_handle: A path, a smart_open URI or a binary file. `.gz`, `.bz2` and `.xz`
-                compress. Only an uncompressed local path ever gets side files.
+            fname_or_handle: A path, a smart_open URI or a binary file. An ending such as `.gz`
+                compresses. Only an uncompressed local path ever gets side files.
             separately: The array attributes to store in side files, whatever their size.
             sep_limit: Without `separately`, arrays of this many elements or more get side files.
             ignore: Attributes to leave out; they are None after `load`.
@@ -93,7 +111,8 @@ class Storable(SaveLoad):
         Args:
             fname: A path, a smart_open URI or a binary file.
             mmap: `"r"` maps large arrays read-only instead of reading them; `"c"` maps them
-                copy-on-write and `"r+"` writes changes through to the file.
+                copy-on-write and `"r+"` writes changes through to the file. The checksums of
+                mapped arrays are not compared.
             rethrow: Accepted as in gensim; errors are always raised.
 
         Raises:
@@ -113,19 +132,43 @@ class Storable(SaveLoad):
 def read_saved(source: Source, mmap: str | None, portable_as: type[Storable]) -> SaveLoad:
     """The object in a pickle, of whatever class, or in a portable file. It is not yet checked."""
     name = pickles.name_of(source)
-    with pickles.opened(source, mmap) as (kind, file):
-        if kind is not Kind.ZIP:
-            return pickles.read(file, name, mmap)
+    while True:
+        version = _identity(source)
+        try:
+            with pickles.opened(source, mmap) as (kind, file):
+                if kind is Kind.PICKLE:
+                    return pickles.read(file, name, mmap)
+                loaded = _read_portable(portable_as, kind, file, name)
+        except FileNotFoundError:
+            if _identity(source) == version:
+                raise
+            continue  # A save has replaced the model meanwhile, and removed its side files.
         if mmap:
             logger.warning("%s was read into memory: portable files cannot be mapped", name)
-        return portable.read(file, name, portable_as._from_portable)
+        return loaded
 
 
 def load_portable(cls: type[_Self], source: Source) -> _Self:
     """Like `cls.load`, but it never unpickles."""
-    with pickles.opened(source, None) as (_, file):
-        loaded = portable.read(file, pickles.name_of(source), cls._from_portable)
+    with pickles.opened(source, None) as (kind, file):
+        loaded = _read_portable(cls, kind, file, pickles.name_of(source))
     return accept(cls, loaded, source)
+
+
+def _read_portable(cls: type[_Self], kind: Kind, file: IO[bytes], name: str) -> _Self:
+    if kind is not Kind.ZIP:
+        is_empty = len(file.read(4)) < 4  # Too little for any kind to show.
+        problem = "it is truncated or empty; restore it from a copy" if is_empty else kind.advice
+        raise ValueError(f"Cannot load {name}: {problem}")
+    return portable.read(file, name, cls._from_portable)
+
+
+def _identity(source: Source) -> tuple[int, int] | None:
+    """What changes when a save replaces a file on disk."""
+    if isinstance(source, str | os.PathLike) and (path := local_path(source)) and path.exists():
+        status = path.stat()
+        return status.st_ino, status.st_mtime_ns
+    return None
 
 
 def adopt(cls: type[_Self], other: SaveLoad) -> _Self:
@@ -167,5 +210,7 @@ def _shallow_copy(original: SaveLoad, ignore: Collection[str]) -> SaveLoad:
             value = _shallow_copy(value, ignore)
         elif isinstance(value, np.memmap):
             value = np.asarray(value)
+        elif isinstance(value, np.random.RandomState):
+            value = PortableRandomState.like(value)
         vars(shell)[name] = value
     return shell

@@ -18,7 +18,7 @@ import numpy as np
 from mpsg_gensim._base.checks import real_number
 from mpsg_gensim._io.archive import write_archive
 from mpsg_gensim._io.array_io import read_array
-from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path, tagged_files
+from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
 from mpsg_gensim._io.portable import Arrays
 from mpsg_gensim._senses.state import ModelState, joined_reading, split_reading
 from mpsg_gensim._training.fingerprint import Fingerprint
@@ -63,8 +63,6 @@ class Checkpoints:
             ValueError: The checkpoint is damaged, or belongs to another call.
         """
         self._fingerprint, self._saved_at = fingerprint, monotonic()
-        for draft in tagged_files(self._path):  # Of a process that was killed while saving.
-            draft.unlink(missing_ok=True)
         if not self._path.exists():
             return None
         with self._reading() as (archive, document):
