@@ -139,6 +139,7 @@ def vectors_of(model: object) -> MultiKeyedVectors:
     """The `word_vectors` of a model, which must be the kind that has senses."""
     if not isinstance(wv := word_vectors(model), MultiKeyedVectors):
         raise TypeError(
-            f"a {type(model).__name__} has no senses; pass a MultiPrototypeWord2Vec, or its wv"
+            f"pass a MultiPrototypeWord2Vec or its wv, not a {type(model).__name__}, "
+            "which has no senses"
         )
     return wv

@@ -418,7 +418,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                 concern senses and the corpus, and `workers`, `seed` and `callbacks`.
         """
         if isinstance(source, str | os.PathLike):
-            source = _stock.read_source(source, cls)
+            source = _stock.read_source(source, cls, settings.get("encoding"))
         if not isinstance(source, Word2Vec | KeyedVectors):
             raise TypeError(
                 f"source must be a Word2Vec, KeyedVectors or a path, not a {type(source).__name__}"
@@ -499,17 +499,3 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         Constants.saved_as(reading["constants"])
         if space := reading["passage_space"]:
             PassageSpace(**space).check(size, self.wv.sense_contexts.shape[1])
-
-    def _prepare_save(self) -> None:
-        if isinstance(self.random, np.random.RandomState):
-            self.random = _RandomStatePickle(self.random.get_state(legacy=False))
-
-
-class _RandomStatePickle:
-    """Unpickles as a `RandomState` on any NumPy; the pickle that NumPy 2 makes fails on 1.26."""
-
-    def __init__(self, state: Any) -> None:
-        self._state = state
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return np.random.RandomState, (), self._state

@@ -1,28 +1,29 @@
 """To and from stock gensim objects."""
 
-import copy
 import logging
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec
 from gensim.utils import SaveLoad
 
+from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._io.array_io import is_on_disk
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.kinds import Kind, open_input
-from mpsg_gensim._io.storage import Storable, load_portable, read_saved
+from mpsg_gensim._io.storage import PortableRandomState, Storable, load_portable, read_saved
 from mpsg_gensim._senses.network import word_counts
-from mpsg_gensim._vectors.formats import word2vec
+from mpsg_gensim._vectors.formats.records import SAMPLE_BYTES
+from mpsg_gensim._vectors.formats.word2vec import options_for
 from mpsg_gensim._vectors.store import copied_attributes, stock_vectors
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
 
 _Model = TypeVar("_Model", bound=Word2Vec)
-
-_SNIFFED_BYTES = 1 << 16
 
 
 def check_is_word2vec(other: object) -> None:
@@ -57,20 +58,35 @@ def copy_as_word2vec(model: Word2Vec, without: Collection[str]) -> Word2Vec:
         )
     stock = Word2Vec.__new__(Word2Vec)
     vars(stock).update(copied_attributes(model, ("wv", *without)))
-    stock.random = copy.deepcopy(model.random)  # A shallow copy shares the stream.
+    stock.random = PortableRandomState.like(model.random)
     stock.wv = stock_vectors(model.wv)
     return stock
 
 
-def read_source(path: StrPath, model_class: type[Storable], mapped: bool = False) -> SaveLoad:
-    """The model or vectors in a file of any format, told apart by content."""
+def read_source(
+    path: StrPath,
+    model_class: type[Storable],
+    encoding: str | None = None,
+    errors: str = "strict",
+    mapped: bool = False,
+) -> SaveLoad:
+    """The model or vectors in a file of any format, told apart by content.
+
+    `encoding` and `errors` are for a word2vec or GloVe file that is not UTF-8. One that is stays
+    so, because callers have one `encoding` for it and for a corpus.
+    """
     with open_input(path) as (kind, file):
-        start, mmap = file.read(_SNIFFED_BYTES), "r" if mapped and is_on_disk(file) else None
+        start, mmap = file.read(SAMPLE_BYTES), "r" if mapped and is_on_disk(file) else None
     if kind is Kind.ZIP:
         return load_portable(model_class, path)
-    if kind is Kind.PICKLE:
+    if kind is not Kind.PLAIN:
         return read_saved(path, mmap, model_class)
-    return MultiKeyedVectors.load_word2vec_format(path, **word2vec.options_for(start))
+    encoding = check_encoding(encoding or "utf-8")
+    read = partial(MultiKeyedVectors.load_word2vec_format, path)
+    if encoding != "utf-8":
+        with suppress(ValueError):
+            return read(**options_for(start, "utf-8"))
+    return read(encoding=encoding, unicode_errors=errors, **options_for(start, encoding))
 
 
 def train_from_vectors(

@@ -16,6 +16,7 @@ from mpsg_gensim._io.portable import Arrays, Document
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim._vectors.formats import senses as sense_files
 from mpsg_gensim._vectors.formats import word2vec
+from mpsg_gensim._vectors.keys import check_keys
 from mpsg_gensim._vectors.portable import build_vectors
 from mpsg_gensim._vectors.store import SenseStore, from_rows
 
@@ -43,7 +44,7 @@ class VectorFiles(SenseStore):
         """Write the vectors in word2vec's format. An error leaves earlier files as they were.
 
         Args:
-            fname: A path or smart_open URI; `.gz`, `.bz2` and `.xz` compress.
+            fname: A path or smart_open URI; an ending such as `.gz` compresses.
             fvocab: A second file, for each key's `sort_attr`.
             binary: Whether to write float32 values instead of text.
             total_vec: The count for the header, if more rows will be appended.
@@ -55,8 +56,9 @@ class VectorFiles(SenseStore):
                 and the priors to `fname + ".inventory.csv"`. This is SenseGram's layout.
 
         Raises:
-            ValueError: A key holds a space or a line break, which the format cannot express.
+            ValueError: A key could not be read back, such as one with a space; it is named.
         """
+        check_keys(self)
         source = self.sense_space() if senses else self
         source.allocate_vecattrs()
         values = source.expandos.get(sort_attr)

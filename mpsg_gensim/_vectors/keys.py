@@ -50,3 +50,14 @@ def locate(wv: SenseStore, key: Any) -> Place:
     word, count = wv.index_to_key[named[0]], len(wv.sense_rows(named[0]))
     known = f"the senses {word}#0 to {sense_key(word, count - 1)}" if count else "one sense"
     raise KeyError(f"Key '{key}' not present: '{word}' has {known}")
+
+
+def check_keys(wv: SenseStore) -> None:
+    """Raise `ValueError` for a key that a file with one key a row would lose."""
+    for key, index in wv.key_to_index.items():
+        # A vocabulary may have been trimmed by hand, with its last keys left behind.
+        if index < len(wv) and (listed := wv.index_to_key[index]) != key:
+            raise ValueError(
+                f"the key {key!r} would be lost, as index_to_key calls its row {listed!r}. Rename "
+                "a word in both key_to_index and index_to_key; to keep two names, use save()"
+            )

@@ -6,6 +6,7 @@ import numpy as np
 
 from mpsg_gensim._base.checks import check_array
 from mpsg_gensim._io.portable import Arrays, Document, joined_group, split_group
+from mpsg_gensim._vectors.keys import check_keys
 from mpsg_gensim._vectors.paths import flat_paths, set_paths
 from mpsg_gensim._vectors.store import SenseStore, from_rows
 from mpsg_gensim._vectors.table import SenseTable
@@ -19,6 +20,7 @@ def take_vectors_apart(wv: SenseStore) -> tuple[Document, Arrays]:
     """What JSON can hold of the vectors, and their arrays."""
     if len(wv.vectors) != len(wv):
         raise ValueError("some words have no vectors yet; call prepare_weights first")
+    check_keys(wv)
     arrays = {"vectors": wv.vectors, **dict(zip(_SENSE_ARRAYS, wv.sense_table, strict=True))}
     arrays["vectors_lockf"] = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
     wv.allocate_vecattrs()

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from gensim import matutils
 from gensim.models import KeyedVectors
+from numpy.typing import ArrayLike
 
+from mpsg_gensim._base.checks import check_array
 from mpsg_gensim._sense import Sense, Word
 from mpsg_gensim._vectors.keys import find, locate
 from mpsg_gensim._vectors.store import SenseStore, fill
@@ -32,6 +34,30 @@ class SenseQueries(SenseStore):
         if isinstance(key_or_keys, Key):
             return self.get_vector(key_or_keys)
         return super().__getitem__(key_or_keys)
+
+    def __setitem__(self, keys: Word | list[Word], weights: ArrayLike) -> None:
+        """Set the vectors of senses, or add or overwrite words, which then have one sense each."""
+        keys = keys if isinstance(keys, list) else [keys]
+        vectors = np.atleast_2d(np.asarray(weights))
+        if keys:
+            check_array("weights", vectors, np.number, (len(keys), self.vector_size))
+        words: list[Word] = []
+        word_positions: list[int] = []
+        senses: dict[int, np.ndarray] = {}
+        for position, key in enumerate(keys):
+            place = find(self, key) if isinstance(key, str) else None
+            if place and place.sense_row is not None:
+                senses[place.sense_row] = vectors[position]
+            else:  # The only sense of a word is its word vector.
+                words.append(self.index_to_key[place.word] if place else key)
+                word_positions.append(position)
+        if senses:
+            if not self.sense_vectors.flags.writeable:
+                self.sense_vectors = np.array(self.sense_vectors)
+            self.sense_vectors[list(senses)] = list(senses.values())
+            self.replace_senses(self.sense_table)
+        if words:
+            self.add_vectors(words, vectors[word_positions], replace=True)
 
     def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """The read-only vector of a word or sense; of length 1 if `norm` is set."""

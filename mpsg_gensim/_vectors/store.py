@@ -1,6 +1,7 @@
 """The layer of `MultiKeyedVectors` that keeps senses in step with the words' rows."""
 
 import copy
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -21,6 +22,11 @@ _Self = TypeVar("_Self", bound="SenseStore")
 
 _BLOCK_SIZE = 1 << 17
 _TABLE_ATTRIBUTES = ("sense_offsets", "sense_vectors", "sense_priors", "sense_contexts")
+# What FastText makes its word vectors of. Nothing here reads them or keeps them in step.
+_NGRAM_ATTRIBUTES = (
+    *("vectors_ngrams", "vectors_ngrams_lockf", "vectors_vocab", "vectors_vocab_lockf"),
+    *("buckets_word", "bucket", "min_n", "max_n", "compatible_hash"),
+)
 
 
 class SenseStore(Storable, KeyedVectors):
@@ -111,7 +117,7 @@ class SenseStore(Storable, KeyedVectors):
         if isinstance(keys, Word | Sense):
             keys, vectors = [keys], vectors.reshape(1, -1)
         if any(isinstance(key, Sense) for key in keys):
-            raise TypeError("A Sense cannot be assigned to; set the vector of its word instead")
+            raise TypeError("A Sense is a snapshot, and cannot be assigned to; use its key")
         if len(keys):
             check_array("weights", vectors, np.number, (len(keys), self.vector_size))
         attributes = {name: np.asarray(values) for name, values in (extras or {}).items()}
@@ -132,11 +138,6 @@ class SenseStore(Storable, KeyedVectors):
         for name, values in attributes.items():
             kind = object if values.dtype.kind in "SU" else values.dtype
             self.expandos.setdefault(name, np.zeros(len(self), kind))[rows] = values[given]
-
-    def __setitem__(self, keys: Word | Sequence[Word], weights: ArrayLike) -> None:
-        """Add or overwrite words, which then have one sense each."""
-        words: Any = keys if isinstance(keys, list) else [keys]
-        self.add_vectors(words, np.atleast_2d(np.asarray(weights)), replace=True)
 
     def _overwrite(self, word_indices: Sequence[int], vectors: np.ndarray) -> None:
         if not self.vectors.flags.writeable:
@@ -198,7 +199,8 @@ class SenseStore(Storable, KeyedVectors):
         space = KeyedVectors(self.vector_size)
         fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])
         if len(space.key_to_index) < len(space):
-            raise ValueError("Some words are spelt alike, such as 1 and '1', or rows are unfilled")
+            twice = Counter(map(str, self.index_to_key)).most_common(1)[0][0]
+            raise ValueError(f"Two words are spelt alike, as {twice!r}, or rows are unfilled")
         priors = np.concatenate((np.ones(len(self), np.float32), table.priors))[order]
         space.expandos["prior"] = priors
         if "count" in self.expandos:
@@ -213,8 +215,9 @@ class SenseStore(Storable, KeyedVectors):
             return source
         adopted = cls.__new__(cls)
         for name, value in vars(source).items():
-            # A word added to a shared vocabulary would have no row in `source`.
-            adopted.__dict__[name] = value.copy() if isinstance(value, list | dict) else value
+            if name not in _NGRAM_ATTRIBUTES:
+                # A word added to a shared vocabulary would have no row in `source`.
+                adopted.__dict__[name] = value.copy() if isinstance(value, list | dict) else value
         if not isinstance(source, SenseStore):
             adopted.vector_size = source.vectors.shape[-1]  # gensim 1.x left it out.
             adopted.replace_senses()

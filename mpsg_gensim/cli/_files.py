@@ -1,17 +1,17 @@
 """The files that a command line names: models, text and outputs."""
 
-import os
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from gensim.models import Doc2Vec, FastText, Word2Vec
 
 from mpsg_gensim._corpus.sources import find_sources
-from mpsg_gensim._io.atomic import local_path, replaceable_file
+from mpsg_gensim._io.atomic import local_path
 from mpsg_gensim._io.kinds import Kind, Source, open_input
+from mpsg_gensim._io.outputs import check_output as check_output
 from mpsg_gensim._io.storage import accept
 from mpsg_gensim._model.stock import read_source
 from mpsg_gensim.cli._console import shows_progress
@@ -20,14 +20,31 @@ from mpsg_gensim.cli._progress import reading_bar
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
+_Loaded = MultiPrototypeWord2Vec | MultiKeyedVectors
 
-def load(path: str) -> MultiPrototypeWord2Vec | MultiKeyedVectors:
-    """A model or vectors in any format that we read, recognised by content."""
+
+def load(path: str, arguments: Arguments | None = None, mapped: bool = True) -> _Loaded:
+    """A model or vectors to use on text, in which a word that is an int is its digits."""
+    loaded = load_as_saved(path, arguments, mapped)
+    wv = vectors_of(loaded)
+    for index, word in enumerate(wv.index_to_key):
+        if isinstance(word, int | np.integer) and str(word) not in wv.key_to_index:
+            wv.key_to_index.pop(word, None)
+            wv.index_to_key[index], wv.key_to_index[str(word)] = str(word), index
+    return loaded
+
+
+def load_as_saved(path: str, arguments: Arguments | None = None, mapped: bool = False) -> _Loaded:
+    """A model or vectors in any format that we read. Mapping is quick, but skips checksums."""
     if (local := local_path(path)) and not local.is_file():
         raise FileNotFoundError(f"there is no model file {path}; 'mpsg train' makes one")
+    encoding = getattr(arguments, "encoding", None)
+    errors = getattr(arguments, "unicode_errors", "strict")
     try:
-        saved = read_source(path, MultiPrototypeWord2Vec, mapped=True)
-    except (ValueError, EOFError) as error:
+        saved = read_source(path, MultiPrototypeWord2Vec, encoding, errors, mapped)
+    except UnicodeDecodeError as error:
+        raise ValueError(error.reason) from error
+    except ValueError as error:
         with open_input(path) as (kind, _):
             if kind is not Kind.PLAIN:
                 raise
@@ -42,11 +59,16 @@ def load(path: str) -> MultiPrototypeWord2Vec | MultiKeyedVectors:
     return loaded
 
 
-def load_model(path: str) -> MultiPrototypeWord2Vec:
+def load_model(path: str, arguments: Arguments | None = None) -> MultiPrototypeWord2Vec:
     """A whole model, which can read senses in context."""
-    if not isinstance(model := load(path), MultiPrototypeWord2Vec):
+    return whole_model(load(path, arguments), path)
+
+
+def whole_model(loaded: _Loaded, path: str) -> MultiPrototypeWord2Vec:
+    """What was loaded from `path`, unless that is vectors alone."""
+    if not isinstance(loaded, MultiPrototypeWord2Vec):
         raise ValueError(f"{path} holds only vectors; this needs the model that 'mpsg train' saves")
-    return model
+    return loaded
 
 
 def text_sources(names: Iterable[str], passes: int = 1) -> list[Source]:
@@ -67,26 +89,3 @@ def reading(names: Sequence[str] | None, arguments: Arguments) -> Iterator[list[
         return
     with reading_bar(text_sources(names), shows_progress(arguments)) as sources:
         yield sources
-
-
-def check_output(path: str, inputs: Iterable[Source | None] = ()) -> None:
-    """Fail now, and not after the work, if `path` cannot be written or is one of the inputs."""
-    if (local := local_path(path)) is None:
-        return
-    if local.is_dir() or path.endswith(("/", os.sep)):
-        raise ValueError(f"cannot write {path}: it is a folder; name a file in it")
-    if (target := replaceable_file(path)) is None:
-        return
-    if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {local.parent}; create it first")
-    if target.exists():
-        for source in inputs:
-            file = local_path(source) if isinstance(source, str | os.PathLike) else None
-            if file and file.exists() and target.samefile(file):
-                raise ValueError(f"{path} is also an input, which would be lost; write elsewhere")
-        if not os.access(target, os.W_OK):
-            raise ValueError(f"cannot write {path}: it is read-only; choose another name")
-    try:
-        tempfile.TemporaryFile(dir=target.parent).close()
-    except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror}; choose another folder") from error

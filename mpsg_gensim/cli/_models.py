@@ -20,6 +20,7 @@ def add_commands(parser: Parser) -> None:
     """Add the four commands."""
     command = parser.add_command("info", info)
     command.add_model()
+    command.add_vector_encoding()
     command.add_json()
 
     command = parser.add_command("evaluate", evaluate)
@@ -40,10 +41,12 @@ def add_commands(parser: Parser) -> None:
         "--seed", type=count, default=0, metavar="N", help="of the bootstrap (default: 0)"
     )
     command.add_argument("--encoding", default="utf-8", metavar="NAME", help="(default: utf-8)")
+    command.add_unicode_errors()
     command.add_json()
 
     command = parser.add_command("export", export)
     command.add_model()
+    command.add_vector_encoding()
     command.add_argument("-o", "--output", required=True, metavar="PATH", help="where to write")
     command.add_argument(
         "-f",
@@ -77,6 +80,7 @@ def add_commands(parser: Parser) -> None:
         help="how many of the most ambiguous words (default: 2000)",
     )
     command.add_encoding()
+    command.add_unicode_errors()
 
 
 def info(arguments: Arguments) -> None:
@@ -86,7 +90,7 @@ def info(arguments: Arguments) -> None:
     from mpsg_gensim.cli import _files
     from mpsg_gensim.keyedvectors import vectors_of
 
-    model = _files.load(arguments.model)
+    model = _files.load(arguments.model, arguments)
     wv = vectors_of(model)
     senses, words = np.unique(np.diff(wv.sense_table.offsets).clip(1), return_counts=True)
     facts: dict[str, Any] = {
@@ -127,7 +131,7 @@ def evaluate(arguments: Arguments) -> None:
 
     options = {name: getattr(arguments, name) for name in ("kind", "split", "train", "encoding")}
     datasets = [evaluation.read_dataset(path, **options) for path in arguments.data]
-    model = _files.load(arguments.model)
+    model = _files.load(arguments.model, arguments)
     for dataset in datasets:
         report = evaluation.evaluate(model, dataset, seed=arguments.seed)
         if arguments.json:
@@ -155,19 +159,19 @@ def export(arguments: Arguments) -> None:
     if chosen != "projector":
         _files.check_output(path, [arguments.model])
 
+    model = _files.load_as_saved(arguments.model, arguments)
+    wv = vectors_of(model)
     if chosen == "portable":
-        _files.load_model(arguments.model).save_portable(path)
+        _files.whole_model(model, arguments.model).save_portable(path)
     elif chosen == "gensim":
-        model = _files.load(arguments.model)
-        stock = model.to_word2vec() if hasattr(model, "wv") else stock_vectors(model)
+        stock = stock_vectors(wv) if model is wv else model.to_word2vec()
         with atomic_write(path) as file:  # gensim's own writing is not all-or-nothing.
             stock.save(file)
     elif chosen == "projector":
         from mpsg_gensim.integrations.projector import write_projector
 
-        write_projector(vectors_of(_files.load(arguments.model)), path)
+        write_projector(wv, path)
     else:
-        wv = vectors_of(_files.load(arguments.model))
         wv.save_word2vec_format(path, binary=chosen == "binary", senses=arguments.senses)
 
 
@@ -188,7 +192,7 @@ def explore(arguments: Arguments) -> None:
 
     sources = _files.text_sources(arguments.corpus) if arguments.corpus else []
     _files.check_output(arguments.output, [arguments.model, *sources])
-    model = (_files.load_model if sources else _files.load)(arguments.model)
+    model = (_files.load_model if sources else _files.load)(arguments.model, arguments)
     with _files.reading(arguments.corpus, arguments) as corpus:
         write_explorer(
             model,

@@ -62,6 +62,22 @@ class Parser(argparse.ArgumentParser):
             "--encoding", metavar="NAME", help="of the text (default: the training corpus's)"
         )
 
+    def add_vector_encoding(self) -> None:
+        """Add `--encoding` and `--unicode-errors`, for a command that reads no other text."""
+        self.add_argument(
+            "--encoding", metavar="NAME", help="of a word2vec or GloVe file that is not UTF-8"
+        )
+        self.add_unicode_errors()
+
+    def add_unicode_errors(self) -> None:
+        """Add `--unicode-errors`, for a command that may be given a file of vectors."""
+        self.add_argument(
+            "--unicode-errors",
+            choices=("strict", "replace", "ignore"),
+            default="strict",
+            help="what to do with a broken character in a word2vec or GloVe file (default: strict)",
+        )
+
 
 def count(text: str) -> int:
     """An argument that is a whole number from 0 up."""

@@ -46,6 +46,7 @@ def add_commands(parser: Parser) -> None:
         "--examples", type=count, default=3, metavar="N", help="for each sense (default: 3)"
     )
     command.add_encoding()
+    command.add_unicode_errors()
     command.add_json()
 
     command = parser.add_command("neighbors", neighbors)
@@ -60,6 +61,7 @@ def add_commands(parser: Parser) -> None:
     command.add_argument(
         "--restrict-vocab", type=count, metavar="N", help="search only the N most frequent words"
     )
+    command.add_vector_encoding()
     command.add_json()
 
 
@@ -71,7 +73,7 @@ def senses(arguments: Arguments) -> None:
     from mpsg_gensim import analysis
     from mpsg_gensim.cli import _files
 
-    model = (_files.load_model if arguments.corpus else _files.load)(arguments.model)
+    model = (_files.load_model if arguments.corpus else _files.load)(arguments.model, arguments)
     words = [vocabulary_key(model, word) for word in arguments.words]
     listed = _LISTED_WORDS if arguments.topn is None else arguments.topn
     if arguments.compare:
@@ -153,7 +155,7 @@ def neighbors(arguments: Arguments) -> None:
     from mpsg_gensim.cli import _files
     from mpsg_gensim.keyedvectors import vectors_of
 
-    model = _files.load(arguments.model)
+    model = _files.load(arguments.model, arguments)
     wv, limits = vectors_of(model), (arguments.topn, arguments.restrict_vocab)
     found = {}
     for key in [vocabulary_key(model, key) for key in arguments.keys]:

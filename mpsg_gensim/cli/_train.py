@@ -25,6 +25,7 @@ def add_commands(parser: Parser) -> None:
         metavar="FILE",
         help="add senses to a trained gensim model, or start from word2vec or GloVe vectors",
     )
+    command.add_unicode_errors()
     command.add_argument(
         "--paper", action="store_true", help="use the algorithm and settings of Tian et al. (2014)"
     )

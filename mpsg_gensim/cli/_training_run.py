@@ -37,7 +37,7 @@ def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any
     for path in outputs:  # Before any download.
         _files.check_output(path)
     with ExitStack() as stack:
-        source = _starting_point(arguments.source, settings)
+        source = _starting_point(arguments, settings)
         trains_words = source is None or isinstance(source, KeyedVectors)
         names = [stack.enter_context(_local_corpus(name)) for name in names]
         if trains_words and "-" in names:
@@ -104,11 +104,11 @@ def _fit(
     return MultiPrototypeWord2Vec.from_word2vec(source, corpus_file=files, **settings)
 
 
-def _starting_point(path: str | None, settings: dict[str, Any]) -> Model | None:
+def _starting_point(arguments: Arguments, settings: dict[str, Any]) -> Model | None:
     """What `--from` names. A model's way of reading text carries over into `settings`."""
-    if path is None:
+    if arguments.source is None:
         return None
-    source = _files.load(path)
+    source = _files.load(arguments.source, arguments, mapped=False)
     if isinstance(source, MultiPrototypeWord2Vec) and source.tokenizer != "whitespace":
         settings.setdefault("tokenizer", source.tokenizer)
     return source

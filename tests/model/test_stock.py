@@ -103,6 +103,27 @@ def test_exports_open_where_this_package_cannot_be_imported(tmp_path):
     np.testing.assert_allclose(json.loads(output), model.wv[["bank", "bank", "bank#1", "bank#1"]])
 
 
+def test_files_and_exports_hold_no_generator_that_numpy_1_cannot_rebuild(tmp_path):
+    model = trained()
+    for saved in model, model.to_word2vec():
+        saved.save(str(tmp_path / "saved"))
+        assert b"_mt19937" not in (tmp_path / "saved").read_bytes()
+        random = type(saved).load(str(tmp_path / "saved")).random
+        assert type(random) is np.random.RandomState
+        np.testing.assert_equal(random.get_state(), model.random.get_state())
+
+
+def test_the_vectors_of_a_fasttext_model_leave_its_ngrams_behind(tmp_path):
+    source = FastText(TEXT[:50], vector_size=4, bucket=50, min_count=1, epochs=1, workers=1)
+    source.save(str(tmp_path / "fasttext"))
+    wv = MultiKeyedVectors.load(tmp_path / "fasttext")
+    np.testing.assert_array_equal(wv.vectors, source.wv.vectors)
+    assert vars(wv).keys() - vars(MultiKeyedVectors(4)).keys() == {
+        "lifecycle_events",
+        "vectors_lockf",
+    }
+
+
 def test_the_stock_copy_is_independent():
     model, untouched = trained("pair-both"), trained("pair-both")
     copy = model.to_word2vec()

@@ -68,9 +68,22 @@ def test_the_vocabulary_holds_words_only(wv):
 
 def test_a_real_word_wins_over_a_sense_key(wv):
     sense = wv.senses("bank")[1]
+    wv.add_vectors(["bank#1"], np.zeros((1, 8)))
     wv["bank#1"] = np.ones(8)
     assert np.array_equal(wv["bank#1"], np.ones(8))
     assert np.array_equal(wv[sense], sense.vector)
+
+
+def test_assigning_to_a_sense_key_changes_that_sense_alone(wv):
+    untouched, target = sample_vectors(), wv["money"].copy()
+    wv.most_similar_senses("money")
+    wv.sense_vectors.setflags(write=False)  # As when mapped.
+    wv[["bank#1", "river#0", "new"]] = [target, np.ones(8), np.zeros(8)]
+    assert wv.index_to_key == [*PRIORS, "new"]
+    assert wv.most_similar_senses("money", topn=1) == [("bank#1", pytest.approx(1))]
+    assert wv["river"].tolist() == [1] * 8
+    assert wv.senses("bank")[::2] == untouched.senses("bank")[::2]
+    assert np.array_equal(wv["bank"], untouched["bank"])
 
 
 def test_integer_keys():

@@ -3,6 +3,7 @@
 Nothing here allocates on a header's word: memory grows only with the data that was read.
 """
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,12 +12,15 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mpsg_gensim._corpus.text import read_lines
-from mpsg_gensim._io.kinds import DamagedError, Source, open_input, source_name
+from mpsg_gensim._corpus.text import check_encoding, read_lines
+from mpsg_gensim._io.kinds import DamagedError, Kind, Source, open_input, source_name
+
+SAMPLE_BYTES = 4096
 
 _CHUNK_BYTES = 1 << 16
 _BLANKS = re.compile(r"[ \t]+")  # Not str.split: a word may hold a non-breaking space.
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+# In any notation: a file with decimal commas is still text, and is refused as such.
+_NUMERAL = re.compile(r"[-+\u2212.,]*\d[-+\d.,;e]*|[-+]?(nan|inf)", re.IGNORECASE)
 
 
 class Records:
@@ -65,10 +69,14 @@ class TextRecords(Records):
                 if line := line.rstrip(" \t"):
                     yield line
         except ValueError as error:
-            message = f"{error}. For binary vectors, pass binary=True"
-            if isinstance(error.__cause__, UnicodeDecodeError):
-                raise _undecodable(error.__cause__, message) from None
-            raise (ValueError(message) if "NUL" in message else error) from None
+            if isinstance(cause := error.__cause__, UnicodeDecodeError):
+                problem = str(error).rpartition("; ")[0]
+                raise _undecodable(
+                    cause, f"{problem} (in Python, binary vectors need binary=True)"
+                ) from None
+            if "NUL" in str(error):
+                raise ValueError(f"{error}. For binary vectors, pass binary=True") from None
+            raise
 
     def line(self) -> str:
         """The next line, which must exist."""
@@ -102,43 +110,51 @@ class BinaryRecords(Records):
 
     def header(self) -> list[str]:
         """The fields of the first line. A text file is refused, as it would read as noise."""
-        self._fill()
-        fields = split_fields(self._until(b"\n").decode("utf-8-sig", "replace").strip())
-        sample = bytes(self._buffer[:4096])
-        lines = [line.split() for line in sample.splitlines() if line.strip()]
-        values = [field.decode("latin-1") for line in lines[:2] for field in line[1:]][:-1]
-        if values and all(map(is_number, values)) and not _CONTROL_BYTES.search(sample):
+        self._holds(SAMPLE_BYTES)
+        if is_text(sample_rows(bytes(self._buffer[:SAMPLE_BYTES]), self._encoding)[1:]):
             raise self.error("this is a text file; pass binary=False")
-        return fields
+        return split_fields(self._until(b"\n").decode("utf-8-sig", "replace").strip())
 
     def word(self) -> str:
         """The text up to the next space, without the newline that may end the row before."""
         try:
             return self._until(b" ").lstrip(b"\n").decode(self._encoding, self._errors)
         except UnicodeDecodeError as error:
-            raise _undecodable(
-                error,
-                f"{self.where()}: a word is not valid {self._encoding}; name the file's "
-                "encoding, or pass unicode_errors='replace'",
-            ) from None
+            problem = f"{self.where()}: a word is not valid {self._encoding}"
+            other_cause = ", unless the key before it holds a space, which this format cannot"
+            raise _undecodable(error, problem + other_cause) from None
+
+    def key(self, width: int) -> str:
+        """The word before `width` values. It may be spaces alone, as some segmenters' tokens are.
+
+        After an empty word, a value may begin with the byte of a space. But values that are read
+        out of step get their exponents from noise, which tells the two apart.
+        """
+        if word := self.word():
+            return word
+        spaces = 0
+        while self._holds(spaces + 1 + 4 * width) and self._buffer[spaces] == ord(" "):
+            spaces += 1
+        while spaces and not _are_weights(self._buffer[spaces : spaces + 4 * width]):
+            spaces -= 1
+        return self._take(spaces).decode()
 
     def floats(self, count: int) -> np.ndarray:
         """The next `count` values."""
-        while len(self._buffer) < 4 * count:
-            if not self._fill():
-                raise self.truncated()
+        if not self._holds(4 * count):
+            raise self.truncated()
         return np.frombuffer(self._take(4 * count), "<f4")
 
     def has_more(self) -> bool:
         """Whether anything but white space follows."""
-        self._fill()
+        self._holds(_CHUNK_BYTES)
         return bool(self._buffer.strip())
 
     def _until(self, mark: bytes) -> bytearray:
         searched = 0
         while (end := self._buffer.find(mark, searched)) < 0:
             searched = len(self._buffer)
-            if not self._fill():
+            if not self._holds(searched + 1):
                 raise self.truncated()
         return self._take(end + 1)[:-1]
 
@@ -148,10 +164,11 @@ class BinaryRecords(Records):
         self._consumed += size
         return taken
 
-    def _fill(self) -> bool:
-        chunk = self._file.read(_CHUNK_BYTES)
-        self._buffer += chunk
-        return bool(chunk)
+    def _holds(self, size: int) -> bool:
+        """Whether that many bytes are left; they are then in the buffer."""
+        while len(self._buffer) < size and (chunk := self._file.read(_CHUNK_BYTES)):
+            self._buffer += chunk
+        return len(self._buffer) >= size
 
 
 class Rows:
@@ -184,8 +201,24 @@ def open_text(
 @contextmanager
 def open_binary(source: Source, encoding: str, errors: str) -> Iterator[BinaryRecords]:
     """Open a binary file; the encoding is that of its words."""
-    with open_input(source) as (_, file):
+    check_encoding(encoding)
+    with open_input(source) as (kind, file):
+        if kind is not Kind.PLAIN:
+            raise ValueError(f"{source_name(source)}, byte 0: {kind.advice}")
         yield BinaryRecords(source_name(source), file, encoding, errors)
+
+
+def sample_rows(start: bytes, encoding: str) -> list[list[str]]:
+    """The fields of each line among a file's first bytes, whether or not they are text."""
+    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = start.decode("utf-16" if is_wide else encoding, "replace").removeprefix("\ufeff")
+    return [split_fields(line) for line in re.split("[\r\n]", text) if line.strip(" \t")]
+
+
+def is_text(rows: list[list[str]]) -> bool:
+    """Whether most of what follows the keys is numerals, which raw float32 values never are."""
+    values = [value for row in rows for value in row[1:]]
+    return 2 * sum(bool(_NUMERAL.fullmatch(value)) for value in values) > len(values)
 
 
 def split_fields(line: str) -> list[str]:
@@ -206,6 +239,15 @@ def _is_count(field: str) -> bool:
     return field.isdecimal() and len(field) < 16
 
 
-def _undecodable(error: UnicodeDecodeError, message: str) -> UnicodeDecodeError:
+def _are_weights(data: bytearray) -> bool:
+    sizes = abs(np.frombuffer(data, "<f4"))
+    return bool(((sizes == 0) | ((sizes > 1e-12) & (sizes < 1e6))).all())
+
+
+def _undecodable(error: UnicodeDecodeError, problem: str) -> UnicodeDecodeError:
     """The type that gensim's callers catch, with our message."""
+    message = (
+        f"{problem}. Name the file's encoding, as in encoding='gbk' or --encoding gbk; for words "
+        "cut in mid-character, use unicode_errors='replace' or --unicode-errors replace"
+    )
     return UnicodeDecodeError(error.encoding, error.object, error.start, error.end, message)

@@ -10,18 +10,20 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
-import smart_open
 from numpy.typing import DTypeLike
 
 from mpsg_gensim._io.atomic import atomic_write, local_path, replaceable_file
-from mpsg_gensim._io.kinds import Source
+from mpsg_gensim._io.kinds import Source, open_input
+from mpsg_gensim._sense import Word
 from mpsg_gensim._vectors.formats.records import (
     Records,
     Rows,
     TextRecords,
     is_number,
+    is_text,
     open_binary,
     open_text,
+    sample_rows,
     split_fields,
 )
 
@@ -29,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 _HEADER = "words dimensions"
 _SEPARATORS = re.compile(r"[ \r\n]")
+_SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 
 def read(
@@ -50,7 +53,7 @@ def read(
     if binary:
         with open_binary(source, encoding, errors) as data:
             count, width = data.counts(data.header(), _HEADER)
-            rows = ((data.word(), data.floats(width)) for _ in range(count))
+            rows = ((data.key(width), data.floats(width)) for _ in range(count))
             result = _collect(data, islice(rows, limit or None), width, dtype, only)
             if not limit and data.has_more():
                 warn_of_surplus(data, count)
@@ -73,17 +76,12 @@ def read(
     return result
 
 
-def options_for(start: bytes) -> dict[str, Any]:
+def options_for(start: bytes, encoding: str) -> dict[str, Any]:
     """The arguments that `read` needs for a file that begins so."""
-    is_wide_text = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = start.decode("utf-16" if is_wide_text else "utf-8-sig", "replace")
-    lines = filter(None, (line.split() for line in re.split("[\r\n]", text)))
-    header: list[str] = next(lines, [])
-    row: list[str] = next(lines, [])
+    header, *rows = sample_rows(start, encoding) or [[]]
     if len(header) != 2 or not all(map(str.isdecimal, header)):
         return {"no_header": True}
-    column = min(int(header[1]), 1000)
-    return {"binary": not (column < len(row) and is_number(row[column]))}
+    return {"binary": bool(rows) and not is_text(rows)}
 
 
 def read_values(source: Source, meaning: str, encoding: str, errors: str) -> dict[str, float]:
@@ -92,11 +90,12 @@ def read_values(source: Source, meaning: str, encoding: str, errors: str) -> dic
     with open_text(source, encoding, errors) as text:
         for line in text:
             cut = max(line.rfind(" "), line.rfind("\t"))
-            key, value = line[:cut].strip(" \t"), line[cut + 1 :]
+            key, value = line[:cut], line[cut + 1 :]
             if cut < 0 or not is_number(value) or not 0 <= float(value) < 2**63:
                 raise text.error(f"expected a key and its {meaning}, found {line[:60]!r}")
             values.setdefault(key, float(value))
-    return values
+    # Blanks round a key are padding, unless that very key is asked for.
+    return {key.strip(" \t"): value for key, value in reversed(values.items())} | values
 
 
 def warn_of_surplus(file: Records, count: int) -> None:
@@ -110,6 +109,8 @@ def _parse_row(
     fields = line.split(" ")
     if len(fields) != width + 1 or "" in fields[1:]:
         fields = split_fields(line)
+        if len(fields) == width and (indent := len(line) - len(line.lstrip(" \t"))):
+            fields.insert(0, line[: indent - 1])  # The key is white space.
     key_length = len(fields) - width
     # Some of GloVe's keys hold spaces. A number there is more likely one value too many.
     if key_length < 1 or (key_length > 1 and is_number(fields[key_length - 1])):
@@ -142,14 +143,23 @@ def _collect(
 
 def encode_keys(keys: Iterable[object], prefix: str) -> list[bytes]:
     """The keys as they are written; raises `ValueError` for one that could not be read back."""
-    names = [f"{prefix}{key}" for key in keys]
-    if culprits := [name for name in names if _SEPARATORS.search(name)]:
-        others = f" and {len(culprits) - 1} more" if len(culprits) > 1 else ""
+    written: dict[str, object] = {}
+    for key in keys:
+        if not isinstance(key, Word):
+            problem = "is neither a str nor an int"
+        elif _SEPARATORS.search(name := f"{prefix}{key}"):
+            problem = "has a space or a line break; join such words with '_' in the corpus"
+        elif _SURROGATES.search(name):
+            problem = "is not valid Unicode; read the corpus in its own encoding"
+        elif name in written:
+            problem = f"is spelt like {written[name]!r}; rename one"
+        else:
+            written[name] = key
+            continue
         raise ValueError(
-            f"word2vec's format cannot hold keys with spaces or line breaks: {culprits[0]!r}"
-            f"{others}. Join such words with '_' in the corpus, or use save() instead."
+            f"word2vec's format cannot hold the key {key!r}, which {problem}, or use save() instead"
         )
-    return [name.encode() for name in names]
+    return [name.encode() for name in written]
 
 
 def write_rows(
@@ -181,6 +191,6 @@ def writing(destination: Source, append: bool) -> Iterator[IO[bytes]]:
     has_content = target.exists() if target else local_path(destination) is None
     with atomic_write(destination) as file:
         if append and has_content:
-            with smart_open.open(os.fspath(destination), "rb") as earlier:
+            with open_input(destination) as (_, earlier):
                 shutil.copyfileobj(earlier, file)
         yield file
