@@ -69,17 +69,25 @@ def can_start_at_any_line(head: bytes, encoding: str) -> bool:
 
 
 def read_lines(
-    source: Source, encoding: str = "utf-8", errors: str = "strict", longest: int | None = None
+    source: Source,
+    encoding: str = "utf-8",
+    errors: str = "strict",
+    longest: int | None = None,
+    verbatim: bool = False,
 ) -> Iterator[tuple[int, str]]:
     """Yield each line of `read_runs`, without its ending, after its number from 1."""
     number = 1
-    for run in read_runs(source, encoding, errors, longest):
+    for run in read_runs(source, encoding, errors, longest, verbatim):
         yield from enumerate(run.removesuffix("\n").split("\n"), number)
         number += run.count("\n")
 
 
 def read_runs(
-    source: Source, encoding: str = "utf-8", errors: str = "strict", longest: int | None = None
+    source: Source,
+    encoding: str = "utf-8",
+    errors: str = "strict",
+    longest: int | None = None,
+    verbatim: bool = False,
 ) -> Iterator[str]:
     """Yield runs of whole lines as soon as they arrive, each line with an LF at its end.
 
@@ -87,7 +95,7 @@ def read_runs(
     The other arguments and the errors are those of `read_blocks`.
     """
     held, in_line = "", False
-    for _, block in read_blocks(source, encoding, errors):
+    for _, block in read_blocks(source, encoding, errors, verbatim):
         text = block.decode("utf-8", "surrogatepass")
         end, length = text.rfind("\n") + 1, len(held) + len(text)
         if not end and longest and length > longest:
@@ -102,7 +110,7 @@ def read_runs(
 
 
 def read_blocks(
-    source: Source | Span, encoding: str = "utf-8", errors: str = "strict"
+    source: Source | Span, encoding: str = "utf-8", errors: str = "strict", verbatim: bool = False
 ) -> Iterator[tuple[int, bytes]]:
     """Yield a file as UTF-8 blocks of bounded size, each after the number of its first line.
 
@@ -112,6 +120,7 @@ def read_blocks(
         source: A path, a smart_open URI, or an open binary stream, which is left open.
         encoding: The file's encoding. A byte order mark overrules it.
         errors: What to do with bytes that do not decode, as in `bytes.decode`.
+        verbatim: After the first line, NULs and byte order marks are text, as in a vector's key.
 
     Raises:
         ValueError: The file is not text, is in another encoding, or is a damaged archive.
@@ -120,8 +129,10 @@ def read_blocks(
     encoding, name = check_encoding(encoding), name_of(source)
     line, position = 1, source.start if isinstance(source, Span) else 0
     try:
-        for block in _unify_newlines(_transcode(_read_bytes(source), encoding, errors)):
-            if (nul := block.find(b"\0", 0, max(_SNIFFED_BYTES - position, 0))) >= 0:
+        blocks = _unify_newlines(_transcode(_read_bytes(source), encoding, errors))
+        for block in _drop_marks(blocks, verbatim):
+            nul = block.find(b"\0", 0, max(_SNIFFED_BYTES - position, 0))
+            if nul >= 0 and not (verbatim and (line > 1 or b"\n" in block[:nul])):
                 line += block.count(b"\n", 0, nul)
                 raise _UnreadableError(
                     "found a NUL byte, as in a binary file or UTF-16 without a byte order mark; "
@@ -195,15 +206,25 @@ def _transcode(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[
 
 
 def _unify_newlines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Turn CR and CRLF into LF, and drop byte order marks and empty blocks."""
+    """Turn CR and CRLF into LF, and drop empty blocks."""
     after_cr = False
-    at_line_start = True
     for block in filter(None, blocks):
         if after_cr:
             block = block.removeprefix(b"\n")
         after_cr = block.endswith(b"\r")
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if block:
+            yield block
+
+
+def _drop_marks(blocks: Iterator[bytes], only_first: bool) -> Iterator[bytes]:
+    """Drop the byte order marks that begin lines, and the blocks that they leave empty."""
+    if only_first:
+        yield from filter(None, chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks))
+        return
+    at_line_start = True
+    for block in blocks:
         if codecs.BOM_UTF8[0] in block:
             before = b"\n" if at_line_start else b" "
             block = _MARKS_AFTER_NEWLINE.sub(b"\n", before + block)[1:]

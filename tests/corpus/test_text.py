@@ -94,3 +94,10 @@ def test_a_pipe_is_read_as_data_arrives_and_left_open():
                 assert pool.submit(next, lines).result(timeout=60) == expected
         assert list(lines) == []
         assert not reader.closed
+
+
+def test_verbatim_lines_keep_what_a_key_may_hold():
+    data = "\ufeff2 1\n\ufeffThe 1\na\0 2\n".encode()
+    assert lines_of(data, verbatim=True) == ["2 1", "\ufeffThe 1", "a\0 2"]
+    with pytest.raises(ValueError, match="line 1: found a NUL"):
+        lines_of(b"a\0\n", verbatim=True)
