@@ -18,6 +18,7 @@ except ImportError as error:
     ) from error
 
 from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._vectors.keys import named_sense
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
 from mpsg_gensim.model import MultiPrototypeWord2Vec
@@ -84,8 +85,8 @@ def plot_senses(
     xs, ys = points[:count].T
     ax.scatter(xs, ys, areas, tints[:count], edgecolors=colours[:count], zorder=2, clip_on=False)
 
-    texts = [f"{sense.key}\n{sense.prior:.0%}" for sense in senses]
-    texts += [str(near.word) for _, near in neighbours]
+    texts = [f"{_label(sense.key)}\n{sense.prior:.0%}" for sense in senses]
+    texts += [_label(near.word) for _, near in neighbours]
     labels = [
         ax.text(x, y, text, color=colour, size=10, ha="center", va="center", **_LITERAL)
         for (x, y), text, colour in zip(points, texts, colours, strict=True)
@@ -100,8 +101,12 @@ def plot_senses(
     ax.update_datalim(points)
     ax.margins(0.12)
     ax.set_axis_off()
-    ax.set_title(f"The senses of \u201c{senses[0].word}\u201d", **_LITERAL)
+    ax.set_title(f"The senses of \u201c{_label(senses[0].word)}\u201d", **_LITERAL)
     return ax
+
+
+def _label(word: Any) -> str:
+    return printable(word).replace("\t", r"\t").replace("\n", r"\n")
 
 
 def _nearest(wv: MultiKeyedVectors, sense: Sense, topn: int) -> list[Sense]:

@@ -1,6 +1,7 @@
 import io
 import itertools
 import pickle
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -85,3 +86,13 @@ def test_bad_arguments_leave_no_figure(model):
     with pytest.raises(ValueError, match="topn"):
         plot_senses(model, "bank", topn=-1)
     assert pyplot.get_fignums() == before
+
+
+@pytest.mark.filterwarnings("error")
+def test_control_characters_are_drawn_as_escapes():
+    words = ["bell\x07", "\x1b[0m", "two\nlines", "half\ud800", "tab\t"]
+    ax = draw(MultiPrototypeWord2Vec([words] * 9, vector_size=4, workers=1), words[0])
+    ax.figure.savefig(svg := io.BytesIO(), format="svg")
+    ax.figure.savefig(io.BytesIO(), format="pdf")
+    assert ElementTree.fromstring(svg.getvalue()).tag.endswith("svg")
+    assert {text.get_text() for text in ax.texts[1:]} == {ascii(word)[1:-1] for word in words[1:]}

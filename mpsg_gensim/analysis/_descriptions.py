@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
+from mpsg_gensim._corpus.printable import printable
+
 
 @dataclass(frozen=True)
 class Example:
@@ -18,7 +20,7 @@ class Example:
         return self.text[: self.start], self.text[self.start : self.end], self.text[self.end :]
 
     def __str__(self) -> str:
-        return "{}[{}]{}".format(*self.parts())
+        return printable("{}[{}]{}".format(*self.parts()))
 
     def _repr_html_(self) -> str:
         # The classes keep MathJax from reading "$" as the start of a formula.
@@ -54,7 +56,7 @@ class SenseDescription:
             lines.append(f"  neighbors: {_neighbor_list(self)}")
         if self.context_words:
             lines.append(f"  contexts:  {', '.join(self.context_words)}")
-        return "\n".join([*lines, *(f"  > {example}" for example in self.examples)])
+        return printable("\n".join([*lines, *(f"  > {example}" for example in self.examples)]))
 
     def _repr_html_(self) -> str:
         return WordDescription([self])._repr_html_()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
+from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim.analysis._inputs import Model, known_words, tagged_passages, whole_model
 from mpsg_gensim.keyedvectors import vectors_of
@@ -36,7 +37,7 @@ class SenseShift:
         for index, (first, second) in enumerate(zip(self.first, self.second, strict=True)):
             shares = f"{first / totals[0]:4.0%} -> {second / totals[1]:4.0%}"
             lines.append(f"  {sense_key(self.word, index)}  {shares}")
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
 
 def sense_frequencies(

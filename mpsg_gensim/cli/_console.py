@@ -3,16 +3,13 @@
 import io
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from mpsg_gensim._corpus.printable import printable, printable_json
 from mpsg_gensim.cli._parser import Arguments
-
-# Corpus text must not be able to move the cursor or recolour a terminal.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def prepare_streams() -> None:
@@ -24,7 +21,7 @@ def prepare_streams() -> None:
 
 def show(result: object = "") -> None:
     """Print a result for a person."""
-    print(_CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], str(result)))
+    print(printable(result))
 
 
 def show_json(result: Any) -> None:
@@ -34,12 +31,12 @@ def show_json(result: Any) -> None:
 
 def json_line(result: Any) -> str:
     """A result as one line of JSON."""
-    return json.dumps(result, ensure_ascii=False, default=_plain_number)
+    return printable_json(json.dumps(result, ensure_ascii=False, default=_plain_number))
 
 
 def note(message: str) -> None:
     """Say something that is not a result."""
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def shows_progress(arguments: Arguments) -> bool:
@@ -65,7 +62,7 @@ def logging_to_stderr(verbose: bool) -> Iterator[None]:
     """Show the library's warnings, or all of its log."""
     root, handler = logging.getLogger(), logging.StreamHandler()
     layout = "%(asctime)s %(message)s" if verbose else "mpsg: warning: %(message)s"
-    handler.setFormatter(logging.Formatter(layout))
+    handler.setFormatter(_PrintableFormatter(layout))
     level = root.level
     root.setLevel(logging.INFO if verbose else logging.WARNING)
     root.addHandler(handler)
@@ -74,6 +71,11 @@ def logging_to_stderr(verbose: bool) -> Iterator[None]:
     finally:
         root.removeHandler(handler)
         root.setLevel(level)
+
+
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def _plain_number(value: Any) -> Any:

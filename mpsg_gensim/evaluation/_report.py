@@ -7,6 +7,8 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from mpsg_gensim._corpus.printable import printable
+
 
 @dataclass(frozen=True)
 class Score:
@@ -60,10 +62,9 @@ class Report:
         width = max(map(len, [*self.scores, "coverage"]))
         coverage = f"{self.coverage:6.1%}  ({self.covered:,} of {self.total:,} {self.unit})"
         rows = {**self.scores, "coverage": coverage}
-        return "\n".join(
-            [
-                f"{self.kind}: {self.path} (95% intervals in brackets)",
-                *(f"  {name:<{width}}  {figure}" for name, figure in rows.items()),
-                *(f"  {note}" for note in self.notes),
-            ]
-        )
+        lines = [
+            f"{self.kind}: {self.path} (95% intervals in brackets)",
+            *(f"  {name:<{width}}  {figure}" for name, figure in rows.items()),
+            *(f"  {note}" for note in self.notes),
+        ]
+        return printable("\n".join(lines))
