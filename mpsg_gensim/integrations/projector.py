@@ -1,11 +1,12 @@
 """Export for TensorBoard's embedding projector. Writing it needs no extra."""
 
+import os
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
+import smart_open
 
-from mpsg_gensim._io.atomic import StrPath, atomic_write
+from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 __all__ = ["write_projector"]
@@ -29,7 +30,7 @@ def write_projector(
 
     Args:
         wv: The vectors, such as `model.wv`.
-        folder: Created if need be. An earlier export in it is replaced.
+        folder: Created if need be, or a smart_open URI. An earlier export in it is replaced.
         restrict_vocab: Export only the senses of this many words from the start.
 
     Raises:
@@ -41,14 +42,16 @@ def write_projector(
         raise ValueError(f"restrict_vocab must be at least 1, not {restrict_vocab}")
     if not len(wv):
         raise ValueError("there are no vectors to export; train the model first")
-    folder = Path(folder).expanduser()
-    _refuse_foreign_files(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    local = local_path(folder)
+    prefix = f"{os.fspath(folder).rstrip('/')}/" if local is None else os.path.join(local, "")
+    _refuse_foreign_files(prefix)
+    if local is not None:
+        local.mkdir(parents=True, exist_ok=True)
 
     counts = wv.expandos.get("count")
     with ExitStack() as files:  # None of the three is replaced until all are written.
         vectors, metadata, config = (
-            files.enter_context(atomic_write(folder / name))
+            files.enter_context(atomic_write(prefix + name))
             for name in (_VECTORS, _METADATA, _CONFIG)
         )
         config.write(_CONFIG_TEXT)
@@ -63,12 +66,19 @@ def write_projector(
                 metadata.write(f"{line}\n".encode(errors="backslashreplace"))
 
 
-def _refuse_foreign_files(folder: Path) -> None:
-    config = folder / _CONFIG
-    if config.exists() and config.read_bytes() == _CONFIG_TEXT:
+def _refuse_foreign_files(prefix: str) -> None:
+    if _start_of(prefix + _CONFIG) == _CONFIG_TEXT:
         return
-    for name in (_CONFIG, _VECTORS, _METADATA):
-        if (folder / name).exists():
+    for path in (prefix + name for name in (_CONFIG, _VECTORS, _METADATA)):
+        if os.path.exists(path) or _start_of(path) is not None:
             raise FileExistsError(
-                f"{folder / name} is not from an earlier export of senses; choose another folder"
+                f"{path} is not from an earlier export of senses; choose another folder"
             )
+
+
+def _start_of(path: str) -> bytes | None:
+    try:
+        with smart_open.open(path, "rb") as file:
+            return file.read(len(_CONFIG_TEXT) + 1)
+    except Exception:  # Each store has its own error for a missing file.
+        return None

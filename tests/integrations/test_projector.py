@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+import smart_open
 from tensorboard.plugins.base_plugin import TBContext
 from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
 from werkzeug.test import Client
@@ -69,3 +72,22 @@ def test_bad_arguments(model, tmp_path):
         write_projector(model.wv, tmp_path, restrict_vocab=0)
     with pytest.raises(ValueError, match="no vectors"):
         write_projector(MultiKeyedVectors(2), tmp_path)
+
+
+def test_a_uri_goes_to_its_store_and_makes_no_folder(model, tmp_path, monkeypatch):
+    store, here = tmp_path / "store", tmp_path / "here"
+    for folder in store, here:
+        folder.mkdir()
+    monkeypatch.chdir(here)
+    transport = SimpleNamespace(
+        SCHEME="shelf",
+        open_uri=lambda uri, mode, _: (store / uri.removeprefix("shelf://senses/")).open(mode),
+    )
+    monkeypatch.setitem(smart_open.transport._REGISTRY, "shelf", transport)
+    for uri in "shelf://senses", "shelf://senses/":
+        write_projector(model.wv, uri, restrict_vocab=5)
+    assert {row["word"] for row in as_served(store)[1]} == set(model.wv.index_to_key[:5])
+    assert list(here.iterdir()) == []
+    (store / "projector_config.pbtxt").write_text("another's")
+    with pytest.raises(FileExistsError, match="shelf://senses/projector_config"):
+        write_projector(model.wv, "shelf://senses")
