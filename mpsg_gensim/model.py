@@ -18,7 +18,8 @@ from mpsg_gensim._base.settings import (
     objectives,
     worker_count,
 )
-from mpsg_gensim._corpus.prose import check_tokenizer, tokenize
+from mpsg_gensim._corpus.outcome import Watched, watch
+from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision, check_tokenizer, tokenize
 from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._io.archive import write_archive
 from mpsg_gensim._io.atomic import StrPath, atomic_write
@@ -51,7 +52,7 @@ Tokens = Iterable[Any] | str
 
 _OWN_SETTINGS = Settings.names(ours=True)
 _TRANSIENT = ("_cached_reader", "_distinct_words")  # Neither saved nor copied.
-_OWN_STATE = ("loss_history", *_TRANSIENT, *(f"_{name}" for name in READING))
+_OWN_STATE = ("loss_history", "tokenizer_revision", *_TRANSIENT, *(f"_{name}" for name in READING))
 
 
 class MultiPrototypeWord2Vec(Storable, Vocabulary):
@@ -160,7 +161,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         )
         check_encoding(encoding)
         check_tokenizer(tokenizer)
-        self.__dict__.update(settings.values(ours=True))
+        self.__dict__.update(settings.values(ours=True), tokenizer_revision=LATEST_REVISION)
         self.wv = MultiKeyedVectors(settings.vector_size)  # gensim keeps one that exists.
         self.loss_history: list[float] = []
         set_reading(self, {"constants": vars(CURRENT).copy()})
@@ -261,7 +262,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
 
     def tokenize(self, text: str) -> list[str]:
         """Split text into tokens as the training corpus was split."""
-        return tokenize(text, self.tokenizer)
+        return tokenize(text, self.tokenizer, self.tokenizer_revision)
 
     def disambiguate(self, tokens: Tokens, position: int) -> np.ndarray:
         """The probability of each sense of `tokens[position]`, in the order of `wv.senses`.
@@ -313,7 +314,10 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         if isinstance(sentences, str):
             raise TypeError("tag takes many sentences; for one, pass a list that holds it")
         self._require_vocabulary()
-        return self._reader.tag(self._read_once(sentences), worker_count(self.workers))
+        tokens = self._read_once(sentences)
+        if not isinstance(sentences, Watched):
+            tokens = watch(tokens, self.wv.key_to_index)
+        return self._reader.tag(tokens, worker_count(self.workers))
 
     # The probability of words
 
@@ -434,6 +438,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             )
         sense_settings = set(_OWN_SETTINGS) - {"encoding", "tokenizer"}
         model = cls._adopt(_stock.copy_as_word2vec(source, without=(*sense_settings, *_OWN_STATE)))
+        model.tokenizer_revision = getattr(source, "tokenizer_revision", LATEST_REVISION)
         checked = Settings.of(model, **settings)
         if METHODS[checked.e_step].trains_senses_in_epochs:
             raise ValueError("only e_step='passage' leaves the word vectors as they are")
@@ -473,6 +478,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         model = cls()
         # The new model's own attributes fill in for those that old gensim versions lack.
         model.__dict__.update(vars(other))
+        model.tokenizer_revision = getattr(other, "tokenizer_revision", LATEST_REVISION)
         model.wv = other.wv
         _stock.bring_up_to_date(model)
         return model
@@ -495,6 +501,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                     len(layer),
                     len(self.wv),
                 )
+        check_revision(self.tokenizer_revision)
         reading = reading_of(self)
         Constants.saved_as(reading["constants"])
         if space := reading["passage_space"]:

@@ -31,7 +31,7 @@ class Result(NamedTuple):
 
 def mpsg(*arguments, stdin=b"", terminal=False):
     out, err = io.TextIOWrapper(io.BytesIO(), "ascii", newline="\n"), io.StringIO()
-    err.isatty = lambda: terminal
+    err.isatty = out.buffer.isatty = lambda: terminal
     with mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))):  # noqa: SIM117
         with redirect_stdout(out), redirect_stderr(err):
             status = main(list(map(str, arguments)))

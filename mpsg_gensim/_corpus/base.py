@@ -107,6 +107,10 @@ class Corpus(ABC):
         """Yield a new list of tokens for each sentence that `count` counts."""
 
     @abstractmethod
+    def preview(self) -> Iterator[list[Any]]:
+        """Yield the first `sentences`, or none if reading them might use them up."""
+
+    @abstractmethod
     def passages(self) -> Iterator[Passage]:
         """Yield the text as its author divided it, for quoting."""
 

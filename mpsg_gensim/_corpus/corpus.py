@@ -4,7 +4,7 @@ from typing import Any
 
 from mpsg_gensim._corpus.base import Batch, Corpus, Counts
 from mpsg_gensim._corpus.files import FileCorpus
-from mpsg_gensim._corpus.prose import check_tokenizer
+from mpsg_gensim._corpus.prose import LATEST_REVISION, check_tokenizer
 from mpsg_gensim._corpus.sentences import SentenceCorpus, encode_sentences
 from mpsg_gensim._corpus.sources import find_sources
 from mpsg_gensim._corpus.text import check_encoding
@@ -20,6 +20,7 @@ def open_corpus(
     passes: int,
     encoding: str = "utf-8",
     tokenizer: str = "whitespace",
+    revision: int = LATEST_REVISION,
 ) -> Corpus:
     """Check the corpus arguments of a model's method, and return the corpus unread.
 
@@ -29,6 +30,7 @@ def open_corpus(
         passes: How often the corpus will be read.
         encoding: The encoding of files that have no byte order mark.
         tokenizer: "whitespace" or "prose".
+        revision: That of the tokenizer.
 
     Raises:
         TypeError: Not exactly one corpus is given, a file is missing, or the corpus cannot be
@@ -41,5 +43,5 @@ def open_corpus(
     if sentences is not None and corpus_file is not None:
         raise TypeError("pass either sentences (corpus_iterable) or corpus_file, not both")
     if corpus_file is not None:
-        return FileCorpus(find_sources(corpus_file, passes), encoding, tokenizer)
-    return SentenceCorpus(sentences, passes, tokenizer)
+        return FileCorpus(find_sources(corpus_file, passes), encoding, tokenizer, revision)
+    return SentenceCorpus(sentences, passes, tokenizer, revision)

@@ -1,5 +1,6 @@
 """A corpus of text files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -17,10 +18,12 @@ _LONGEST_PASSAGE = 1 << 16
 class FileCorpus(Corpus):
     """Files with a sentence on each line, split and looked up in compiled code."""
 
-    def __init__(self, sources: Sequence[Any], encoding: str, tokenizer: str) -> None:
+    def __init__(
+        self, sources: Sequence[Any], encoding: str, tokenizer: str, revision: int
+    ) -> None:
         self._sources = sources
         self._encoding = encoding
-        self._tokenizer = tokenizer
+        self._tokenizer, self._revision = tokenizer, revision
         self._table = WordTable({})
         self._table_contents: tuple[list[Any], list[int]] = ([], [])
 
@@ -37,12 +40,13 @@ class FileCorpus(Corpus):
         return cut(self._sources, self._encoding, wanted, least_bytes)
 
     def only(self, pieces: Sequence[Piece]) -> Corpus:
-        return FileCorpus([piece.source for piece in pieces], self._encoding, self._tokenizer)
+        sources = [piece.source for piece in pieces]
+        return FileCorpus(sources, self._encoding, self._tokenizer, self._revision)
 
     def passages(self) -> Iterator[Passage]:
         for source in self._sources:
             for _, line in read_lines(source, self._encoding, longest=_LONGEST_PASSAGE):
-                yield Passage(tokenize(line, self._tokenizer), line)
+                yield Passage(tokenize(line, self._tokenizer, self._revision), line)
 
     def sentences(self) -> Iterator[list[Any]]:
         tokens: list[str] = []
@@ -55,6 +59,11 @@ class FileCorpus(Corpus):
                 while len(tokens) >= MAX_SENTENCE_TOKENS:
                     yield tokens[:MAX_SENTENCE_TOKENS]
                     del tokens[:MAX_SENTENCE_TOKENS]
+
+    def preview(self) -> Iterator[list[Any]]:
+        first = self._sources[0]
+        if isinstance(first, str | os.PathLike) and os.path.isfile(first):
+            yield from self.only([Piece(0, None, first)]).sentences()
 
     def fill_counter(self, max_size: int) -> Iterator[tuple[WordTable, bool]]:
         table = WordTable({})
@@ -100,7 +109,7 @@ class FileCorpus(Corpus):
         for source in sources:
             blocks = read_blocks(source, self._encoding)
             if self._tokenizer == "prose":
-                blocks = tokenize_blocks(blocks, MAX_TOKEN_BYTES)
+                blocks = tokenize_blocks(blocks, MAX_TOKEN_BYTES, self._revision)
             unfinished = b""
             for line, block in blocks:
                 text = unfinished + plain_spaces(block)

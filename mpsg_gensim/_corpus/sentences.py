@@ -3,7 +3,7 @@
 import inspect
 import os
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ _REITERABLE = (
 class SentenceCorpus(Corpus):
     """An iterable of token lists, or of strings for the prose tokenizer."""
 
-    def __init__(self, sentences: Any, passes: int, tokenizer: str) -> None:
+    def __init__(self, sentences: Any, passes: int, tokenizer: str, revision: int) -> None:
         if isinstance(sentences, str | bytes | os.PathLike):
             raise TypeError(
                 f"sentences must be an iterable of token lists, got {reprlib.repr(sentences)}; "
@@ -38,12 +38,14 @@ class SentenceCorpus(Corpus):
                 f"is read {passes} times; {_REITERABLE}"
             )
         self._sentences = sentences
-        self._tokenizer = tokenizer
+        self._tokenizer, self._revision = tokenizer, revision
         self._empty_means_used_up = rereads_iterator
 
     def batches(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Batch]:
         encoder = TokenEncoder(key_to_index)
         words = sentences = 0
+        # The words were counted from something, so only a plain collection may be empty now.
+        self._empty_means_used_up |= not isinstance(self._sentences, Sequence | np.ndarray)
         for tokens in self._token_lists():
             # A full batch waits for another token, so that empty sentences make no empty batch.
             for start in range(0, len(tokens), MAX_SENTENCE_TOKENS):
@@ -62,10 +64,13 @@ class SentenceCorpus(Corpus):
     def sentences(self) -> Iterator[list[Any]]:
         return map(list, self._token_lists())
 
+    def preview(self) -> Iterator[list[Any]]:
+        return self.sentences() if isinstance(self._sentences, Sequence) else iter(())
+
     def passages(self) -> Iterator[Passage]:
         for sentence in self._sentences:
             if isinstance(sentence, str):
-                yield Passage(tokenize(sentence, self._tokenizer), sentence)
+                yield Passage(tokenize(sentence, self._tokenizer, self._revision), sentence)
             else:
                 yield Passage(list(sentence))
 
@@ -80,11 +85,13 @@ class SentenceCorpus(Corpus):
         empty = True
         for sentence in self._sentences:
             empty = False
-            yield _token_list(sentence, self._tokenizer)
+            if self._tokenizer == "prose" and isinstance(sentence, str):
+                sentence = tokenize(sentence, self._tokenizer, self._revision)
+            yield _token_list(sentence)
         if empty and self._empty_means_used_up:
             raise TypeError(
-                f"sentences gave nothing on this pass, like a one-shot iterator that is used up; "
-                f"{_REITERABLE}"
+                "sentences gave nothing on this pass, like a one-shot iterator that is used up, "
+                f"or a wrapper around one; {_REITERABLE}"
             )
         self._empty_means_used_up = not empty
 
@@ -95,7 +102,7 @@ def encode_sentences(
     """Return each token's index or UNKNOWN, and END after every sentence, empty or long."""
     encoder = TokenEncoder(key_to_index)
     for sentence in sentences:
-        encoder.add(_token_list(sentence, "whitespace"))
+        encoder.add(_token_list(sentence))
     return encoder.take()
 
 
@@ -105,11 +112,9 @@ def _may_rewind(iterator: Any) -> bool:
     return inspect.isfunction(method) and method is not Iterator.__iter__
 
 
-def _token_list(sentence: Any, tokenizer: str) -> list[Any]:
+def _token_list(sentence: Any) -> list[Any]:
     if type(sentence) is list:
         tokens = sentence
-    elif isinstance(sentence, str) and tokenizer == "prose":
-        tokens = tokenize(sentence, tokenizer)
     elif isinstance(sentence, str | bytes):
         raise TypeError(
             f"each sentence must be a list of tokens, got the string {reprlib.repr(sentence)}; "

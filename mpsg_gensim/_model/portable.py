@@ -8,6 +8,7 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._corpus.prose import FIRST_REVISION
 from mpsg_gensim._io.portable import Arrays, Document, new_document
 from mpsg_gensim._senses.network import LAYERS
 from mpsg_gensim._senses.state import ModelState, joined_reading, set_reading, split_reading
@@ -31,6 +32,7 @@ def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
         **vectors,
         "settings": {name: _plain(value) for name, value in settings.values().items()},
         "tallies": {name: _plain(value) for name, value in vars(model).items() if name in _TALLIES},
+        "tokenizer_revision": model.tokenizer_revision,
         "loss_history": model.loss_history,
         "random_state": [random_key.tolist(), *random_rest],
         **split_reading(state.reading, arrays),
@@ -50,6 +52,7 @@ def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays)
             if not isinstance(tally := document["tallies"][name], int | float | None):
                 raise ValueError(f"{name} must be a number")
             setattr(model, name, tally)
+    model.tokenizer_revision = document.get("tokenizer_revision", FIRST_REVISION)
     model.loss_history = [float(loss) for loss in document["loss_history"]]
     key, position, *gaussian = document["random_state"]
     if position not in range(len(key) + 1):  # NumPy would read from there unchecked.

@@ -12,6 +12,8 @@ from gensim.utils import keep_vocab_item
 
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._corpus.corpus import Corpus, open_corpus
+from mpsg_gensim._corpus.outcome import warn_unless_words
+from mpsg_gensim._corpus.prose import FIRST_REVISION
 from mpsg_gensim._model.huffman import build_tree, grow_tree
 from mpsg_gensim._model.memory import sense_memory
 from mpsg_gensim._senses.network import Network, word_counts
@@ -39,6 +41,7 @@ class Vocabulary(Word2Vec):
     wv: MultiKeyedVectors
     encoding: str
     tokenizer: str
+    tokenizer_revision = FIRST_REVISION  # That of a model saved without one.
     _distinct_words = 0  # Those counted in this process.
     _passage_space: dict[str, Any] | None
 
@@ -53,6 +56,7 @@ class Vocabulary(Word2Vec):
         """Count the corpus's words into `raw_vocab`; return its words and sentences."""
         corpus = self._open_corpus(corpus_iterable, corpus_file, passes=1)
         counts = corpus.count(self.max_vocab_size, trim_rule, progress_per)
+        warn_unless_words(counts.vocab)
         self.raw_vocab = defaultdict(int, counts.vocab)
         logger.info(
             "collected %i word types from a corpus of %i raw words and %i sentences",
@@ -154,7 +158,12 @@ class Vocabulary(Word2Vec):
 
     def _open_corpus(self, sentences: Any, corpus_file: Any, passes: int) -> Corpus:
         return open_corpus(
-            sentences, corpus_file, passes=passes, encoding=self.encoding, tokenizer=self.tokenizer
+            sentences,
+            corpus_file,
+            passes=passes,
+            encoding=self.encoding,
+            tokenizer=self.tokenizer,
+            revision=self.tokenizer_revision,
         )
 
     def _check_some_word_is_kept(self, min_count: int, trim_rule: TrimRule) -> None:

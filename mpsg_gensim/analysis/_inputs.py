@@ -6,6 +6,7 @@ from typing import Any
 
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._corpus.corpus import open_corpus
+from mpsg_gensim._corpus.outcome import TokenWatch, Watched
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
@@ -34,7 +35,16 @@ def tagged_passages(
 ) -> Iterator[tuple[Passage, list[Any]]]:
     """Each passage that holds one of `words`, with its tokens as `model.tag` returns them."""
     wanted = frozenset(words)
-    reading = {"encoding": encoding or model.encoding, "tokenizer": model.tokenizer}
-    passages = open_corpus(sentences, corpus_file, passes=1, **reading).passages()
-    kept, to_tag = tee(passage for passage in passages if not wanted.isdisjoint(passage.tokens))
-    return zip(kept, model.tag(passage.tokens for passage in to_tag), strict=True)
+    corpus = open_corpus(
+        sentences,
+        corpus_file,
+        passes=1,
+        encoding=encoding or model.encoding,
+        tokenizer=model.tokenizer,
+        revision=model.tokenizer_revision,
+    )
+    with TokenWatch(model.wv.key_to_index) as watch:
+        kept, to_tag = tee(
+            p for p in corpus.passages() if not wanted.isdisjoint(watch.see(p.tokens))
+        )
+        yield from zip(kept, model.tag(Watched(passage.tokens for passage in to_tag)), strict=True)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
+from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim.cli._console import json_line, show, show_json
 from mpsg_gensim.cli._parser import Arguments, Parser
 from mpsg_gensim.cli._senses import gloss, is_ambiguous, vocabulary_key
@@ -50,6 +52,7 @@ def disambiguate(arguments: Arguments) -> None:
 
     Without --word or [brackets], every word that has several senses is explained.
     """
+    from mpsg_gensim._corpus.outcome import TokenWatch
     from mpsg_gensim._corpus.text import read_lines
     from mpsg_gensim.cli import _files
 
@@ -59,20 +62,23 @@ def disambiguate(arguments: Arguments) -> None:
     if from_input := arguments.text in ([], ["-"]):
         encoding = arguments.encoding or model.encoding
         lines = (line for _, line in read_lines(sys.stdin.buffer, encoding))
-    for line in lines:
-        # Brackets in a corpus, as in "[sic]", are not marks.
-        tokens, marked = (model.tokenize(line), []) if from_input else _read_marks(model, line)
-        positions = sorted({*marked, *(at for at, token in enumerate(tokens) if token in words)})
-        if not (words or marked):
-            positions = [at for at, token in enumerate(tokens) if is_ambiguous(model.wv, token)]
-        elif not (positions or from_input):
-            raise ValueError(f"{' or '.join(map(repr, words))} is not among the tokens {tokens}")
-        readings = [_reading(model, tokens, position) for position in positions]
-        if arguments.json:
-            show_json({"tokens": tokens, "words": readings})
-        else:
-            _show_readings(model, tokens, readings)
-        sys.stdout.flush()
+    with TokenWatch(model.wv.key_to_index) as watch:
+        for line in lines:
+            # Brackets in a corpus, as in "[sic]", are not marks.
+            tokens, marked = (model.tokenize(line), []) if from_input else _read_marks(model, line)
+            watch.see(tokens)
+            positions = sorted({*marked, *(at for at, word in enumerate(tokens) if word in words)})
+            if not (words or marked):
+                positions = [at for at, token in enumerate(tokens) if is_ambiguous(model.wv, token)]
+            elif not (positions or from_input):
+                wanted = " or ".join(map(repr, words))
+                raise ValueError(f"{wanted} is not among the tokens {tokens}")
+            readings = list(_readings(model, tokens, positions))
+            if arguments.json:
+                show_json({"tokens": tokens, "words": readings})
+            else:
+                _show_readings(model, tokens, readings)
+            sys.stdout.flush()
 
 
 def _read_marks(model: MultiPrototypeWord2Vec, text: str) -> tuple[list[str], list[int]]:
@@ -88,15 +94,26 @@ def _read_marks(model: MultiPrototypeWord2Vec, text: str) -> tuple[list[str], li
     return tokens, marked
 
 
-def _reading(model: MultiPrototypeWord2Vec, tokens: list[str], position: int) -> dict[str, Any]:
-    posterior = model.disambiguate(tokens, position)
-    keys = [sense.key for sense in model.wv.senses(tokens[position])]
-    return {
-        "word": tokens[position],
-        "position": position,
-        "sense": keys[posterior.argmax()],
-        "probabilities": dict(zip(keys, posterior.tolist(), strict=True)),
-    }
+def _readings(
+    model: MultiPrototypeWord2Vec, tokens: list[str], positions: list[int]
+) -> Iterator[dict[str, Any]]:
+    from mpsg_gensim._corpus.windows import context_of
+
+    places = [at for at, token in enumerate(tokens) if token in model.wv.key_to_index]
+    known = [tokens[at] for at in places]
+    for position in positions:
+        if (word := tokens[position]) in model.wv.key_to_index:
+            context = context_of(known, bisect_left(places, position), model.window)
+        else:
+            context = [word], 0  # For the model's own error.
+        posterior = model.disambiguate(*context)
+        keys = [sense.key for sense in model.wv.senses(word)]
+        yield {
+            "word": word,
+            "position": position,
+            "sense": keys[posterior.argmax()],
+            "probabilities": dict(zip(keys, posterior.tolist(), strict=True)),
+        }
 
 
 def _show_readings(
@@ -120,6 +137,7 @@ def tag(arguments: Arguments) -> None:
 
     Each line of the input gives one line of tokens.
     """
+    from mpsg_gensim._corpus.outcome import TokenWatch, Watched
     from mpsg_gensim._corpus.text import read_runs
     from mpsg_gensim._io.atomic import atomic_write
     from mpsg_gensim.cli import _files
@@ -135,15 +153,16 @@ def tag(arguments: Arguments) -> None:
 
     longest = None if arguments.json else _LONGEST_LINE
     output = atomic_write(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
-    with _files.reading(names, arguments) as files, output as file:
+    watch = TokenWatch(model.wv.key_to_index)
+    with _files.reading(names, arguments) as files, output as file, watch:
         for source in files or ():
-            for text in read_runs(source, arguments.encoding or model.encoding, longest=longest):
-                file.write(_tagged(model, text, arguments.json).encode("utf-8", "backslashreplace"))
+            for run in read_runs(source, arguments.encoding or model.encoding, longest=longest):
+                lines = map(model.tokenize, run.removesuffix("\n").split("\n"))
+                tagged = model.tag(Watched(map(watch.see, lines)))
+                text = "\n".join(map(json_line if arguments.json else " ".join, tagged))
+                text += "\n" if run.endswith("\n") else " "
+                if file.isatty():
+                    text = printable(text)
+                file.write(text.encode("utf-8", "backslashreplace"))
                 if not arguments.output:  # The writer of a pipe may be waiting for the answer.
                     file.flush()
-
-
-def _tagged(model: MultiPrototypeWord2Vec, text: str, as_json: bool) -> str:
-    lines = model.tag(map(model.tokenize, text.removesuffix("\n").split("\n")))
-    ending = "\n" if text.endswith("\n") else " "
-    return "\n".join(map(json_line if as_json else " ".join, lines)) + ending

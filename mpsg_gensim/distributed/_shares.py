@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mpsg_gensim._corpus.corpus import Batch, Corpus, Counts
+from mpsg_gensim._corpus.outcome import warn_unless_words
 
 _PIECES = 1024
 _MIN_PIECE_BYTES = 1 << 16
@@ -31,7 +32,10 @@ class Share:
     def count(self) -> Counts:
         """The words of a corpus of files, each piece of which one rank counts."""
         turns = [index for index in self._common if index % self._ranks == self._rank]
-        return self._corpus.only([self.pieces[at] for at in sorted(self._owned + turns)]).count()
+        counts = self._corpus.only([self.pieces[at] for at in sorted(self._owned + turns)]).count()
+        if self._rank == 0:  # Its pieces are a fair sample.
+            warn_unless_words(counts.vocab)
+        return counts
 
     def batches(
         self, key_to_index: dict[Any, int], batch_words: int

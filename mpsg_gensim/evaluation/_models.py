@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol, cast
+from unicodedata import normalize
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._corpus.prose import FIRST_REVISION, tokenize
 from mpsg_gensim._vectors.unwrap import word_vectors
 from mpsg_gensim.evaluation._readers import Use
 
@@ -56,8 +57,10 @@ class Speller:
     prose and looked up in other cases. So a cased model sees case, and an uncased one does not.
     """
 
-    def __init__(self, vocabulary: Container[str]) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, model: SenseModel) -> None:
+        self._vocabulary = model.wv.key_to_index
+        is_prose = getattr(model, "tokenizer", None) == "prose"
+        self._revision = cast(Any, model).tokenizer_revision if is_prose else FIRST_REVISION
         self._chunk_tokens = lru_cache(maxsize=200_000)(self._split_chunk)
 
     def tokens(self, text: str) -> list[str]:
@@ -80,7 +83,10 @@ class Speller:
         return [*left, key, *self.tokens(use.right)], len(left)
 
     def _known(self, word: str) -> str | None:
-        spellings = (word, word.lower(), word.capitalize(), word.upper())
+        spellings: tuple[str, ...] = (word, word.lower(), word.capitalize(), word.upper())
+        if not word.isascii():
+            forms = (normalize(form, each) for form in ("NFC", "NFD") for each in spellings)
+            spellings += tuple(forms)
         return next((spelling for spelling in spellings if spelling in self._vocabulary), None)
 
     def _split_chunk(self, chunk: str) -> list[str]:
@@ -89,4 +95,6 @@ class Speller:
         if _DETACHED_POSSESSIVE.fullmatch(chunk):
             return []
         written = {run.lower(): run for run in re.findall(r"[^\W_]+", chunk)}
-        return [self._known(written.get(t, t)) or t for t in tokenize(chunk, "prose")]
+        return [
+            self._known(written.get(t, t)) or t for t in tokenize(chunk, "prose", self._revision)
+        ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -85,7 +86,7 @@ def _similarities(
     model: SenseModel, pairs: Iterable[Pair]
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Return the gold values of the pairs in the vocabulary, and each method's similarities."""
-    speller = Speller(model.wv.key_to_index)
+    speller = Speller(model)
     gold = []
     similarities: dict[str, list[float]] = {method: [] for method in (*_METHODS, "no_context")}
     for pair in pairs:
@@ -107,7 +108,7 @@ def _sense_induction(model: SenseModel, dataset: Dataset, seed: int) -> Report:
     uses = list(dataset.items)
     words = _predict_senses(model, uses)
     _require_coverage(len(words), dataset)
-    notes = list(_notes(model, dataset))
+    notes = [*_notes(model, dataset), *_lookalike_notes([*uses, *dataset.train])]
     # With one gold sense, ARI is 1 for a model without senses and 0 for any other.
     if unambiguous := sorted(word for word, (gold, _) in words.items() if len(set(gold)) < 2):
         notes.append(f"Left out, as they have one gold sense: {', '.join(unambiguous)}.")
@@ -146,8 +147,26 @@ def _sense_induction(model: SenseModel, dataset: Dataset, seed: int) -> Report:
     )
 
 
+def _lookalike_notes(uses: Iterable[Use]) -> Iterator[str]:
+    """Name what may be one label typed in two ways. It is not merged: "Apple" is no "apple"."""
+    spellings: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for word, label in dict.fromkeys((use.word, use.label) for use in uses):
+        spellings["different words", _folded(word)].add(word)
+        spellings[f"different senses of {word}", _folded(label)].add(label)
+    for (what, _), alike in spellings.items():
+        if len(alike) > 1:
+            names = " and ".join(map(repr, sorted(alike)))
+            yield f"{names} count as {what}; if they are one, spell them alike."
+
+
+def _folded(name: str) -> str:
+    """Without the case, width, spacing, invisible characters and final stop that typing varies."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(c for c in folded if c.isprintable() and not c.isspace()).rstrip(".,;")
+
+
 def _predict_senses(model: SenseModel, uses: Iterable[Use]) -> dict[str, Labelled]:
-    speller = Speller(model.wv.key_to_index)
+    speller = Speller(model)
     labels, senses = defaultdict(list), defaultdict(list)
     for use in uses:
         if placed := speller.place(use):
@@ -180,7 +199,7 @@ def _log_likelihood(model: Word2Vec, dataset: Dataset, seed: int) -> Report:
             "If it is another kind of dataset, give its kind"
         )
     vocabulary = model.wv.key_to_index
-    speller = Speller(vocabulary)
+    speller = Speller(model)
     counts: Counter[str] = Counter()
 
     def known_words() -> Iterator[list[str]]:

@@ -1,7 +1,8 @@
 """A scikit-learn transformer from documents to sense-aware vectors."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,8 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         settings = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
         if self.model is None:
             settings = _OWN_DEFAULTS | settings
-            self.model_ = MultiPrototypeWord2Vec(_tokenized(X, settings["tokenizer"]), **settings)
+            split = partial(tokenize, tokenizer=settings["tokenizer"])
+            self.model_ = MultiPrototypeWord2Vec(_tokenized(X, split), **settings)
         elif settings:
             raise ValueError(
                 f"{', '.join(settings)} cannot be set for a trained model; "
@@ -93,7 +95,7 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         """A float32 row for each of the documents `X`."""
         check_is_fitted(self)
         wv = self.model_.wv
-        documents = _tokenized(X, self.model_.tokenizer)
+        documents = _tokenized(X, self.model_.tokenize)
         rows = np.zeros((len(documents), wv.vector_size), np.float32)
         for tagged, tokens, row in zip(self.model_.tag(documents), documents, rows, strict=True):
             if len(vectors := _sense_vectors(wv, tokens, tagged)):
@@ -102,7 +104,7 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def fit_transform(self, X: _Documents, y: Any = None) -> np.ndarray:
         """`fit` and `transform`, reading `X` once, so that it may be a generator."""
-        documents = _listed(X)
+        documents = X if hasattr(X, "iloc") else _listed(X)  # pandas output takes a Series's index.
         return self.fit(documents).transform(documents)
 
     @property
@@ -138,11 +140,11 @@ def _listed(documents: _Documents) -> list[Any]:
     return list(documents)
 
 
-def _tokenized(documents: _Documents, tokenizer: str) -> list[list[Any]]:
+def _tokenized(documents: _Documents, split: Callable[[str], list[str]]) -> list[list[Any]]:
     token_lists = []
     for number, document in enumerate(_listed(documents)):
         if isinstance(document, str):
-            token_lists.append(tokenize(document, tokenizer))
+            token_lists.append(split(document))
         elif isinstance(document, Iterable) and not isinstance(document, bytes):
             token_lists.append(list(document))
         else:

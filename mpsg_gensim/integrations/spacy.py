@@ -57,20 +57,17 @@ class SenseTagger:
 
     def __call__(self, doc: Doc) -> Doc:
         """Annotate the tokens of `doc`, all of which is their context."""
-        from mpsg_gensim._kernel.passages import WINDOW_WIDTH
+        from mpsg_gensim._corpus.windows import context_of
 
         model = self._require_model()
         _add_extensions()  # A worker process may have been sent this object without them.
         known = list(_known_words(doc, model))
         words = [word for word, _ in known]
-        # The model reads no further than this, and whole documents would take quadratic time.
-        reach = max(WINDOW_WIDTH // 2, model.window)
         for key in [key for key in doc.user_data if _is_ours(key)]:
             del doc.user_data[key]
         for position, (word, token) in enumerate(known):
             if token is not None:
-                start = max(position - reach, 0)
-                context = words[start : position + reach + 1], position - start
+                context = context_of(words, position, model.window)
                 posterior = model.disambiguate(*context)
                 attributes = token._
                 attributes.sense = sense_key(word, int(posterior.argmax()))

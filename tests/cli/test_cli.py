@@ -227,3 +227,44 @@ def test_the_demo_finds_the_god_and_the_space_programme():
     assert gods
     assert flights
     assert not any(sense in flights for sense in gods)
+
+
+def test_disambiguate_reads_a_bounded_window_and_answers_as_for_the_whole_line(
+    saved, model, planted, monkeypatch
+):
+    tokens = [token for words in planted[:60] for word in words for token in (word, "unheard")]
+    whole, lengths = MultiPrototypeWord2Vec.disambiguate, []
+
+    def measured(self, context, position):
+        lengths.append(len(context))
+        return whole(self, context, position)
+
+    monkeypatch.setattr(MultiPrototypeWord2Vec, "disambiguate", measured)
+    readings = mpsg("disambiguate", saved, "--json", stdin=" ".join(tokens).encode()).json["words"]
+    assert max(lengths) < 100 < len(tokens) / 10
+    for reading in readings:
+        expected = whole(model, tokens, reading["position"]).tolist()
+        assert list(reading["probabilities"].values()) == expected
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tag m text",
+        "tag m text --json",
+        "senses m a --corpus text",
+        "senses m a --corpus text --json",
+        "neighbors m a",
+        "disambiguate m -w a",
+        "senses m \x1b[2Jred\x9b\x07\x07",
+    ],
+)
+def test_a_terminal_gets_no_control_characters(tmp_path, monkeypatch, command):
+    line = "\x1b[2Jred\x9b\x07 a\n"
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "text").write_text(line, "utf-8")
+    MultiPrototypeWord2Vec([line.split()] * 9, vector_size=4, workers=1).save("m")
+    result = mpsg(*command.split(" "), stdin=line.encode(), terminal=True)
+    assert "[2Jred" in result.out + result.err
+    assert not set("\x1b\x9b\x07") & set(result.out + result.err)
+    assert mpsg("tag", "m", "text").out == line

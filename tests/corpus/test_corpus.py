@@ -24,6 +24,7 @@ from mpsg_gensim._corpus.tokens import WordTable, plain_spaces
 
 WHITESPACE = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
 FRAGMENTS = ["a", "B", "é", "e\u0301", "銀", "😀", "'s", "\u200b", "\x1b", "abcdefgh", ",", "\r\n"]
+FRAGMENTS += ["_", "İ", "я", "\u02bc", "'"]
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.sampled_from(WHITESPACE), max_size=40).map("".join)
 
 

@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 import re
 import unicodedata
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._corpus.prose import FIRST_REVISION, tokenize
 
 
 @pytest.mark.parametrize(
@@ -23,13 +24,42 @@ from mpsg_gensim._corpus.prose import tokenize
     ],
 )
 def test_prose(text, tokens):
+    assert tokenize(text, "prose", FIRST_REVISION) == tokens.split()
+    assert tokenize(text, "prose") == tokens.replace("snake case", "snake_case").split()
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens", "at_first"),
+    [
+        (
+            "İnsan I\u0307nsan İzmir'de",
+            "insan insan izmir de",
+            "i\u0307nsan i\u0307nsan i\u0307zmir de",
+        ),
+        ("п'ять п\u2019ять п\u02bcять", "п'ять п'ять п'ять", "п ять п ять п\u02bcять"),
+        ("'дім' Google'ом", "дім google ом", "дім google ом"),
+        ("New_York's _italic_ a__b", "new_york italic a b", "new york italic a b"),
+        ("col·legi 约翰·史密斯", "col·legi 约翰 史密斯", "col legi 约翰 史密斯"),
+        ('צה"ל צה\u05f4ל ג\u05f3ק "גן"', 'צה"ל צה"ל ג\'ק גן', "צה ל צה ל ג ק גן"),
+        ("ինչ\u055eու", "ինչու", "ինչ ու"),
+        ("ba\u200enk ba\ufeffnk one\u200btwo", "bank bank one two", "ba nk ba nk one two"),
+        ("كت\u0640ب", "كتب", "كت\u0640ب"),
+        ("l'eau o\u02bbzbek", "l eau o\u02bbzbek", "l eau o\u02bbzbek"),
+    ],
+)
+def test_words_stay_whole_since_the_second_revision(text, tokens, at_first):
     assert tokenize(text, "prose") == tokens.split()
+    assert tokenize(tokens, "prose") == tokens.split()
+    assert tokenize(text, "prose", FIRST_REVISION) == at_first.split()
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text("aSs1É銀'\u2019_. \n"))
 def test_prose_matches_its_regular_expression_in_any_normal_form(text):
     expected = re.findall(r"([^\W_]+)(?:['\u2019]s(?![^\W_]))?", text.lower())
+    assert tokenize(text, "prose", FIRST_REVISION) == expected
+    assert tokenize(unicodedata.normalize("NFD", text), "prose", FIRST_REVISION) == expected
+    expected = re.findall(r"([^\W_]+(?:_[^\W_]+)*)(?:['\u2019]s(?![^\W_]))?", text.lower())
     assert tokenize(text, "prose") == expected
     assert tokenize(unicodedata.normalize("NFD", text), "prose") == expected
 

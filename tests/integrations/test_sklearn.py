@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from planted import planted_corpus, sense_of, topic_words
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -94,3 +95,14 @@ def test_what_is_not_documents_is_refused(model, documents, message):
 def test_settings_are_not_ignored_for_a_trained_model(model):
     with pytest.raises(ValueError, match="window cannot be set"):
         SenseVectorizer(model, window=3).fit(TEXTS)
+
+
+def test_pandas_output_keeps_each_row_with_its_index(model):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"text": TEXTS[:3], "number": [0, 1, 2]}, index=[7, 2, 0])
+    columns = ColumnTransformer([("s", SenseVectorizer(model), "text")], remainder="passthrough")
+    table = columns.set_output(transform="pandas").fit_transform(frame)
+    assert list(table.index) == [7, 2, 0]
+    np.testing.assert_array_equal(
+        table.iloc[:, :-1], SenseVectorizer(model).fit_transform(TEXTS[:3])
+    )

@@ -57,7 +57,7 @@ def test_a_long_document_agrees_with_the_model(settings):
 
 def test_a_prose_model_reads_the_words_within_tokens(planted):
     model = MultiPrototypeWord2Vec(planted, vector_size=24, sample=0, workers=1, tokenizer="prose")
-    doc = pipeline(model)("river1_river2_river3_river4 BANK")
+    doc = pipeline(model)("river1|river2|river3|river4 BANK")
     assert doc[0]._.sense is None
     assert np.array_equal(doc[1]._.sense_posterior, model.disambiguate(doc.text, 4))
     assert doc[1]._.sense == sense_of(model, "bank", "river").key

@@ -1,0 +1,140 @@
+"""The one check that tokens are words. It judges what came out, whatever the text or the cause."""
+
+import logging
+import reprlib
+import unicodedata
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any
+
+logger = logging.getLogger(__name__)
+
+_FEWEST_TOKENS = 20
+_JUDGED_TYPES = 20_000  # The first to appear, which make up most of any text.
+_WATCHED_TOKENS = 5000
+_LONG = 25  # In letters. A wide character, as in Chinese, counts for five.
+_PUNCTUATED_SHARE = 0.03  # Raw prose has about 0.1, and tokenised text's abbreviations 0.01.
+_DISTINCT_SHARE, _TOKENS_TO_REPEAT = 0.8, 5000
+
+
+def warn_unless_words(counts: Mapping[Any, int], known: Container[Any] | None = None) -> None:
+    """Log a warning, with the remedy, if the counted tokens cannot be words.
+
+    Args:
+        counts: Each token's count, in order of first appearance.
+        known: The vocabulary, if a trained model reads the text. Its words are above suspicion.
+    """
+    if fault := _fault(counts, known):
+        logger.warning("%s", fault)
+
+
+def _fault(counts: Mapping[Any, int], known: Container[Any] | None) -> str | None:
+    judged = dict(islice(counts.items(), _JUDGED_TYPES))
+    if (total := sum(judged.values())) < _FEWEST_TOKENS:
+        return None
+    suspects = [token for token in judged if known is None or token not in known]
+    strings = [token for token in suspects if isinstance(token, str)]
+
+    def share(tokens: list[Any]) -> float:
+        return sum(judged[token] for token in tokens) / total
+
+    def example(tokens: list[Any]) -> str:
+        return reprlib.repr(max(tokens, key=judged.__getitem__))
+
+    def characters(tokens: Iterable[Any]) -> int:
+        return sum(len(token) * judged[token] for token in tokens if isinstance(token, str))
+
+    objects = [token for token in suspects if not isinstance(token, str | Integral)]
+    if share(objects) > 0.5:
+        return (
+            f"the tokens are {type(objects[0]).__name__} objects, such as {example(objects)}, "
+            "which no word will match; pass strings, as in [str(token) for token in sentence]"
+        )
+    long = list(filter(_is_long, strings))
+    if characters(long) > characters(judged) / 2:
+        return (
+            f"most of the text is in tokens too long for words, such as {example(long)}; segment "
+            "it first, so that spaces separate the words"
+        )
+    punctuated = list(filter(_is_punctuated, strings))
+    if share(punctuated) > _PUNCTUATED_SHARE:
+        other_way = "" if known is None else "split it as the training corpus was split, or "
+        return (
+            f"the text looks like raw prose, and {example(punctuated)} counts as a word; "
+            f"{other_way}train on strings or files with tokenizer='prose' (--tokenizer prose), "
+            "which removes case and punctuation"
+        )
+    if known is not None and share(suspects) > 0.5:
+        return (
+            f"{share(suspects):.0%} of the tokens are not in the vocabulary, such as "
+            f"{example(suspects)}; check that the text has the language, case, encoding and "
+            "tokenisation of the training corpus"
+        )
+    if total >= _TOKENS_TO_REPEAT and len(judged) > _DISTINCT_SHARE * total:
+        return (
+            f"the tokens, such as {example(list(judged))}, hardly ever repeat; check that this is "
+            "running text with spaces between its words"
+        )
+    return None
+
+
+def _is_long(token: str) -> bool:
+    if token.isascii() or len(token) >= _LONG:
+        return len(token) >= _LONG
+    wide = sum(unicodedata.east_asian_width(character) == "W" for character in token)
+    return len(token) + 4 * wide >= _LONG
+
+
+def _is_punctuated(token: str) -> bool:
+    """Tell a word with a stop, comma, quotation mark or bracket of any script at its end."""
+    if len(token) < 3 or not token[0].isalpha() or token[-1] in "#%&*/@\\":
+        return False
+    return unicodedata.category(token[-1]) in ("Po", "Pe", "Pf")
+
+
+class TokenWatch:
+    """Judges the start of a text that a trained model reads: once it is long enough, or on exit."""
+
+    def __init__(self, known: Container[Any]) -> None:
+        self._known, self._room = known, _WATCHED_TOKENS
+        self._counts: Counter[Any] = Counter()
+
+    def __enter__(self) -> "TokenWatch":
+        return self
+
+    def __exit__(self, error: Any, *_: Any) -> None:
+        if self._room > 0 and error is None:
+            warn_unless_words(self._counts, self._known)
+
+    def see(self, tokens: list[Any]) -> list[Any]:
+        """Take note of a sentence, and return it."""
+        if self._room > 0:
+            self._counts.update(tokens[: self._room])
+            self._room -= len(tokens)
+            if self._room <= 0:
+                warn_unless_words(self._counts, self._known)
+        return tokens
+
+
+class Watched:
+    """Sentences from a text that has a `TokenWatch` of its own, so that `tag` needs none."""
+
+    def __init__(self, sentences: Iterable[list[Any]]) -> None:
+        self._sentences = sentences
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return iter(self._sentences)
+
+
+def judge_start(sentences: Iterable[list[Any]], known: Container[Any]) -> None:
+    """Read as many sentences as a `TokenWatch` needs, for its warning alone."""
+    tokens = islice(chain.from_iterable(sentences), _WATCHED_TOKENS)
+    warn_unless_words(Counter(tokens), known)
+
+
+def watch(sentences: Iterable[list[Any]], known: Container[Any]) -> Iterator[list[Any]]:
+    """Yield the sentences under a `TokenWatch`."""
+    with TokenWatch(known) as watching:
+        yield from map(watching.see, sentences)
