@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from mpsg_gensim._corpus.text import read_lines
-from mpsg_gensim.evaluation._rows import Row, brief, read_rows
+from mpsg_gensim.evaluation._rows import Row, brief, read_rows, read_table
 
 LABELLED_COLUMNS = ("word", "sense", "left", "target", "right")
 WIC_POSITIONS = re.compile(r"(\d+)-(\d+)")
@@ -87,7 +88,9 @@ def read_coarsewsd(path: Path, encoding: str) -> list[Use]:
         position, sentence = row.fields
         if not position.isdecimal():
             raise row.error(f"the position must be a whole number, not {brief(position)}")
-        uses.append(replace(_use_at(row, sentence, int(position)), label=gold.fields[0]))
+        uses.append(
+            replace(_use_at(row, sentence, int(position)), label=normalize("NFC", gold.fields[0]))
+        )
     # The folder is named for the word, unless the files have been moved out of it.
     targets = Counter(use.word.lower() for use in uses)
     word = path.absolute().parent.name
@@ -108,13 +111,9 @@ def read_labelled(path: Path, encoding: str) -> list[Use]:
     for name in LABELLED_COLUMNS:
         if names.count(name) != 1:
             raise header.error(f"the header must name the column {name!r} exactly once")
-    rows = read_rows(path, encoding, delimiter)
     # Files that were joined end to end repeat the header.
-    return [
-        _labelled_use(row, names)
-        for row in rows
-        if row.line > header.line and row.fields != header.fields
-    ]
+    rows = read_table(header, encoding, delimiter)
+    return [_labelled_use(row, names) for row in rows if row.fields != header.fields]
 
 
 def find_labelled_header(path: Path, encoding: str) -> tuple[Row, str] | None:
@@ -190,8 +189,16 @@ def _labelled_use(row: Row, names: list[str]) -> Use:
     # has lost a field by its target, which is never a run of text.
     shifted = "right" not in cells and len(cells.get("target", "").split()) > 1
     if len(row.fields) > len(names) or shifted:
-        raise row.error(f"found {len(row.fields)} fields, but the header has {', '.join(names)}")
+        raise row.error(
+            f"found {len(row.fields)} fields, but the header has {', '.join(names)}; "
+            "put a field that holds the separator in quotation marks"
+        )
+    if len(row.fields) == 1:
+        raise row.error(
+            f"{brief(row.fields[0])} stands alone and is no row of the table; remove it"
+        )
     for name in ("word", "sense", "target"):
         if not cells.get(name):
             raise row.error(f"the {name} is missing; the columns are {', '.join(names)}")
-    return Use(cells["word"], cells.get("left", ""), cells.get("right", ""), cells["sense"])
+    word, label = (normalize("NFC", cells[name]) for name in ("word", "sense"))
+    return Use(word, cells.get("left", ""), cells.get("right", ""), label)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import csv
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mpsg_gensim._corpus.text import read_lines
+
+_Records = Iterable[tuple[int, list[str]]]  # Each one's first line, and its fields.
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,29 @@ class Row:
         return value
 
 
-def read_rows(path: Path, encoding: str, delimiter: str = "\t") -> Iterator[Row]:
-    """Yield the rows that are not blank."""
-    records = (
-        _tab_separated(path, encoding) if delimiter == "\t" else _csv(path, encoding, delimiter)
-    )
+def read_rows(path: Path, encoding: str) -> Iterator[Row]:
+    """Yield the rows of a tab-separated file that are not blank, a line each."""
+    return _rows(path, _tab_separated(read_lines(path, encoding)))
+
+
+def read_table(header: Row, encoding: str, delimiter: str) -> Iterator[Row]:
+    """Yield the rows from the header on. A quoted field may hold the delimiter or a line break."""
+    lines = [line for line in read_lines(header.path, encoding) if line[0] >= header.line]
+    records = _csv(header.path, lines, delimiter)
+    if delimiter == "\t":
+        # Bare quotation marks are common here, so they quote only where that mends the table.
+        quoted, records = records, list(_tab_separated(lines))
+        with suppress(ValueError):
+            if not _is_rectangular(records) and _is_rectangular(mended := list(quoted)):
+                records = mended
+    return _rows(header.path, records)
+
+
+def _is_rectangular(records: _Records) -> bool:
+    return len({len(fields) for _, fields in records if "".join(fields).strip()}) == 1
+
+
+def _rows(path: Path, records: _Records) -> Iterator[Row]:
     for line, fields in records:
         fields = [field.strip() for field in fields]
         while fields and not fields[-1]:
@@ -62,8 +83,8 @@ def split_fields(line: str) -> list[str]:
     return [_unquote(field.strip()) for field in line.split("\t")]
 
 
-def _tab_separated(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    return ((number, split_fields(line)) for number, line in read_lines(path, encoding))
+def _tab_separated(lines: Iterable[tuple[int, str]]) -> _Records:
+    return ((number, split_fields(line)) for number, line in lines)
 
 
 def _unquote(field: str) -> str:
@@ -75,13 +96,13 @@ def _unquote(field: str) -> str:
     return field
 
 
-def _csv(path: Path, encoding: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = (line + "\n" for _, line in read_lines(path, encoding=encoding))
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    start = 1
+def _csv(path: Path, lines: list[tuple[int, str]], delimiter: str) -> _Records:
+    texts = (text + "\n" for _, text in lines)
+    reader = csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=True)
+    start = first = lines[0][0]
     try:
         for fields in reader:
             yield start, fields
-            start = reader.line_num + 1
+            start = first + reader.line_num
     except csv.Error as error:
         raise Row(path, start, []).error(f"{error}; check the row's quotation marks") from None

@@ -215,3 +215,23 @@ def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['sklearn'] = None; import mpsg_gensim.evaluation"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[evaluation]"' in run.stderr
+
+
+@pytest.mark.parametrize("key", ["café", "cafe\u0301"])
+def test_unicode_forms_are_one_word_and_one_label(tmp_path, key):
+    rows = [("café", "thé", "river"), ("cafe\u0301", "the\u0301", "river"), ("café", "x", "money")]
+    report = evaluate(RiverModel(key, "river", "money"), labelled(tmp_path / "uses", rows))
+    assert list(report.by_word) == ["café"]
+    assert (report.covered, report.by_word["café"]["gold_senses"]) == (3, 2)
+
+
+@pytest.mark.parametrize("typed", ["Shore", "shore.", "\uff53hore", "sho\u200bre"])
+def test_labels_that_look_alike_are_named_even_across_files(tmp_path, typed):
+    rows = [("bank", "shore", "river"), ("bank", "firm", "money")]
+    test = labelled(tmp_path / "test", rows)
+    train = labelled(tmp_path / "train", [*rows, ("bank", typed, "river"), ("Bank", "firm", "a")])
+    assert "count as" not in str(evaluate(RiverModel(), test))
+    report = str(evaluate(RiverModel(), read_dataset(test, train=train)))
+    assert f"{typed!r}" in report
+    assert "count as different senses of bank" in report
+    assert "'Bank' and 'bank' count as different words" in report

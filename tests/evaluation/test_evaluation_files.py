@@ -1,6 +1,7 @@
 """Evaluation files are recognised and read as they are published, and as people save them."""
 
 import bz2
+import csv
 import gzip
 import lzma
 from dataclasses import astuple
@@ -8,6 +9,7 @@ from dataclasses import astuple
 import pytest
 
 from mpsg_gensim.evaluation import read_dataset
+from mpsg_gensim.evaluation._readers import LABELLED_COLUMNS
 
 RATINGS = "\t7.0" * 10
 FILES = {
@@ -179,3 +181,28 @@ def test_wrong_paths_and_options_are_explained(tmp_path):
     data.write_text("\n")
     with pytest.raises(ValueError, match="is empty"):
         read_dataset(data)
+
+
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize("text", ["two\nlines", "a\ttab", 'a "word",\r\n\r\nthen; more'])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_quoted_field_may_hold_anything(tmp_path, delimiter, text, side):
+    left, right = (text, "") if side == "left" else ("", text)
+    with open(tmp_path / "uses", "w", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows(
+            [["Title"], LABELLED_COLUMNS, *[["bank", "shore", left, "bank", right]] * 2]
+        )
+    expected = "bank", left.replace("\r", ""), right.replace("\r", ""), "shore"
+    assert list(map(astuple, read_dataset(tmp_path / "uses").items)) == [expected] * 2
+
+
+def test_bare_quotation_marks_do_not_join_rows(tmp_path):
+    rows = ["\t".join(LABELLED_COLUMNS), 'bank\t1\t"The\tbank\tshut', 'bank\t2\tA "\tbank\there']
+    (tmp_path / "uses").write_text("\n".join(rows))
+    assert [use.left for use in read_dataset(tmp_path / "uses").items] == ['"The', 'A "']
+
+
+def test_a_stray_line_is_quoted_in_the_error(tmp_path):
+    (tmp_path / "uses").write_text(f"```\n{FILES['labelled']['instances.tsv']}```\n")
+    with pytest.raises(ValueError, match="line 5: '```' stands alone"):
+        read_dataset(tmp_path / "uses")
