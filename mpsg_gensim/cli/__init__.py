@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from mpsg_gensim import __version__
 from mpsg_gensim.cli import _console, _contexts, _demo, _models, _senses, _train
 from mpsg_gensim.cli._parser import Parser, UsageError
+from mpsg_gensim.cli._train_outputs import model_behind
 
 __all__ = ["main"]
 
@@ -37,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = _build_parser().parse_command(argv)
         verbose = arguments.verbose
         with _console.logging_to_stderr(verbose):
+            for name in ("model", "source"):
+                if path := getattr(arguments, name, None):
+                    setattr(arguments, name, model_behind(path))
             arguments.run(arguments)
         sys.stdout.flush()
     except SystemExit as done:  # After --help or --version.

@@ -79,6 +79,15 @@ class Parser(argparse.ArgumentParser):
         )
 
 
+class NotedFlag(argparse.Action):
+    """An option whose spelling is noted in `flags`. It may be repeated if its default is a list."""
+
+    def __call__(self, parser: Any, arguments: Arguments, value: Any, flag: Any = None) -> None:
+        earlier = getattr(arguments, self.dest)
+        setattr(arguments, self.dest, [*earlier, value] if isinstance(earlier, list) else value)
+        arguments.flags = {*arguments.flags, flag}
+
+
 def count(text: str) -> int:
     """An argument that is a whole number from 0 up."""
     if not text.isdecimal():

@@ -1,12 +1,13 @@
 """`mpsg train`."""
 
 from mpsg_gensim.cli import _train_options
-from mpsg_gensim.cli._parser import Arguments, Parser, UsageError
+from mpsg_gensim.cli._parser import Arguments, NotedFlag, Parser, UsageError
 
 
 def add_commands(parser: Parser) -> None:
     """Add `train`."""
     command = parser.add_command("train", train)
+    command.set_defaults(flags=frozenset())
     command.usage = "%(prog)s CORPUS... -o MODEL [options]"
     command.add_argument(
         "corpus",
@@ -16,7 +17,13 @@ def add_commands(parser: Parser) -> None:
         "or the name of a gensim.downloader corpus such as text8",
     )
     command.add_argument(
-        "-o", "--output", "-output", required=True, metavar="MODEL", help="where to save the model"
+        "-o",
+        "--output",
+        "-output",
+        action=NotedFlag,
+        required=True,
+        metavar="MODEL",
+        help="where to save the model",
     )
     command.add_argument(
         "--from",

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from mpsg_gensim.cli._parser import Arguments, Parser, UsageError
+from mpsg_gensim.cli._parser import Arguments, NotedFlag, Parser, UsageError
 
 
 def _switch(text: str) -> int:
@@ -99,7 +99,13 @@ def add_settings(parser: Parser) -> None:
 def _add_foreign_flags(parser: Parser) -> None:
     group = parser.add_argument_group("other flags of word2vec and fastText")
     group.add_argument(
-        "-train", "-input", dest="inputs", action="append", metavar="CORPUS", help="a corpus"
+        "-train",
+        "-input",
+        dest="inputs",
+        action=NotedFlag,
+        default=[],
+        metavar="CORPUS",
+        help="a corpus",
     )
     group.add_argument("-cbow", type=_switch, metavar="0|1", help="the opposite of --sg")
     group.add_argument("-loss", choices=("ns", "hs"), help="negative sampling, or --hs 1")
@@ -118,7 +124,7 @@ def _add_foreign_flags(parser: Parser) -> None:
 def corpus_names(arguments: Arguments) -> list[str]:
     """The corpora that were named, in either way."""
     names = arguments.corpus[1:] if _fasttext_mode(arguments) else arguments.corpus
-    if not (names := [*names, *(arguments.inputs or ())]):
+    if not (names := [*names, *arguments.inputs]):
         raise UsageError("name a corpus, as in 'mpsg train corpus.txt -o my.model'")
     return names
 

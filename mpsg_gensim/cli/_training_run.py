@@ -15,28 +15,26 @@ from gensim.models import KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import distributed
-from mpsg_gensim._corpus.text import read_runs
-from mpsg_gensim._io.atomic import atomic_write, replaceable_file
 from mpsg_gensim._io.kinds import Source
 from mpsg_gensim.analysis._inputs import Model
 from mpsg_gensim.cli import _console, _files
 from mpsg_gensim.cli._parser import Arguments
 from mpsg_gensim.cli._progress import TrainingBars
+from mpsg_gensim.cli._train_outputs import Outputs, plan_outputs, save_unfinished, write_outputs
 from mpsg_gensim.distributed._ranks import Ranks, world
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _DATASET_NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
-_WORD_WITH_PUNCTUATION = re.compile(r"[^\W\d_]{2}[,.;:!?][\"')\u201d]*$")
-_PUNCTUATED_SHARE_OF_PROSE = 0.03
 
 
 def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any]) -> None:
     """Train on the named corpora, and write all that `arguments` asks for."""
     started = perf_counter()
-    model_path, outputs = _outputs(arguments)
-    for path in outputs:  # Before any download.
+    outputs = plan_outputs(arguments)
+    for path in outputs.paths:  # Before any download.
         _files.check_output(path)
     with ExitStack() as stack:
+        callbacks: list[Any] = [stack.enter_context(_saving_if_stopped(outputs))]
         source = _starting_point(arguments, settings)
         trains_words = source is None or isinstance(source, KeyedVectors)
         names = [stack.enter_context(_local_corpus(name)) for name in names]
@@ -46,36 +44,30 @@ def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any
                 "save it to a file"
             )
         files = _files.text_sources(names, passes=2 if trains_words else 1)
-        for path in outputs:
+        for path in outputs.paths:
             _files.check_output(path, [*files, arguments.source])
-        if "tokenizer" not in settings:
-            _hint_at_prose(files[0], settings.get("encoding", "utf-8"))
 
-        callbacks = [stack.enter_context(_saving_if_interrupted(model_path))]
         if _console.shows_progress(arguments):
             callbacks.append(stack.enter_context(closing(TrainingBars())))
             if trains_words:
                 settings.setdefault("compute_loss", True)
         model = _fit(source, files, settings | {"callbacks": callbacks})
-    _save(model, model_path)
-    _write_word2vec_files(model, arguments)
-    _summarize(model, model_path, perf_counter() - started, arguments)
+    write_outputs(model, outputs)
+    _summarize(model, outputs.model, perf_counter() - started, arguments)
 
 
 def run_on_ranks(arguments: Arguments, names: list[str], settings: dict[str, Any]) -> None:
     """The same as one of several ranks, of which only the first writes and reports."""
     started = perf_counter()
-    model_path, outputs = _outputs(arguments)
+    outputs = plan_outputs(arguments)
     ranks = Ranks(world())
     try:
         with ranks, ExitStack() as stack:
             files = _files.text_sources(names, passes=2)
             callbacks = []
             if ranks.rank == 0:
-                for path in outputs:
+                for path in outputs.paths:
                     _files.check_output(path, files)
-                if "tokenizer" not in settings:
-                    _hint_at_prose(files[0], settings.get("encoding", "utf-8"))
                 if _console.shows_progress(arguments):
                     callbacks.append(stack.enter_context(closing(TrainingBars())))
             ranks.gather(None)  # So that a mistake above ends the job before it begins.
@@ -85,15 +77,8 @@ def run_on_ranks(arguments: Arguments, names: list[str], settings: dict[str, Any
             raise
         raise SystemExit(1) from None
     if ranks.rank == 0:
-        _save(model, model_path)
-        _write_word2vec_files(model, arguments)
-        _summarize(model, model_path, perf_counter() - started, arguments)
-
-
-def _outputs(arguments: Arguments) -> tuple[str, set[str]]:
-    """The model's path, and all the paths that will be written."""
-    model_path = arguments.output + ("" if arguments.binary is None else ".model")
-    return model_path, {arguments.output, model_path, arguments.save_vocab} - {None}
+        write_outputs(model, outputs)
+        _summarize(model, outputs.model, perf_counter() - started, arguments)
 
 
 def _fit(
@@ -149,18 +134,6 @@ def _texts(record: Any, corpus: str) -> list[str]:
     raise ValueError(f"{corpus} is not running text; write the part that you want to a file")
 
 
-def _hint_at_prose(file: Source, encoding: str) -> None:
-    if not isinstance(file, str | os.PathLike) or not os.path.isfile(file):
-        return
-    tokens = next(read_runs(file, encoding, longest=1 << 12), "").split()
-    punctuated = list(filter(_WORD_WITH_PUNCTUATION.search, tokens))
-    if len(punctuated) > _PUNCTUATED_SHARE_OF_PROSE * len(tokens):
-        _console.note(
-            f"mpsg: warning: {file} looks like raw prose, and {punctuated[0]!r} will count as a "
-            "word; --tokenizer prose removes case and punctuation"
-        )
-
-
 class _ModelInTraining(CallbackAny2Vec):
     """A handle on the model while its constructor is still running."""
 
@@ -169,38 +142,20 @@ class _ModelInTraining(CallbackAny2Vec):
     def on_train_begin(self, model: MultiPrototypeWord2Vec) -> None:
         self.model = model
 
+    def _on_senses_lost(self, error: OSError) -> None:
+        raise error  # The word vectors are finished, and are saved as an unfinished model.
+
 
 @contextmanager
-def _saving_if_interrupted(path: str) -> Iterator[Any]:
-    """A callback that keeps the work so far after Ctrl-C, without replacing a finished model."""
+def _saving_if_stopped(outputs: Outputs) -> Iterator[_ModelInTraining]:
+    """A callback that keeps the work so far after Ctrl-C, or when disk or memory runs out."""
     training = _ModelInTraining()
     try:
         yield training
-    except KeyboardInterrupt:
-        if training.model is not None and replaceable_file(path):
-            _save(training.model, f"{path}.interrupted")
-            _console.note(f"mpsg: the unfinished model is in {path}.interrupted")
+    except (KeyboardInterrupt, OSError, MemoryError):
+        if training.model is not None:
+            save_unfinished(training.model, outputs)
         raise
-
-
-def _save(model: MultiPrototypeWord2Vec, path: str) -> None:
-    """Save to `path`, or else to the temporary folder: a full disk must not cost the training."""
-    try:
-        model.save(path)
-    except Exception as error:
-        rescue = os.path.join(tempfile.mkdtemp(prefix="mpsg-"), "rescued.model")
-        model.save(rescue)
-        raise OSError(f"cannot write {path} ({error}); the model is in {rescue}") from error
-
-
-def _write_word2vec_files(model: MultiPrototypeWord2Vec, arguments: Arguments) -> None:
-    wv = model.wv
-    if arguments.binary is not None:
-        wv.save_word2vec_format(arguments.output, binary=bool(arguments.binary))
-    if arguments.save_vocab:
-        with atomic_write(arguments.save_vocab) as file:
-            for word in wv.index_to_key:
-                file.write(f"{word} {wv.get_vecattr(word, 'count')}\n".encode())
 
 
 def _summarize(

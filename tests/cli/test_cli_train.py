@@ -1,7 +1,9 @@
+import errno
 import gzip
 import inspect
 import os
 import re
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from gensim import downloader
 from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
+from mpsg_gensim._senses.spool import Spool
 from mpsg_gensim._training.run import Training
 from mpsg_gensim.cli._train_options import _SETTINGS, SETTING_NAMES
 
@@ -181,3 +184,76 @@ def test_a_model_that_cannot_be_saved_is_rescued(monkeypatch, tmp_path):
     monkeypatch.setattr(Training, "_end_epoch", lambda *_: Path("out").rename("moved"))
     error = mpsg("train", "c.txt", "-o", "out/m", "--epochs", 1).error
     assert "bank" in load(error.rpartition("the model is in ")[2]).wv
+
+
+def test_ctrl_c_waits_for_the_save_unless_it_is_pressed_twice(monkeypatch):
+    save = MultiPrototypeWord2Vec.save
+
+    def interrupted_save(model, path):
+        for _ in range(presses):
+            signal.raise_signal(signal.SIGINT)
+        save(model, path)
+
+    monkeypatch.setattr(MultiPrototypeWord2Vec, "save", interrupted_save)
+    presses = 2
+    assert mpsg("train", "c.txt", "-o", "m", "--epochs", 1).status == 130
+    assert os.listdir() == ["c.txt"]
+    presses = 1
+    assert mpsg("train", "c.txt", "-o", "m", "--epochs", 1).status == 130
+    assert load("m").train_count == 1
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left"), MemoryError()])
+def test_running_out_of_room_keeps_the_work(monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(Spool, "finish", fail)
+    result = mpsg("train", "c.txt", "-o", "m", "--epochs", 1)
+    assert result.status == 1
+    assert "the unfinished model is in m.interrupted" in result.err
+    assert load("m.interrupted").syn1.any()
+
+
+def test_without_a_temporary_folder_the_rescue_goes_to_the_current_one(monkeypatch, tmp_path):
+    save = MultiPrototypeWord2Vec.save
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    monkeypatch.setattr(
+        MultiPrototypeWord2Vec, "save", lambda model, to: save(model, "no/m" if to == "m" else to)
+    )
+    error = mpsg("train", "c.txt", "-o", "m", "--epochs", 1, "--num-senses", 1).error
+    rescued = Path(error.rpartition("the model is in ")[2])
+    assert rescued.parent.parent == tmp_path
+    assert "bank" in load(rescued).wv
+
+
+def test_word2vecs_output_is_text_and_still_leads_to_the_model():
+    assert mpsg("train", "-train", "c.txt", "-output", "v.txt", "-iter", 1) == (0, "", "")
+    vectors = KeyedVectors.load_word2vec_format("v.txt")
+    np.testing.assert_array_equal(vectors.vectors, load("v.txt.model").wv.vectors)
+    assert mpsg("info", "v.txt", "--json").json["kind"] == "model"
+
+    vectors.vectors += 1
+    vectors.save_word2vec_format("v.txt")
+    assert mpsg("info", "v.txt", "--json").json["kind"] == "vectors"
+    mpsg("train", "-train", "c.txt", "-output", "v.txt", "-iter", 1, "-binary", 0)
+    assert mpsg("info", "v.txt", "--json").json["kind"] == "vectors"
+
+
+@pytest.mark.parametrize(
+    ("options", "files", "said"),
+    [
+        ("skipgram -input c.txt -output m", ["m", "m.vec"], ""),
+        ("-train c.txt -output m", ["m"], "add -binary 0"),
+        ("-train c.txt -output m.model", ["m.model"], ""),
+        ("-input c.txt -o m.txt", ["m.txt"], ""),
+    ],
+)
+def test_other_outputs_hold_the_model(options, files, said):
+    result = mpsg("train", *options.split(), "--epochs", 1)
+    assert said in result.err if said else not result.err
+    assert sorted(os.listdir()) == ["c.txt", *files]
+    wv = load(files[0]).wv
+    for name in files[1:]:
+        np.testing.assert_array_equal(KeyedVectors.load_word2vec_format(name).vectors, wv.vectors)
