@@ -20,7 +20,7 @@ except ImportError as error:
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._vectors.keys import named_sense
-from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __all__ = ["plot_senses"]
@@ -59,12 +59,7 @@ def plot_senses(
     Raises:
         KeyError: The word is unknown; the message suggests near spellings.
     """
-    wv = getattr(model_or_wv, "wv", model_or_wv)
-    if not isinstance(wv, MultiKeyedVectors):
-        raise TypeError(
-            "expected a MultiPrototypeWord2Vec or MultiKeyedVectors, "
-            f"not a {type(model_or_wv).__name__}"
-        )
+    wv = vectors_of(model_or_wv)
     if topn < 0:
         raise ValueError(f"topn must be 0 or more, not {topn}")
     senses = wv.senses(word)

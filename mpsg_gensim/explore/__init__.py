@@ -8,7 +8,8 @@ from string import Template
 from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._io.atomic import StrPath, atomic_write
+from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
+from mpsg_gensim._io.outputs import check_output
 from mpsg_gensim.explore._content import page_content
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
@@ -37,6 +38,8 @@ def write_explorer(
         encoding: That of the files, if not the training corpus's.
     """
     topn = whole_number("topn", topn, 1)
+    if local_path(path) is None:
+        check_output(path)
     with atomic_write(path) as file:  # First, so that a bad path fails before the corpus is read.
         page = _render(page_content(model, corpus_file, topn, encoding))
         file.write(page.encode(errors="backslashreplace"))  # For a lone surrogate, that is JSON.

@@ -7,6 +7,7 @@ import numpy as np
 import smart_open
 
 from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
+from mpsg_gensim._io.outputs import check_output
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 __all__ = ["write_projector"]
@@ -44,9 +45,10 @@ def write_projector(
         raise ValueError("there are no vectors to export; train the model first")
     local = local_path(folder)
     prefix = f"{os.fspath(folder).rstrip('/')}/" if local is None else os.path.join(local, "")
-    _refuse_foreign_files(prefix)
     if local is not None:
         local.mkdir(parents=True, exist_ok=True)
+    check_output(prefix + _CONFIG)
+    _refuse_foreign_files(prefix)
 
     counts = wv.expandos.get("count")
     with ExitStack() as files:  # None of the three is replaced until all are written.

@@ -194,3 +194,8 @@ def test_a_failure_leaves_the_earlier_page(model, tmp_path):
     with pytest.raises(ValueError, match="train the model"):
         write_explorer(MultiPrototypeWord2Vec(), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_uri_is_checked_before_the_corpus_is_read(model):
+    with pytest.raises(ValueError, match="cannot write nowhere://"):
+        write_explorer(model, "nowhere://page.html", corpus_file="missing.txt")

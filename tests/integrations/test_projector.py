@@ -80,7 +80,7 @@ def test_a_uri_goes_to_its_store_and_makes_no_folder(model, tmp_path, monkeypatc
         folder.mkdir()
     monkeypatch.chdir(here)
     transport = SimpleNamespace(
-        SCHEME="shelf",
+        __name__="shelf",
         open_uri=lambda uri, mode, _: (store / uri.removeprefix("shelf://senses/")).open(mode),
     )
     monkeypatch.setitem(smart_open.transport._REGISTRY, "shelf", transport)
@@ -91,3 +91,8 @@ def test_a_uri_goes_to_its_store_and_makes_no_folder(model, tmp_path, monkeypatc
     (store / "projector_config.pbtxt").write_text("another's")
     with pytest.raises(FileExistsError, match="shelf://senses/projector_config"):
         write_projector(model.wv, "shelf://senses")
+
+
+def test_a_uri_that_cannot_be_written_is_refused(model):
+    with pytest.raises(ValueError, match="cannot write nowhere://senses/"):
+        write_projector(model.wv, "nowhere://senses")
