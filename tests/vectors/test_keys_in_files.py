@@ -72,6 +72,14 @@ def test_gensims_files_with_blank_keys(tmp_path, binary):
     assert np.array_equal(loaded.vectors, vectors)
 
 
+def test_a_space_within_a_binary_key_is_not_misread_in_silence(tmp_path, caplog):
+    stock = KeyedVectors(50)
+    stock.add_vectors(["a", "new york", "b"], np.random.default_rng(0).normal(size=(3, 50)))
+    stock.save_word2vec_format(str(tmp_path / "vectors"), binary=True)
+    load(tmp_path / "vectors", binary=True, unicode_errors="replace")
+    assert "the vector of 'new' is noise" in caplog.text
+
+
 def vector_file(path, words, binary):
     values = struct.pack("<2f", 0.5, 2) if binary else b"0.5 2"
     path.write_bytes(b"2 2\n" + b"".join(b"%s %s\n" % (word, values) for word in words))

@@ -18,6 +18,7 @@ from mpsg_gensim._io.kinds import DamagedError, Kind, Source, open_input, source
 SAMPLE_BYTES = 4096
 
 _CHUNK_BYTES = 1 << 16
+_LONGEST_BLANK = 256
 _BLANKS = re.compile(r"[ \t]+")  # Not str.split: a word may hold a non-breaking space.
 # In any notation: a file with decimal commas is still text, and is refused as such.
 _NUMERAL = re.compile(r"[-+\u2212.,]*\d[-+\d.,;e]*|[-+]?(nan|inf)", re.IGNORECASE)
@@ -132,9 +133,9 @@ class BinaryRecords(Records):
         """
         if word := self.word():
             return word
-        spaces = 0
-        while self._holds(spaces + 1 + 4 * width) and self._buffer[spaces] == ord(" "):
-            spaces += 1
+        self._holds(_LONGEST_BLANK + 4 * width)
+        room = max(min(len(self._buffer) - 4 * width, _LONGEST_BLANK), 0)
+        spaces = room - len(self._buffer[:room].lstrip(b" "))
         while spaces and not _are_weights(self._buffer[spaces : spaces + 4 * width]):
             spaces -= 1
         return self._take(spaces).decode()

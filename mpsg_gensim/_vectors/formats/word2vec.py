@@ -30,6 +30,7 @@ from mpsg_gensim._vectors.formats.records import (
 logger = logging.getLogger(__name__)
 
 _HEADER = "words dimensions"
+_LARGEST_WEIGHT = 1e15
 _SEPARATORS = re.compile(r"[ \r\n]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
@@ -57,6 +58,7 @@ def read(
             result = _collect(data, islice(rows, limit or None), width, dtype, only)
             if not limit and data.has_more():
                 warn_of_surplus(data, count)
+        _warn_of_noise(data.name, *result)
         return result
 
     with open_text(source, encoding, errors) as text:
@@ -101,6 +103,18 @@ def read_values(source: Source, meaning: str, encoding: str, errors: str) -> dic
 def warn_of_surplus(file: Records, count: int) -> None:
     """Say that rows past the header's count are skipped, which gensim does in silence."""
     logger.warning("%s: ignoring what follows the %d words in the header", file.where(), count)
+
+
+def _warn_of_noise(name: str, keys: list[str], vectors: np.ndarray) -> None:
+    """A space within a key puts the rest of a binary row out of step, and nothing else shows it."""
+    peaks = np.fmax.reduce(vectors, axis=1).astype(np.float64)
+    if len(noisy := np.flatnonzero(peaks > _LARGEST_WEIGHT)):
+        logger.warning(
+            "%s: the vector of %r is noise. If that is the start of a key with a space, which the "
+            "binary format cannot hold, the next key is wrong too; export the vectors as text",
+            name,
+            keys[noisy[0]],
+        )
 
 
 def _parse_row(
