@@ -22,8 +22,8 @@ both_modes = pytest.mark.parametrize("binary", [False, True])
 @both_modes
 @pytest.mark.parametrize("senses", [False, True])
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
-@given(keys=st.lists(st.text("a1#.\t\x1c\x85\xa0\u2028", max_size=3), unique=True))
-@example(keys=["", "\t", "a\t", "\ta", "a", "1\t2", "a#0"])
+@given(keys=st.lists(st.text("a1#.\t\0\x1c\x85\xa0\u2028\ufeff", max_size=3), unique=True))
+@example(keys=["", "\t", "a\t", "\ta", "a", "\ufeffa", "\ufeff", "\0", "1\t2", "a#0"])
 def test_odd_keys_survive(tmp_path_factory, binary, senses, keys):
     path = tmp_path_factory.getbasetemp() / "odd-keys"
     wv = sample_vectors({"first": [], **dict.fromkeys(keys, (0.5, 0.5))})

@@ -20,6 +20,7 @@ SAMPLE_BYTES = 4096
 _CHUNK_BYTES = 1 << 16
 _LONGEST_BLANK = 256
 _BLANKS = re.compile(r"[ \t]+")  # Not str.split: a word may hold a non-breaking space.
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 # In any notation: a file with decimal commas is still text, and is refused as such.
 _NUMERAL = re.compile(r"[-+\u2212.,]*\d[-+\d.,;e]*|[-+]?(nan|inf)", re.IGNORECASE)
 
@@ -58,15 +59,19 @@ class TextRecords(Records):
     def __init__(self, name: str, lines: Iterator[tuple[int, str]]) -> None:
         self.name = name
         self._lines = lines
-        self._number = 1
+        self._number, self._line = 1, ""
 
     def where(self) -> str:
         return f"{self.name}, line {self._number}"
 
+    def error(self, problem: str) -> ValueError:
+        hint = ". For binary vectors, pass binary=True" if _CONTROL.search(self._line) else ""
+        return super().error(problem + hint)
+
     def __iter__(self) -> Iterator[str]:
         try:
             for number, line in self._lines:
-                self._number = number
+                self._number, self._line = number, line
                 if line := line.rstrip(" \t"):
                     yield line
         except ValueError as error:
@@ -75,8 +80,6 @@ class TextRecords(Records):
                 raise _undecodable(
                     cause, f"{problem} (in Python, binary vectors need binary=True)"
                 ) from None
-            if "NUL" in str(error):
-                raise ValueError(f"{error}. For binary vectors, pass binary=True") from None
             raise
 
     def line(self) -> str:
@@ -195,7 +198,7 @@ def open_text(
     source: Source, encoding: str = "utf-8", errors: str = "strict"
 ) -> Iterator[TextRecords]:
     """Open a text file, however it is compressed and its lines end."""
-    with closing(read_lines(source, encoding, errors)) as lines:  # type: ignore[type-var]
+    with closing(read_lines(source, encoding, errors, verbatim=True)) as lines:  # type: ignore[type-var]
         yield TextRecords(source_name(source), lines)
 
 
