@@ -11,6 +11,7 @@ from gensim import matutils, utils
 from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim._base.checks import check_array, whole_number
+from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import (
     MultiSenseWords,
     Settings,
@@ -176,9 +177,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         super().__init__(**stock)
         self._check_corpus_sanity(sentences, corpus_file, 1 + whole_number("epochs", epochs, 1))
         saving: dict[str, Any] = {}  # Empty if it can be, for subclasses with gensim's `train`.
-        if open_checkpoints(checkpoint, checkpoint_minutes):
-            saving = {"checkpoint": checkpoint, "checkpoint_minutes": checkpoint_minutes}
-        self.build_vocab(corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=trim_rule)
+        with open_checkpoints(checkpoint, checkpoint_minutes) as checkpoints:
+            if checkpoints:
+                saving = {"checkpoint": checkpoint, "checkpoint_minutes": checkpoint_minutes}
+            self.build_vocab(
+                corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=trim_rule
+            )
         self.train(
             corpus_iterable=sentences,
             corpus_file=corpus_file,
@@ -222,7 +226,9 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """Train the word vectors and the senses, with gensim's arguments.
 
         Senses from earlier text survive and are revised. If this is the very text that the
-        vocabulary was counted from, they are learnt afresh from the better word vectors.
+        vocabulary was counted from, they are learnt afresh from the better word vectors. If the
+        temporary folder fills up, the word vectors are still trained, and a warning says how to
+        add the senses.
 
         Args:
             checkpoint: A folder to save the state of training in, after each epoch and every
@@ -235,7 +241,9 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
 
         Raises:
             FloatingPointError: Training diverged.
-            ValueError: The checkpoint is from other settings, weights or text.
+            OSError: Another job is using the checkpoint folder.
+            ValueError: The checkpoint is from other settings, weights or text; or the model is
+                untrained, and the corpus has none of its words.
         """
         if epochs is None:
             raise ValueError("train needs a number of epochs; the usual one is epochs=model.epochs")
@@ -246,16 +254,20 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             epochs=whole_number("epochs", epochs, 1),
             compute_loss=bool(compute_loss),
         )
-        self.__dict__.update(settings.values())
-        self._check_training_sanity(self.epochs, total_examples, total_words)
-        check_totals(total_examples, total_words)
-        Network.of(self).check_trainable()
-        checkpoints = open_checkpoints(checkpoint, checkpoint_minutes)
-        corpus = self._open_corpus(corpus_iterable, corpus_file, self.epochs + bool(checkpoints))
-        warn_of_unknown_words(self.wv, settings)
-        self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
-        size, listeners = Size(total_examples, total_words), Listeners(callbacks, report_delay)
-        tally = Training(self, corpus, size, listeners, queue_factor, checkpoints).run()
+        with open_checkpoints(checkpoint, checkpoint_minutes) as checkpoints:
+            with Revision(self) as draft:  # A call that is refused changes no setting.
+                draft.__dict__.update(settings.values())
+                draft._check_training_sanity(settings.epochs, total_examples, total_words)
+                check_totals(total_examples, total_words)
+                Network.of(draft).check_trainable()
+                passes = settings.epochs + bool(checkpoints)
+                corpus = draft._open_corpus(corpus_iterable, corpus_file, passes)
+            warn_of_unknown_words(self.wv, settings)
+            self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
+            totals = total_examples, total_words
+            size = Size(*totals, totals == (self.corpus_count, self.corpus_total_words))
+            listeners = Listeners(callbacks, report_delay)
+            tally = Training(self, corpus, size, listeners, queue_factor, checkpoints).run()
         return tally.trained_words, tally.words
 
     # Senses in context
@@ -419,7 +431,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             sentences: The text to learn senses from, at best the text of the vectors.
             corpus_file: The same, as files.
             **settings: Arguments of the constructor. For a trained `Word2Vec`, only those that
-                concern senses and the corpus, and `workers`, `seed` and `callbacks`.
+                concern senses and the corpus, and `workers`, `seed` and `callbacks`. A model of
+                this class keeps those that are not given, except `e_step` and `num_senses=1`.
         """
         if isinstance(source, str | os.PathLike):
             source = _stock.read_source(source, cls, settings.get("encoding"))
@@ -436,8 +449,9 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                 f"{', '.join(fixed)} cannot be set for a trained model; to train a new one that "
                 "starts from its vectors, pass source.wv"
             )
-        sense_settings = set(_OWN_SETTINGS) - {"encoding", "tokenizer"}
-        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*sense_settings, *_OWN_STATE)))
+        # These would stand in the way of learning senses, so they go back to their defaults.
+        reset = ["e_step", "num_senses"] if vars(source).get("num_senses") == 1 else ["e_step"]
+        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*reset, *_OWN_STATE)))
         model.tokenizer_revision = getattr(source, "tokenizer_revision", LATEST_REVISION)
         checked = Settings.of(model, **settings)
         if METHODS[checked.e_step].trains_senses_in_epochs:

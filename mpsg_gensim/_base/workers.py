@@ -4,13 +4,16 @@ The threads share nothing but `SimpleQueue`s. `concurrent.futures` takes its loc
 where Ctrl-C can leave one held, or leave a thread running that the pool does not know of.
 """
 
+import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
+
+from mpsg_gensim._base.settings import worker_count
 
 _Kernel = TypeVar("_Kernel")
 _Job = TypeVar("_Job")
@@ -23,8 +26,8 @@ class Workers(Generic[_Kernel]):
     """Threads that each own a kernel object. None is at work once the `with` block is left."""
 
     def __init__(self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2) -> None:
-        self._count, self._new_kernel = count, new_kernel
-        self._max_pending = count * (1 + max(backlog, 1))
+        self._count, self._new_kernel = worker_count(count), new_kernel
+        self._max_pending = self._count * (1 + max(backlog, 1))
         self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._stopping = False
@@ -73,6 +76,29 @@ class Workers(Generic[_Kernel]):
                 reply.put((work(kernel, job), None))
             except BaseException as error:
                 reply.put((None, error))
+
+
+@contextmanager
+def holding_ctrl_c(on_press: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Put off the first Ctrl-C until the block has ended. A second one acts at once."""
+    usual, pressed = signal.getsignal(signal.SIGINT), False
+
+    def hold(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        signal.signal(signal.SIGINT, usual)
+        on_press()
+
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield  # Ctrl-C does not raise anything here.
+        return
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if pressed:
+        usual(signal.SIGINT, None)
 
 
 def _result_of(reply: _Reply) -> Any:

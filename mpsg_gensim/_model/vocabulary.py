@@ -2,21 +2,21 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import Word2Vec
 from gensim.utils import keep_vocab_item
 
+from mpsg_gensim._base.revision import all_or_nothing, share_grown
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._corpus.corpus import Corpus, open_corpus
 from mpsg_gensim._corpus.outcome import warn_unless_words
 from mpsg_gensim._corpus.prose import FIRST_REVISION
 from mpsg_gensim._model.huffman import build_tree, grow_tree
 from mpsg_gensim._model.memory import sense_memory
-from mpsg_gensim._senses.network import Network, word_counts
+from mpsg_gensim._senses.network import LAYERS, word_counts
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
@@ -28,13 +28,6 @@ class EmptyVocabularyError(ValueError, RuntimeError):
     """No word was kept. It is a `RuntimeError` too, because gensim raises one."""
 
 
-class _WordsOnly(KeyedVectors):
-    """To gensim, the word 3 or `bank#1` is known already if a row or a sense goes by that name."""
-
-    def has_index_for(self, key: Any) -> bool:
-        return key in self.key_to_index
-
-
 class Vocabulary(Word2Vec):
     """The methods of `MultiPrototypeWord2Vec` that make and grow its vocabulary."""
 
@@ -44,6 +37,9 @@ class Vocabulary(Word2Vec):
     tokenizer_revision = FIRST_REVISION  # That of a model saved without one.
     _distinct_words = 0  # Those counted in this process.
     _passage_space: dict[str, Any] | None
+
+    build_vocab = all_or_nothing(Word2Vec.build_vocab)
+    build_vocab_from_freq = all_or_nothing(Word2Vec.build_vocab_from_freq)
 
     def scan_vocab(
         self,
@@ -66,6 +62,7 @@ class Vocabulary(Word2Vec):
         )
         return counts.words, counts.sentences
 
+    @all_or_nothing
     def prepare_vocab(
         self,
         update: bool = False,
@@ -76,16 +73,19 @@ class Vocabulary(Word2Vec):
         dry_run: bool = False,
     ) -> dict[str, Any]:
         """Choose the words to keep from `raw_vocab`, as gensim does."""
-        if update and not len(self.wv.vectors):
-            raise RuntimeError("there is no vocabulary to update; call build_vocab without update")
-        if not (update or dry_run):
+        if update:
+            self._check_there_are_words_to_update()
+            self._copy_words()
+        elif not dry_run:
             self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
             self._forget_words()
         self._distinct_words = len(self.raw_vocab or ())
-        with self._knowing_only_words() if update else nullcontext():
-            report = super().prepare_vocab(
-                update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
-            )
+        # gensim would take the new word 3 for known, because there is a row 3.
+        self.wv.has_index_for = self.wv.key_to_index.__contains__
+        report = super().prepare_vocab(
+            update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
+        )
+        del self.wv.has_index_for
         if not (dry_run or len(self.wv)):
             raise EmptyVocabularyError(
                 f"max_final_vocab={self.max_final_vocab} keeps no word, because words with equal "
@@ -111,21 +111,26 @@ class Vocabulary(Word2Vec):
         totals = np.cumsum(np.where(counts, counts.clip(1) ** float(self.ns_exponent), 0))
         self.cum_table = np.round(totals / totals.max(initial=1e-300) * domain).astype(np.uint32)
 
+    @all_or_nothing
     def init_weights(self) -> None:
         """Allocate the vectors and a zero output layer, with one sense a word."""
         super().init_weights()
         self.wv.replace_senses()
         self._passage_space = None
 
+    @all_or_nothing
     def update_weights(self) -> None:
         """Give new words random vectors, and zero rows in the output layer."""
-        super().update_weights()
-        for name, layer in Network.of(
-            self
-        ).layers.items():  # gensim misses words that were added by hand.
-            if (missing := len(self.wv) - len(layer)) > 0:
+        self._check_there_are_words_to_update()
+        self.wv.resize_vectors(seed=self.seed)
+        share_grown(self.wv, "vectors")
+        for name in LAYERS:
+            layer = getattr(self, name, None)
+            if layer is not None and (missing := len(self.wv) - len(layer)) > 0:
                 setattr(self, name, np.pad(layer, ((0, missing), (0, 0))))
+                share_grown(self, name)
 
+    @all_or_nothing
     def reset_from(self, other_model: Word2Vec) -> None:
         """Take a copy of another model's vocabulary, and start with untrained vectors."""
         other = other_model.wv
@@ -166,6 +171,14 @@ class Vocabulary(Word2Vec):
             revision=self.tokenizer_revision,
         )
 
+    @all_or_nothing
+    def _clear_post_train(self) -> None:
+        super()._clear_post_train()
+
+    def _check_there_are_words_to_update(self) -> None:
+        if not len(self.wv.vectors):
+            raise RuntimeError("there is no vocabulary to update; call build_vocab without update")
+
     def _check_some_word_is_kept(self, min_count: int, trim_rule: TrimRule) -> None:
         if not self.raw_vocab:
             raise EmptyVocabularyError(
@@ -178,15 +191,11 @@ class Vocabulary(Word2Vec):
                 f"{max(self.raw_vocab.values())} times; lower min_count, or use more text"
             )
 
-    @contextmanager
-    def _knowing_only_words(self) -> Iterator[None]:
-        wv, view = self.wv, _WordsOnly.__new__(_WordsOnly)
-        view.__dict__ = wv.__dict__
-        self.__dict__["wv"] = view  # Past the conversion in `__setattr__`.
-        try:
-            yield
-        finally:
-            self.wv = wv
+    def _copy_words(self) -> None:
+        """Take over what gensim is about to change in place."""
+        wv = self.wv
+        wv.index_to_key, wv.key_to_index = list(wv.index_to_key), dict(wv.key_to_index)
+        wv.expandos = {name: column.copy() for name, column in wv.expandos.items()}
 
     def _forget_words(self) -> None:
         """Start afresh: gensim would hand the old rows to whichever words now come first."""

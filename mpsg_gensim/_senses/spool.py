@@ -4,10 +4,12 @@ Senses are learnt word by word, from uses all over the text. The file gives that
 at four bytes a token, without another pass over the user's corpus and without growing in memory.
 """
 
+import io
+import mmap
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from mpsg_gensim._corpus.corpus import END, UNKNOWN
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, read_windows
 from mpsg_gensim._kernel.senses import choose_uses
 
-_IDS_PER_READ = 1 << 15
+_BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
 
 
@@ -29,11 +31,19 @@ class Uses(NamedTuple):
 
 
 class Spool:
-    """Call `append` for each batch and then `finish`; after that any thread may read windows."""
+    """Call `append` for each batch and then `finish`; after that any thread may read windows.
+
+    Attributes:
+        failure: Why the text could not be kept. Writing raises nothing, so that a full disk does
+            not stop the epoch. A spool that has failed cannot be read.
+    """
 
     def __init__(self, num_words: int) -> None:
         self.counts = np.zeros(num_words, np.int64)
-        with _naming_the_remedy():
+        self.failure: OSError | None = None
+        self._file: IO[bytes] = io.BytesIO()
+        self._bytes = 0
+        with self._noting_failure():
             self._file = tempfile.TemporaryFile(prefix="mpsg-")  # noqa: SIM115
         self.append(_MARGIN)
 
@@ -46,14 +56,16 @@ class Spool:
 
     def append(self, ids: np.ndarray) -> None:
         """Add encoded sentences."""
-        with _naming_the_remedy():
-            self._file.write(ids[ids != UNKNOWN].data)
+        if not self.failure:
+            with self._noting_failure():
+                self._bytes += self._file.write(ids[ids != UNKNOWN].data)
+                self._file.flush()
 
     def finish(self) -> None:
         """End the text and fill `counts`."""
         self.append(_MARGIN)
-        with _naming_the_remedy():
-            self._file.flush()
+        if self.failure:
+            return
         for _, ids in self._blocks():
             np.add.at(self.counts, ids[ids != END], 1)
 
@@ -73,22 +85,20 @@ class Spool:
         return read_windows(self._file.fileno(), positions)
 
     def _blocks(self) -> Iterator[tuple[int, np.ndarray]]:
-        start = 0
-        while True:
-            self._file.seek(start * _MARGIN.itemsize)
-            if not (data := self._file.read(_IDS_PER_READ * _MARGIN.itemsize)):
-                return
-            yield start, np.frombuffer(data, np.int32)
-            start += _IDS_PER_READ
+        """Mapped, not read: on Windows each call of `windows` moves the file's cursor."""
+        for offset in range(0, self._bytes, _BYTES_PER_READ):
+            size = min(_BYTES_PER_READ, self._bytes - offset)
+            block = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
+            yield offset // _MARGIN.itemsize, np.frombuffer(block, np.int32)
 
-
-@contextmanager
-def _naming_the_remedy() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OSError(
-            error.errno,
-            f"cannot write the temporary copy of the corpus that senses are learnt from "
-            f"({error.strerror}); set TMPDIR to a folder with 4 bytes free for each token",
-        ) from error
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.__exit__()  # The model may need the space.
+            self.failure = OSError(
+                error.errno,
+                f"cannot write the temporary copy of the corpus that senses are learnt from "
+                f"({error.strerror}); set TMPDIR to a folder with 4 bytes free for each token",
+            )

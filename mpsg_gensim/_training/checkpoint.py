@@ -4,12 +4,13 @@ The folder holds one archive without pickles, which is replaced atomically. It h
 training changes; the rest of the model is made again by the program that resumes.
 """
 
+import errno
 import json
 import logging
-import tempfile
+import os
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import Any
 
@@ -21,6 +22,7 @@ from mpsg_gensim._io.array_io import read_array
 from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
 from mpsg_gensim._io.portable import Arrays
 from mpsg_gensim._senses.state import ModelState, joined_reading, split_reading
+from mpsg_gensim._training.claim import ClaimedError, claim
 from mpsg_gensim._training.fingerprint import Fingerprint
 from mpsg_gensim._training.position import Position, Tally
 from mpsg_gensim._vectors.table import SenseTable
@@ -34,7 +36,7 @@ _OLD_NAMES = {"passage_mean": "passage_space.mean", "passage_axes": "passage_spa
 
 
 class Checkpoints:
-    """The checkpoints of one call: `find`, then `restore` if there is one, then `save` often."""
+    """Those of one call. While `claimed`: `find`, `restore` if there is one, and `save` often."""
 
     def __init__(self, folder: StrPath, minutes: float) -> None:
         self._seconds = 60 * real_number("checkpoint_minutes", minutes, 0)
@@ -44,17 +46,28 @@ class Checkpoints:
         self._fingerprint = Fingerprint({}, {})
         self._saved_at = monotonic()
 
-    def make_folder(self) -> None:
-        """Fail now, and not after the first epoch, if nothing can be written there."""
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Make the folder, and keep other jobs out. Fails now if nothing can be written there."""
         folder = self._path.parent
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError as error:
-            reason = "it is a file" if folder.is_file() else error.strerror
-            raise OSError(
-                f"cannot keep checkpoints in {folder}: {reason}; name a folder that can be written"
-            ) from error
+        with ExitStack() as held:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                held.enter_context(claim(folder / "checkpoint.lock"))
+                if not os.access(folder, os.W_OK):  # The lock file may be from better days.
+                    raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            except ClaimedError:
+                raise OSError(
+                    f"another job is keeping its checkpoints in {folder}; wait for it to end, or "
+                    "name another folder"
+                ) from None
+            except OSError as error:
+                reason = "it is a file" if folder.is_file() else error.strerror
+                raise OSError(
+                    f"cannot keep checkpoints in {folder}: {reason}; name a folder that can be "
+                    "written"
+                ) from error
+            yield
 
     def find(self, fingerprint: Fingerprint) -> Position | None:
         """Where the call with this fingerprint was when it last saved, if it ever did.
@@ -137,13 +150,14 @@ class Checkpoints:
                 ) from error
 
 
-def open_checkpoints(folder: StrPath | None, minutes: float) -> Checkpoints | None:
-    """Checkpoints in a folder that has been made, or None without one."""
+@contextmanager
+def open_checkpoints(folder: StrPath | None, minutes: float) -> Iterator[Checkpoints | None]:
+    """Checkpoints in a folder that is claimed for the block, or None without one."""
     if folder is None:
-        return None
-    checkpoints = Checkpoints(folder, minutes)
-    checkpoints.make_folder()
-    return checkpoints
+        yield None
+    else:
+        with (checkpoints := Checkpoints(folder, minutes)).claimed():
+            yield checkpoints
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> np.ndarray:

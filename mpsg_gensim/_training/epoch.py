@@ -104,4 +104,5 @@ class Epoch:
 def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
     ids = job.batch.encode()
     trained_words, loss = trainer.train(ids, job.alpha, job.seed)
-    return job.number, Tally(1, job.batch.sentences, job.batch.words, trained_words, loss), ids
+    read, known_words = (job.batch.sentences, job.batch.words), int(np.count_nonzero(ids >= 0))
+    return job.number, Tally(1, *read, trained_words, loss, known_words), ids

@@ -13,6 +13,7 @@ class Tally:
     words: int = 0
     trained_words: int = 0
     loss: float = 0.0
+    known_words: int = 0
 
     def add(self, other: "Tally") -> None:
         """Count `other` in."""
@@ -21,14 +22,25 @@ class Tally:
 
 
 class Size(NamedTuple):
-    """That of the corpus, as far as the caller of `train` knows it."""
+    """That of the corpus, as far as the caller of `train` knows it.
+
+    Attributes:
+        is_counted: Whether both are the model's own counts, and so of one text.
+    """
 
     sentences: int | None
     words: int | None
+    is_counted: bool = False
 
     def measure(self, tally: Tally) -> tuple[int, int]:
-        """How much of an epoch `tally` is, of how much."""
-        return (tally.words, self.words) if self.words else (tally.sentences, self.sentences or 1)
+        """How much of an epoch `tally` is, of how much.
+
+        As in gensim, sentences rule if both are given. But where the two are known to agree, words
+        are the better measure: they do not depend on blank lines, or on how a long one was cut.
+        """
+        if self.words and (self.is_counted or not self.sentences):
+            return tally.words, self.words
+        return tally.sentences, self.sentences or 1
 
 
 @dataclass

@@ -10,6 +10,7 @@ from typing import Any
 
 from gensim.models import Word2Vec
 
+from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._corpus.corpus import Batch
@@ -28,13 +29,16 @@ from mpsg_gensim._training.progress import Listeners, Progress
 
 logger = logging.getLogger(__name__)
 
+_NO_KNOWN_WORD = "the corpus is empty, or has no word of the model; check its case and tokenizer"
+
 
 @dataclass
 class Training:
     """The checked arguments of `train`.
 
     Only this class holds the model, which callbacks may change between epochs. It calls the hooks
-    that gensim's own `train` calls.
+    that gensim's own `train` calls. The sense method holds a draft of the model, and so acts only
+    within `_revision`.
     """
 
     model: Word2Vec
@@ -44,6 +48,9 @@ class Training:
     queue_factor: int = 2
     checkpoints: Checkpoints | None = None
     team: Team = field(default_factory=Team)
+
+    def __post_init__(self) -> None:
+        self._revision = Revision(self.model)
 
     def run(self) -> Tally:
         """Train for `model.epochs` epochs, or for what a checkpoint has left of them."""
@@ -55,14 +62,17 @@ class Training:
             learns_senses = method.reads_text and (is_watched or epoch == model.epochs - 1)
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
                 self._train_epoch(position, method, spool)
+                self._check_text_was_of_use(epoch, position.current)
                 if spool:  # Learning the senses takes a while.
                     self._save_checkpoint(position)
                 self._end_epoch(epoch, position.current)
-                if spool:
-                    self._learn_senses(method, spool)
+                if failure := self._learn_senses(method, spool) if spool else None:
+                    model.add_lifecycle_event("senses_lost", msg=failure.strerror)
+                    self.listeners.senses_lost(failure)
             self.listeners.announce("on_epoch_end", model)
             position.finish_epoch()
-            self._save_checkpoint(position)
+            if not failure:  # Or else the same call goes on from the one above, and has senses.
+                self._save_checkpoint(position)
         self._end(position.finished, perf_counter() - started)
         return position.finished
 
@@ -73,13 +83,16 @@ class Training:
         with Spool(len(self.model.wv)) as spool:
             for _, batch in self._batches():
                 spool.append(batch.encode())
+                if spool.failure:
+                    break
                 words += batch.words
                 self.listeners.tell(Progress("words", words, max(self.size.words or 0, words)))
-            self._learn_senses(self._method(self._new_seed()), spool)
+            with self._revision as draft:
+                method = self._method(draft, self._new_seed())
+            if failure := self._learn_senses(method, spool):
+                raise failure
             if not spool.counts.any():
-                raise ValueError(
-                    "the corpus is empty, or has no word of the model; check its case and tokenizer"
-                )
+                raise ValueError(_NO_KNOWN_WORD)
         self.listeners.announce("on_train_end", self.model)
 
     def _begin(self) -> tuple[Position, SenseMethod]:
@@ -91,13 +104,14 @@ class Training:
         model.running_training_loss = 0.0
         make_writable(model)
         self.listeners.announce("on_train_begin", model)
-        method = self._method(position.seed)
-        method.begin()
-        set_reading(model, method.reading)
-        state = ModelState.of(model)
-        if saved and self.checkpoints and self.team.leads:
-            state = self.checkpoints.restore(state.weights)
-        self.team.leaders_state(state).give_to(model)
+        with self._revision as draft:
+            method = self._method(draft, position.seed)
+            method.begin()
+            set_reading(draft, method.reading)
+            state = ModelState.of(draft)
+            if saved and self.checkpoints and self.team.leads:
+                state = self.checkpoints.restore(state.weights)
+            self.team.leaders_state(state).give_to(draft)
         return position, method
 
     def _train_epoch(self, position: Position, method: SenseMethod, spool: Spool | None) -> None:
@@ -123,17 +137,33 @@ class Training:
                 "vectors that were set by hand"
             ) from None
         finally:  # After Ctrl-C too, the model answers queries and can be saved.
-            method.end_epoch()
-            model.wv.norms = None
+            with self._revision as draft:
+                method.end_epoch()
+                draft.wv.norms = None
 
-    def _learn_senses(self, method: SenseMethod, spool: Spool) -> None:
+    def _check_text_was_of_use(self, epoch: int, tally: Tally) -> None:
+        """A stream of updates may hold a useless text, but the first text must teach something."""
+        if tally.trained_words:
+            return
+        if tally.known_words:
+            cause = "sub-sampling dropped every word; for so little text, set sample=0"
+        elif any(layer.any() for layer in Network.of(self.model).layers.values()):
+            cause = _NO_KNOWN_WORD
+        else:
+            raise ValueError(f"nothing was trained: {_NO_KNOWN_WORD}")
+        logger.warning("EPOCH %i: nothing was trained: %s", epoch, cause)
+
+    def _learn_senses(self, method: SenseMethod, spool: Spool) -> OSError | None:
+        """Learn them, unless some member could not keep its text; then return why."""
         spool.finish()
-        method.learn(spool, lambda *counts: self.listeners.tell(Progress("senses", *counts)))
-        set_reading(self.model, method.reading)
+        if failure := next(filter(None, self.team.gather(spool.failure)), None):
+            return failure
+        with self._revision as draft:
+            method.learn(spool, lambda *counts: self.listeners.tell(Progress("senses", *counts)))
+            set_reading(draft, method.reading)
+        return None
 
     def _end_epoch(self, epoch: int, tally: Tally) -> None:
-        if not tally.words:
-            logger.warning("EPOCH %i: the corpus was empty, so nothing was trained", epoch)
         if self.model.compute_loss:
             self.model.loss_history.append(tally.loss)
         read = tally.sentences, self.size.sentences, tally.words, self.size.words
@@ -147,10 +177,10 @@ class Training:
         model._clear_post_train()
         self.listeners.announce("on_train_end", model)
 
-    def _method(self, seed: int) -> SenseMethod:
-        model, settings = self.model, Settings.of(self.model)
+    def _method(self, draft: Word2Vec, seed: int) -> SenseMethod:
+        settings = Settings.of(draft)
         kind = METHODS[settings.e_step]
-        return kind(Network.of(model), settings, reading_of(model), seed, self.team)
+        return kind(Network.of(draft), settings, reading_of(draft), seed, self.team)
 
     def _new_seed(self) -> int:
         return int.from_bytes(self.model.random.bytes(7), "little")

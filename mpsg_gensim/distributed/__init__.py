@@ -1,11 +1,13 @@
 """Training on several processes or machines, over MPI."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._base.settings import Settings, worker_count
 from mpsg_gensim._corpus.corpus import Corpus, Counts, open_corpus
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._model.vocabulary import TrimRule
@@ -21,6 +23,8 @@ from mpsg_gensim.distributed._shares import Share
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __all__ = ["train"]
+
+logger = logging.getLogger(__name__)
 
 
 def train(
@@ -49,14 +53,14 @@ def train(
     Returns:
         The same model on every rank.
     """
-    with Ranks(world() if comm is None else comm) as ranks:
+    with Ranks(world() if comm is None else comm) as ranks, ExitStack() as held:
         listeners = Listeners(settings.pop("callbacks", None))
         trim_rule = settings.pop("trim_rule", None)
         model = MultiPrototypeWord2Vec(**settings)
         checked = Settings.of(model, epochs=whole_number("epochs", model.epochs, 1))
         checkpoints = None if checkpoint is None else Checkpoints(checkpoint, checkpoint_minutes)
         if checkpoints and ranks.rank == 0:
-            checkpoints.make_folder()
+            held.enter_context(checkpoints.claimed())
         corpus = open_corpus(
             sentences,
             corpus_file,
@@ -66,6 +70,7 @@ def train(
         )
         share = Share(corpus, ranks.rank, ranks.size)
         _check_agreement(ranks, checked, share, checkpoints)
+        _warn_of_too_few_cores(ranks, checked.workers)
 
         if corpus_file is None or model.max_vocab_size:
             counts = _count_each(ranks, corpus, model.max_vocab_size, trim_rule)
@@ -77,7 +82,7 @@ def train(
         warn_of_unknown_words(model.wv, checked)
 
         model.add_lifecycle_event("train", msg=f"training {model} on {ranks.size} ranks")
-        size = Size(model.corpus_count, model.corpus_total_words)
+        size = Size(model.corpus_count, model.corpus_total_words, is_counted=True)
         team = Cluster(ranks, model.corpus_total_words)
         Training(model, share, size, listeners, checkpoints=checkpoints, team=team).run()
     return model
@@ -96,6 +101,17 @@ def _check_agreement(
         raise ValueError(f"rank {ranks.rank} has {changes}; give every rank the same settings")
     if pieces != leaders_pieces:
         raise _other_corpus(ranks)
+
+
+def _warn_of_too_few_cores(ranks: Ranks, own_workers: int) -> None:
+    for rank, (workers, cores) in enumerate(ranks.gather((own_workers, worker_count(-1)))):
+        if workers > cores and ranks.rank == 0:
+            logger.warning(
+                "rank %i has %i workers, but may use only %i of its machine's cores; lower "
+                "workers, or allow more: mpiexec --bind-to none, or srun --cpus-per-task",
+                *(rank, workers, cores),
+            )
+            return
 
 
 def _unordered(words: Any) -> str:

@@ -1,6 +1,7 @@
 """The transport: ranks that swap Python objects, wait without spinning, and fail together."""
 
 import logging
+import os
 import pickle
 import sys
 import traceback
@@ -10,6 +11,8 @@ from functools import partial
 from time import sleep
 from typing import Any, NamedTuple, TypeVar
 
+from mpsg_gensim._base.workers import holding_ctrl_c
+
 logger = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
@@ -17,6 +20,9 @@ _T = TypeVar("_T")
 _SHORTEST_NAP, _LONGEST_NAP = 2e-5, 2e-3
 # How fast naps grow. A message under way may advance only when polled; a late rank does not.
 _DURING_TRANSFER, _BEFORE_ARRIVAL = 1.1, 2.0
+# Where launchers say how many ranks they start: Open MPI's, MPICH's, srun and sbatch. The first
+# that is set counts, since each may run within a larger job of the next.
+_LAUNCHED = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS")
 
 
 class _Failure(NamedTuple):
@@ -37,16 +43,30 @@ def world() -> Any:
     return MPI.COMM_WORLD
 
 
+def check_ranks_joined(world_size: int) -> None:
+    """Under a launcher that MPI cannot talk to, every process is a world of its own."""
+    name = next((name for name in _LAUNCHED if os.environ.get(name, "").isdecimal()), None)
+    if name and world_size < int(os.environ[name]):
+        raise ValueError(
+            f"{os.environ[name]} ranks were asked for ({name}), but MPI has joined only "
+            f"{world_size}, so each would train alone and overwrite the others. Use the mpiexec of "
+            "the MPI that mpi4py loads, or srun --mpi=pmi2 for MPICH and --mpi=pmix for Open MPI"
+        )
+
+
 class Ranks:
     """Within the `with` block, an error on one rank is raised on all.
 
     There is one operation, in which every rank hears from every other. So a rank that fails need
     not know what the others are about to do: it takes part once more, with its error.
+    Ctrl-C is such an error, and waits until the operation is over.
     """
 
     def __init__(self, comm: Any) -> None:
         from mpi4py.util import pkl5  # Sends arrays without copying them, and beyond 2 GB.
 
+        if comm == world():
+            check_ranks_joined(comm.Get_size())
         own, request = comm.Idup()  # Keeps our messages apart from the caller's.
         _wait_for(request.Test, _BEFORE_ARRIVAL)
         self._comm = pkl5.Intracomm(own)
@@ -62,17 +82,19 @@ class Ranks:
             if error is None:
                 self.gather(None)  # Another rank may yet fail.
             elif not self._has_failed:
-                self._swap([_Failure(_portable(error))] * self.size)
+                with holding_ctrl_c():
+                    self._swap([_Failure(_portable(error))] * self.size)
         finally:
             self._comm.Free()
 
+    @holding_ctrl_c()
     def swap(self, messages: Sequence[_T]) -> list[_T]:
         """Send `messages[r]` to each rank `r`, and return what each one sent here."""
         received = self._swap(messages)
         for rank, message in enumerate(received):
             if isinstance(message, _Failure):
                 self._has_failed = True
-                if self.rank == 0:
+                if self.rank == 0 and isinstance(message.error, Exception):
                     logger.error("rank %i failed", rank)
                 raise message.error from RuntimeError(f"rank {rank} failed")
         return received

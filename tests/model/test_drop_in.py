@@ -265,7 +265,7 @@ def test_a_vocabulary_from_counts_or_from_another_model_trains_alike(variant):
     lender.build_vocab(TEXT)
     borrowing.reset_from(lender)
     for model in counted, borrowing:
-        train_again(model, epochs=3, total_words=sum(map(len, TEXT)))
+        model.train(TEXT, epochs=3, total_words=sum(map(len, TEXT)))
         assert_same(model, trained(variant))
     borrowing.build_vocab(NEW_TEXT, update=True)
     assert "bass" not in lender.wv

@@ -207,7 +207,7 @@ def test_a_full_disk_costs_neither_the_run_nor_the_last_checkpoint(tmp_path, mon
     monkeypatch.setattr(_checkpoint, "write_archive", write_half)
     np.testing.assert_equal(state(train(checkpoint=tmp_path)), state(train()))
     assert "No space left" in caplog.text
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [saved]
+    assert [path.read_bytes() for path in tmp_path.glob("*.npz*")] == [saved]
 
 
 def test_a_diverged_model_is_not_saved(tmp_path):
@@ -232,6 +232,58 @@ def test_mistakes_are_named_before_the_corpus_is_read(tmp_path):
     assert "--checkpoint DIR" in mpsg("train", "c", "-o", "m", "--checkpoint-minutes", 1).error
 
 
+HOLDS_THE_FOLDER = """
+import os, sys
+from pathlib import Path
+from mpsg_gensim._training.claim import claim
+
+with claim(Path(sys.argv[1], "checkpoint.lock")):
+    if hasattr(os, "fork") and not os.fork():  # As a corpus's pool does; it outlives the job.
+        sys.stdin.read()
+        os._exit(0)
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_second_job_is_refused_until_the_first_is_dead(tmp_path):
+    command = [sys.executable, "-c", HOLDS_THE_FOLDER, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
+        first.stdout.readline()
+        with pytest.raises(OSError, match="another job"):
+            train([None], checkpoint=tmp_path)
+        first.kill()
+        first.wait()
+        train(checkpoint=tmp_path)
+
+
+def test_a_second_job_in_the_same_process_is_refused(tmp_path):
+    class Intruder(CallbackAny2Vec):
+        def on_train_begin(self, model):
+            with pytest.raises(OSError, match="another job"):
+                train(checkpoint=tmp_path / ".." / tmp_path.name)
+            raise StopError
+
+    stop(tmp_path, Intruder())
+    train(checkpoint=tmp_path)
+
+
+def test_a_read_only_folder_is_refused_after_one_try(tmp_path, monkeypatch):
+    """As on Windows, whose `os.access` calls any folder writable, so that `tempfile` tries on."""
+    tries = []
+
+    def refuse(path, *_, **__):
+        tries.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("os.open", refuse)
+        patch.setattr("pathlib.Path.open", refuse)
+        with pytest.raises(OSError, match=r"cannot keep checkpoints.*denied"):
+            train(checkpoint=tmp_path)
+    assert tries == [tmp_path / "checkpoint.lock"]
+
+
 KILLED_WHILE_SAVING = """
 import os, signal, sys
 from mpsg_gensim._training import checkpoint as _checkpoint
@@ -254,12 +306,12 @@ def test_the_same_command_goes_on_after_kill_9(tmp_path, trained_batches):
     command += [f"--{name}={value}" for name, value in SETTINGS.items()]
     command += ["--checkpoint-minutes", "0"]
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, *command]).returncode
-    assert len(list(folder.iterdir())) == 2
+    assert len(list(folder.glob("*.npz*"))) == 2
     with zipfile.ZipFile(folder / "checkpoint.npz") as archive:
         assert json.loads(archive.read("model.json"))["current"]["batches"] == 3
 
     assert mpsg(*command).status == 0
     assert len(trained_batches) == 2 * BATCHES - 3
-    assert [path.name for path in folder.iterdir()] == ["checkpoint.npz"]
+    assert sorted(path.name for path in folder.iterdir()) == ["checkpoint.lock", "checkpoint.npz"]
     np.testing.assert_equal(state(MultiPrototypeWord2Vec.load(tmp_path / "m")), state(train()))
     assert "window=5, not 2" in mpsg(*command, "--window", 2).error

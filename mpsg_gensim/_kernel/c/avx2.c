@@ -46,7 +46,7 @@ static inline void v_store_first(float *to, vec x, int count) {
         to += 4;
     }
     if (count & 2) {
-        _mm_storeu_si64(to, _mm_castps_si128(rest));
+        _mm_storel_pi((__m64 *)to, rest);
         rest = _mm_movehl_ps(rest, rest);
         to += 2;
     }

@@ -1,4 +1,5 @@
-/* Reads from a position in a file without moving its cursor, so that threads can share it. */
+/* Reads from a position in a file, wherever its cursor is, so that threads can share it.
+   On Windows it moves the cursor, so no other reader of the file may rely on that. */
 #ifdef _WIN32
 #include <io.h>
 #include <windows.h>
