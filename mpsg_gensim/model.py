@@ -19,7 +19,7 @@ from mpsg_gensim._base.settings import (
     objectives,
     worker_count,
 )
-from mpsg_gensim._corpus.outcome import Watched, watch
+from mpsg_gensim._corpus.outcome import Watched, judge_start, watch
 from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision, check_tokenizer, tokenize
 from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._io.archive import write_archive
@@ -461,6 +461,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         model._require_vocabulary()
         Network.of(model).check_trainable()
         corpus = model._open_corpus(sentences, corpus_file, passes=1)
+        judge_start(corpus.preview(), model.wv.key_to_index)
         warn_of_unknown_words(model.wv, checked)
         size = Size(None, model.corpus_total_words)
         Training(model, corpus, size, Listeners(callbacks)).run_for_senses()

@@ -143,15 +143,11 @@ class Training:
 
     def _check_text_was_of_use(self, epoch: int, tally: Tally) -> None:
         """A stream of updates may hold a useless text, but the first text must teach something."""
-        if tally.trained_words:
+        if tally.known_words or tally.trained_words:  # An old checkpoint has only the second.
             return
-        if tally.known_words:
-            cause = "sub-sampling dropped every word; for so little text, set sample=0"
-        elif any(layer.any() for layer in Network.of(self.model).layers.values()):
-            cause = _NO_KNOWN_WORD
-        else:
+        if not any(layer.any() for layer in Network.of(self.model).layers.values()):
             raise ValueError(f"nothing was trained: {_NO_KNOWN_WORD}")
-        logger.warning("EPOCH %i: nothing was trained: %s", epoch, cause)
+        logger.warning("EPOCH %i: nothing was trained: %s", epoch, _NO_KNOWN_WORD)
 
     def _learn_senses(self, method: SenseMethod, spool: Spool) -> OSError | None:
         """Learn them, unless some member could not keep its text; then return why."""
@@ -171,6 +167,8 @@ class Training:
 
     def _end(self, total: Tally, elapsed: float) -> None:
         model = self.model
+        if total.known_words and not total.trained_words:
+            logger.warning("nothing was trained: sub-sampling dropped every word; set sample=0")
         model.total_train_time += elapsed
         model.train_count += 1
         model._log_train_end(total.words, total.trained_words, elapsed, total.batches)

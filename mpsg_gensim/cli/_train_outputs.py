@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -120,26 +117,8 @@ def _rescue(model: MultiPrototypeWord2Vec) -> str:
         return save_under(os.getcwd())
 
 
-@contextmanager
-def _holding_ctrl_c() -> Iterator[None]:
-    """Put off the first Ctrl-C until the block has ended. A second one acts at once."""
-    usual, pressed = signal.default_int_handler, False
+def _holding_ctrl_c() -> AbstractContextManager[None]:
+    from mpsg_gensim._base.workers import holding_ctrl_c
 
-    def hold(*_: object) -> None:
-        nonlocal pressed
-        pressed = True
-        signal.signal(signal.SIGINT, usual)
-        note("mpsg: saving the model first; press Ctrl-C again to abandon it")
-
-    if threading.current_thread() is not threading.main_thread() or (
-        signal.getsignal(signal.SIGINT) is not usual
-    ):
-        yield
-        return
-    signal.signal(signal.SIGINT, hold)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if pressed:
-        raise KeyboardInterrupt
+    advice = "mpsg: saving the model first; press Ctrl-C again to abandon it"
+    return holding_ctrl_c(lambda: note(advice))

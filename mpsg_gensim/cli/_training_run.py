@@ -62,22 +62,25 @@ def run_on_ranks(arguments: Arguments, names: list[str], settings: dict[str, Any
     outputs = plan_outputs(arguments)
     ranks = Ranks(world())
     try:
-        with ranks, ExitStack() as stack:
-            files = _files.text_sources(names, passes=2)
-            callbacks = []
+        with ranks:  # The others wait here for the save: the launcher ends a job when one exits.
+            with ExitStack() as stack:
+                files = _files.text_sources(names, passes=2)
+                callbacks: list[Any] = []
+                if ranks.rank == 0:
+                    for path in outputs.paths:
+                        _files.check_output(path, files)
+                    callbacks.append(stack.enter_context(_saving_if_stopped(outputs)))
+                    if _console.shows_progress(arguments):
+                        callbacks.append(stack.enter_context(closing(TrainingBars())))
+                ranks.gather(None)  # So that a mistake above ends the job before it begins.
+                model = distributed.train(corpus_file=files, callbacks=callbacks, **settings)
             if ranks.rank == 0:
-                for path in outputs.paths:
-                    _files.check_output(path, files)
-                if _console.shows_progress(arguments):
-                    callbacks.append(stack.enter_context(closing(TrainingBars())))
-            ranks.gather(None)  # So that a mistake above ends the job before it begins.
-            model = distributed.train(corpus_file=files, callbacks=callbacks, **settings)
-    except Exception:
+                write_outputs(model, outputs)
+    except (Exception, KeyboardInterrupt) as error:
         if ranks.rank == 0:
             raise
-        raise SystemExit(1) from None
+        raise SystemExit(130 if isinstance(error, KeyboardInterrupt) else 1) from None
     if ranks.rank == 0:
-        write_outputs(model, outputs)
         _summarize(model, outputs.model, perf_counter() - started, arguments)
 
 

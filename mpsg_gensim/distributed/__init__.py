@@ -9,6 +9,7 @@ from typing import Any
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.settings import Settings, worker_count
 from mpsg_gensim._corpus.corpus import Corpus, Counts, open_corpus
+from mpsg_gensim._corpus.outcome import warn_unless_words
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._model.vocabulary import TrimRule
 from mpsg_gensim._senses.budget import warn_of_unknown_words
@@ -144,6 +145,8 @@ def _count_each(
     counts = corpus.count(max_vocab_size, trim_rule)
     if counts != (leaders := ranks.broadcast(counts)):
         raise _other_corpus(ranks)
+    if ranks.rank == 0:
+        warn_unless_words(counts.vocab)
     return leaders
 
 

@@ -11,6 +11,7 @@ from mpi4py import MPI
 
 from mpsg_gensim import distributed
 from mpsg_gensim._training import epoch
+from mpsg_gensim.distributed import _ranks
 
 RANK = MPI.COMM_WORLD.rank
 SETTINGS = {"vector_size": 24, "sample": 0, "epochs": 5, "workers": 1, "batch_words": 500}
@@ -61,6 +62,15 @@ def failures():
     def fail(error):
         raise error
 
+    def press_ctrl_c_in_the_next_exchange():
+        def press(request, finish=_ranks._finish):
+            _ranks._finish = finish
+            signal.raise_signal(signal.SIGINT)
+            return finish(request)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _ranks._finish = press
+
     class FailsLast(CallbackAny2Vec):
         def on_train_end(self, model):
             if RANK == 1:
@@ -70,6 +80,7 @@ def failures():
         "words": {"callbacks": [After(30, lambda: fail(OSError("disk on fire")))]},
         "senses": {"callbacks": [After(1, lambda: fail(UnpicklableError("odd")), "senses")]},
         "end": {"callbacks": [FailsLast()], "epochs": 1},
+        "ctrl-c": {"callbacks": [After(30, press_ctrl_c_in_the_next_exchange)]},
         "missing file": {"corpus_file": "nowhere.txt" if RANK == 1 else "c.txt"},
         "bad byte": {"corpus_file": "bad.txt"},
         "other file": {"corpus_file": "bad.txt" if RANK == 1 else "c.txt"},
@@ -82,7 +93,7 @@ def failures():
     for name, settings in cases.items():
         try:
             train(**settings)
-        except Exception as error:
+        except (Exception, KeyboardInterrupt) as error:
             errors[name] = f"{type(error).__name__}: {error}"
     return errors
 

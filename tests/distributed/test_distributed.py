@@ -5,8 +5,10 @@ import json
 import os
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from command_line import mpsg, write_corpus
 from planted import SENSES, sense_of
 
 from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim._base.settings import worker_count
+from mpsg_gensim.distributed._ranks import check_ranks_joined
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
 PROGRAMS = Path(__file__).with_name("rank_programs.py")
@@ -110,6 +114,7 @@ def test_an_error_on_one_rank_is_raised_on_all(tmp_path, planted):
         "words": "OSError: disk on fire",
         "senses": "UnpicklableError: odd",
         "end": "KeyError: 'at the end'",
+        "ctrl-c": "KeyboardInterrupt",
         "missing file": "nowhere.txt",
         "bad byte": "bad.txt, counting from byte",
         "other file": "rank 1 has another corpus",
@@ -121,6 +126,26 @@ def test_an_error_on_one_rank_is_raised_on_all(tmp_path, planted):
     for errors in results(3, with_corpus(tmp_path, planted), "failures"):
         for name, message in expected.items():
             assert message in errors[name]
+
+
+def test_a_rank_that_has_not_joined_the_others_writes_nothing(tmp_path, planted):
+    done = subprocess.run(
+        [sys.executable, *["-m", "mpsg_gensim", "train", "c.txt", "--mpi", "-o", "m"]],
+        cwd=with_corpus(tmp_path, planted),
+        env=os.environ | {"SLURM_NTASKS": "4"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, list(tmp_path.glob("m*"))) == (1, [])
+    assert "--mpi=pmi2" in done.stderr
+
+
+def test_the_innermost_launcher_says_how_many_ranks_there_are(monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "8")
+    monkeypatch.setenv("PMI_SIZE", "2")
+    check_ranks_joined(2)
+    with pytest.raises(ValueError, match=r"2 ranks .*PMI_SIZE.* only 1"):
+        check_ranks_joined(1)
 
 
 def test_a_killed_rank_ends_the_job_and_any_number_of_ranks_goes_on(tmp_path, planted):
@@ -144,6 +169,26 @@ def test_a_killed_rank_ends_the_job_and_any_number_of_ranks_goes_on(tmp_path, pl
     resumed, _ = results(3, copy, "resumable")[0]
     unbroken, _ = results(3, with_corpus(tmp_path / "unbroken", planted), "resumable")[0]
     np.testing.assert_equal(state(resumed), state(unbroken))
+
+
+def test_ctrl_c_saves_the_unfinished_model(tmp_path, planted):
+    options = "-m mpsg_gensim train c.txt --mpi -o m --epochs 100000 --workers 99 --checkpoint ."
+    with subprocess.Popen(
+        [MPIEXEC, "-n", "2", sys.executable, *options.split()],
+        cwd=with_corpus(tmp_path, planted),
+        env=os.environ | {"MPIEXEC_TIMEOUT": "300"},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Ignored in a background.
+    ) as job:
+        while job.poll() is None and not (tmp_path / "checkpoint.npz").exists():
+            time.sleep(0.05)
+        job.send_signal(signal.SIGINT)
+        errors = job.stderr.read()
+    assert "Traceback" not in errors
+    assert errors.count("mpsg: interrupted") == 1
+    assert errors.count("has 99 workers") == (worker_count(-1) < 99)
+    assert MultiPrototypeWord2Vec.load(tmp_path / "m.interrupted").syn1.any()
 
 
 def test_the_command_line(tmp_path, planted):
