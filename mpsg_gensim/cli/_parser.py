@@ -80,12 +80,10 @@ class Parser(argparse.ArgumentParser):
 
 
 class NotedFlag(argparse.Action):
-    """An option whose spelling is noted in `flags`. It may be repeated if its default is a list."""
+    """An option that also keeps how it was spelt, in `DEST_flag`."""
 
     def __call__(self, parser: Any, arguments: Arguments, value: Any, flag: Any = None) -> None:
-        earlier = getattr(arguments, self.dest)
-        setattr(arguments, self.dest, [*earlier, value] if isinstance(earlier, list) else value)
-        arguments.flags = {*arguments.flags, flag}
+        vars(arguments).update({self.dest: value, f"{self.dest}_flag": flag})
 
 
 def count(text: str) -> int:

@@ -7,7 +7,6 @@ from mpsg_gensim.cli._parser import Arguments, NotedFlag, Parser, UsageError
 def add_commands(parser: Parser) -> None:
     """Add `train`."""
     command = parser.add_command("train", train)
-    command.set_defaults(flags=frozenset())
     command.usage = "%(prog)s CORPUS... -o MODEL [options]"
     command.add_argument(
         "corpus",

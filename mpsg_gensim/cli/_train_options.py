@@ -5,13 +5,17 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from mpsg_gensim.cli._parser import Arguments, NotedFlag, Parser, UsageError
+from mpsg_gensim.cli._parser import Arguments, Parser, UsageError
 
 
 def _switch(text: str) -> int:
     if text not in ("0", "1"):
         raise argparse.ArgumentTypeError(f"expected 0 or 1, not {text!r}")
     return int(text)
+
+
+class FastTextInput(str):
+    """A corpus named with `-input`, which marks the command line as fastText's."""
 
 
 class _Setting(NamedTuple):
@@ -98,15 +102,10 @@ def add_settings(parser: Parser) -> None:
 
 def _add_foreign_flags(parser: Parser) -> None:
     group = parser.add_argument_group("other flags of word2vec and fastText")
-    group.add_argument(
-        "-train",
-        "-input",
-        dest="inputs",
-        action=NotedFlag,
-        default=[],
-        metavar="CORPUS",
-        help="a corpus",
-    )
+    for flag, kind in ("-train", str), ("-input", FastTextInput):
+        group.add_argument(
+            flag, dest="inputs", action="append", type=kind, metavar="CORPUS", help="a corpus"
+        )
     group.add_argument("-cbow", type=_switch, metavar="0|1", help="the opposite of --sg")
     group.add_argument("-loss", choices=("ns", "hs"), help="negative sampling, or --hs 1")
     group.add_argument(
@@ -124,7 +123,7 @@ def _add_foreign_flags(parser: Parser) -> None:
 def corpus_names(arguments: Arguments) -> list[str]:
     """The corpora that were named, in either way."""
     names = arguments.corpus[1:] if _fasttext_mode(arguments) else arguments.corpus
-    if not (names := [*names, *arguments.inputs]):
+    if not (names := [*names, *map(str, arguments.inputs or ())]):
         raise UsageError("name a corpus, as in 'mpsg train corpus.txt -o my.model'")
     return names
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mpsg_gensim.cli._console import note
 from mpsg_gensim.cli._parser import Arguments
+from mpsg_gensim.cli._train_options import FastTextInput
 
 if TYPE_CHECKING:
     from mpsg_gensim.model import MultiPrototypeWord2Vec
@@ -40,8 +41,8 @@ def plan_outputs(arguments: Arguments) -> Outputs:
     if arguments.binary is not None:
         return Outputs(f"{path}.model", path, bool(arguments.binary), vocabulary)
     is_device = os.path.exists(path) and not os.path.isfile(path)
-    if "-output" in arguments.flags and not is_device:
-        if "-input" in arguments.flags:
+    if arguments.output_flag == "-output" and not is_device:
+        if any(isinstance(name, FastTextInput) for name in arguments.inputs or ()):
             return Outputs(path, f"{path}.vec", vocabulary=vocabulary)
         if _TEXT_VECTORS.search(path):
             return Outputs(f"{path}.model", path, vocabulary=vocabulary, moved=True)
