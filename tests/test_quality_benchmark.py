@@ -37,9 +37,11 @@ def test_pmi_svd_separates_topics(corpus):
 def test_context_clustering_separates_senses(corpus, monkeypatch):
     clustering = importlib.import_module("baselines").ContextClustering
     monkeypatch.setattr(clustering, "SENSES", 2)
-    monkeypatch.setattr(clustering, "MULTI_SENSE_WORDS", 1)
-    skip_gram = Word2Vec(corpus_file=corpus, vector_size=8, sg=1, workers=1)
-    model = clustering(skip_gram, corpus, workers=1, seed=1)
+
+    def train(text):
+        return Word2Vec(corpus_file=text, vector_size=8, sg=1, hs=1, negative=0, workers=1).wv
+
+    model = clustering(train(corpus), corpus, train, split_words=1, seed=1)
     for method in ("context", "max", "weighted"):
         same, different = (
             model.similarity_in_context(["bank", *RIVER[:5]], 0, ["bank", *topic[5:]], 0, method)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import KeyedVectors
 from gensim.models.word2vec import LineSentence
 from scipy import sparse
 from sklearn.cluster import KMeans
@@ -59,18 +59,25 @@ def shifted_pmi_svd(
 
 
 class ContextClustering:
-    """The two steps of Huang et al. (2012), over skip-gram in place of their neural network.
+    """The two steps of Huang et al. (2012), over any word vectors.
 
-    Each use of a frequent word is described by the idf-weighted mean of its neighbours' vectors,
-    and those are clustered. The corpus is then relabelled by cluster, and trained on again.
+    Each use of the `split_words` commonest words is described by the idf-weighted mean of its
+    neighbours' vectors, and those are clustered. The corpus is then relabelled by cluster, and
+    `retrain` makes a vector for each key in that file.
     """
 
     SENSES = 10
-    MULTI_SENSE_WORDS = 7000
     USES_CLUSTERED = 1000  # at most, of each word; the rest join the nearest cluster
 
-    def __init__(self, skip_gram: Word2Vec, corpus_file: str, workers: int, seed: int) -> None:
-        self.wv = skip_gram.wv
+    def __init__(
+        self,
+        wv: KeyedVectors,
+        corpus_file: str,
+        retrain: Callable[[str], KeyedVectors],
+        split_words: int,
+        seed: int,
+    ) -> None:
+        self.wv = wv
         lines = [line for some in _encoded(corpus_file, self.wv.key_to_index) for line in some]
         holding = np.bincount(np.concatenate([np.unique(line) for line in lines]))
         weighted = np.log(len(lines) / holding)[:, None] * self.wv.vectors
@@ -78,21 +85,11 @@ class ContextClustering:
         self._weighted = np.vstack([weighted, np.zeros(self.wv.vector_size)]).astype(np.float32)
 
         ids = _padded(lines)
-        self._centroids, senses = self._cluster(ids, seed)
+        self._centroids, senses = self._cluster(ids, min(split_words, len(wv)), seed)
         with tempfile.TemporaryDirectory() as folder:
             relabelled = Path(folder, "relabelled.txt")
             self._write(relabelled, lines, senses[ids >= 0])
-            self._sense_vectors = Word2Vec(
-                corpus_file=str(relabelled),
-                vector_size=skip_gram.vector_size,
-                epochs=skip_gram.epochs,
-                sg=1,
-                hs=1,
-                negative=0,
-                min_count=1,
-                workers=workers,
-                seed=seed,
-            ).wv
+            self._sense_vectors = retrain(str(relabelled))
 
     def disambiguate(self, tokens: Sequence[str], position: int) -> np.ndarray:
         """Weight each cluster by the inverse of its distance from the context."""
@@ -142,11 +139,12 @@ class ContextClustering:
             contexts += self._weighted[ids[positions + distance]]
         return contexts
 
-    def _cluster(self, ids: np.ndarray, seed: int) -> tuple[dict[int, np.ndarray], np.ndarray]:
+    def _cluster(
+        self, ids: np.ndarray, words: int, seed: int
+    ) -> tuple[dict[int, np.ndarray], np.ndarray]:
         """Return each frequent word's centroids, and the cluster of every position in `ids`."""
         rng = np.random.default_rng(seed)
         order = np.argsort(ids, kind="stable")
-        words = min(self.MULTI_SENSE_WORDS, len(self.wv))
         bounds = np.searchsorted(ids[order], np.arange(words + 1))
         centroids, senses = {}, np.zeros(len(ids), dtype=np.int8)
         for word in range(words):

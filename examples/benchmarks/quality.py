@@ -17,11 +17,13 @@ from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 import numpy as np
-from quality_models import CORPUS_PARTS, Workshop, replacing
-from quality_scores import score_model
+from quality_models import CORPUS_PARTS, RECIPES, Workshop, replacing
+from quality_scores import datasets, score_model
 from quality_tables import (
+    EXTRA_ROWS,
     ROWS,
     TABLE3,
     TABLE3_ROWS,
@@ -72,23 +74,32 @@ def run_of(
     model = cache(partial(shop.model, name, seed))
     if not (scores.exists() or args.cached):
         print(f"{shop.corpus}: {name}, seed {seed}", file=sys.stderr, flush=True)
-        result = score_model(model(), shop.data, args.split)
-        result["training_seconds"] = shop.training_seconds(name, seed)
-        if hasattr(model(), "tag"):
-            lines = first_lines(shop.text(), TIMED_LINES)
-            result["words_per_second"] = words_per_second(model(), lines)
+        if name == "transformer":
+            from baseline_transformer import score_transformer
+
+            result = score_transformer(datasets(shop.data, args.split), shop.workers, seed)
+        else:
+            result = score_trained(model(), shop, args.split)
+            result["training_seconds"] = shop.training_seconds(name, seed)
         with replacing(scores) as draft:
             draft.write_text(json.dumps(result, indent=1), encoding="utf-8")
     if not scores.exists():
         return None, None
     result = json.loads(scores.read_text(encoding="utf-8"))
 
-    is_compared = "words_per_second" in result and len(args.seeds) > 1
-    if is_compared and not (tags.exists() or args.cached) and hasattr(model(), "tag"):
+    can_tag = "words_per_second" in result and name in RECIPES
+    if can_tag and len(args.seeds) > 1 and not (tags.exists() or args.cached):
         found = tags_of(model(), first_lines(shop.text(), AGREEMENT_LINES))
         with replacing(tags) as draft, draft.open("wb") as file:
             np.savez(file, **found._asdict())
     return result, Tags(**np.load(tags)) if tags.exists() else None
+
+
+def score_trained(model: Any, shop: Workshop, split: str) -> Result:
+    result = score_model(model, shop.data, split)
+    if hasattr(model, "tag"):
+        result["words_per_second"] = words_per_second(model, first_lines(shop.text(), TIMED_LINES))
+    return result
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -100,10 +111,11 @@ def parse_arguments() -> argparse.Namespace:
     paper = parser.add_mutually_exclusive_group().add_argument
     paper("--table2", action="store_true", help="the paper's table 2, from the first seed")
     paper("--table3", action="store_true", help="the paper's table 3, beside the published one")
-    add("--rows", nargs="+", choices=[*ROWS, *TABLE3_ROWS], help="default: all of the table's")
+    add("--rows", nargs="+", choices=ROWS | EXTRA_ROWS | TABLE3_ROWS, help="default: the usual")
     add("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
     add("--workers", type=int, default=os.cpu_count() or 1, help="default: all cores")
     add("--split", choices=["test", "tuning"], default="test", help="default: test")
+    add("--glove", type=Path, help="for that row, the build folder of Stanford's GloVe")
     again = parser.add_mutually_exclusive_group().add_argument
     again("--cached", action="store_true", help="run nothing: print the results that are cached")
     again("--redo", choices=["scores", "models"], help="score, or train and score, the rows anew")
@@ -118,21 +130,27 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--table3 is measured on all of SCWS, so it has no tuning split")
     if args.table2 and args.redo:
         parser.error("--table2 has no scores; to train its model anew, give --redo to --table3")
-    known = TABLE3_ROWS if args.table3 else ROWS
+    known = TABLE3_ROWS if args.table3 else ROWS | EXTRA_ROWS
     if args.table2:
         ours = ("paper", "ours", "table3-paper")
         known = {n: row for n, row in (ROWS | TABLE3_ROWS).items() if row.model.startswith(ours)}
         args.rows = args.rows or ["table3-weighted"]
     if not set(args.rows or ()) <= set(known):
         parser.error(f"this table's rows are {', '.join(known)}")
-    args.rows = [known[name] for name in args.rows or known]
+    has_glove = args.glove and (args.glove / "glove").is_file()
+    if "glove" in (args.rows or ()) and not (has_glove or args.cached):
+        parser.error(
+            "the glove row needs --glove: the build folder of stanfordnlp/GloVe, after make"
+        )
+    usual = [name for name in known if args.cached or name not in EXTRA_ROWS]
+    args.rows = [known[name] for name in args.rows or usual]
     args.corpus = args.corpus or ("wiki-74M" if args.table2 or args.table3 else "wiki-20M")
     return args
 
 
 def main() -> None:
     args = parse_arguments()
-    shop = Workshop(args.data, args.cache, args.corpus, args.workers)
+    shop = Workshop(args.data, args.cache, args.corpus, args.workers, args.glove)
     models = dict.fromkeys(row.model for row in args.rows)
     if args.table2:
         for name in models:

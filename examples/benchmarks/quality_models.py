@@ -7,10 +7,13 @@ import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from baseline_glove import glove
 from baselines import ContextClustering, shifted_pmi_svd
 from gensim.models import KeyedVectors, Word2Vec
 
@@ -19,6 +22,9 @@ from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
 CORPUS_PARTS = {"wiki-20M": (1,), "wiki-74M": (1, 2, 3, 4)}
 
 VECTOR_SIZE, MIN_COUNT, EPOCHS = 100, 10, 3
+
+# The slow baselines train on the first lines alone: about 5 million and 1 million tokens.
+GLOVE_LINES, NETWORK_LINES = 66_678, 13_336
 
 # The paper removes "about 100 stop words like how, for, and we" and does not list them.
 _STOP_WORD_TEXT = """
@@ -62,6 +68,14 @@ class Workshop:
             ):
                 for line in lines:
                     print(*(w for w in line.split() if not _paper_drops(w)), file=out)
+        return str(path)
+
+    def start_of_text(self, count: int) -> str:
+        """Return the path of the corpus's first `count` lines."""
+        path = self.cache / "text" / f"{self.corpus}-{count}-lines.txt"
+        if not path.exists():
+            with open(self.text(), "rb") as lines, replacing(path) as draft:
+                draft.write_bytes(b"".join(islice(lines, count)))
         return str(path)
 
     def model_path(self, name: str, seed: int) -> Path:
@@ -149,7 +163,36 @@ def _pmi_svd(job: Job) -> KeyedVectors:
 
 
 def _clustering(job: Job) -> ContextClustering:
-    return ContextClustering(job.base, job.text, job.workers, job.seed)
+    def retrain(text: str) -> KeyedVectors:
+        return _word2vec(Word2Vec, **_SKIP_GRAM, min_count=1)(replace(job, text=text)).wv
+
+    return ContextClustering(job.base.wv, job.text, retrain, 7000, job.seed)
+
+
+def _glove(job: Job) -> KeyedVectors:
+    return glove(job.glove, job.text, VECTOR_SIZE, MIN_COUNT, job.workers, job.seed)
+
+
+def _bengio(job: Job) -> KeyedVectors:
+    from baseline_networks import Bengio, train_network
+
+    return train_network(Bengio, job.text, min_count=MIN_COUNT, **_network_settings(job))
+
+
+def _huang(job: Job) -> ContextClustering:
+    from baseline_networks import Huang, train_network
+
+    train = partial(train_network, Huang, **_network_settings(job))
+    wv = train(job.text, min_count=MIN_COUNT)
+    return ContextClustering(wv, job.text, partial(train, min_count=1, start=wv), 2000, job.seed)
+
+
+def _network_settings(job: Job) -> dict[str, int]:
+    return {"vector_size": 50, "epochs": 1, "workers": job.workers, "seed": job.seed}
+
+
+def _first_lines(count: int) -> Callable[[Workshop], str]:
+    return lambda shop: shop.start_of_text(count)
 
 
 _SKIP_GRAM = {"sg": 1, "hs": 1, "negative": 0}
@@ -161,6 +204,12 @@ RECIPES = {
     "gensim-cbow": Recipe(_word2vec(Word2Vec, sg=0, hs=0, negative=5)),
     "pmi-svd": Recipe(_pmi_svd),
     "clustering": Recipe(_clustering, base="gensim-hs"),
+    "glove": Recipe(_glove, _first_lines(GLOVE_LINES)),
+    "bengio": Recipe(_bengio, _first_lines(NETWORK_LINES)),
+    "huang": Recipe(_huang, _first_lines(NETWORK_LINES)),
+    "gensim-1M": Recipe(
+        _word2vec(Word2Vec, **_SKIP_GRAM, vector_size=50, epochs=1), _first_lines(NETWORK_LINES)
+    ),
     "paper": _paper(),
     "paper-small": _paper(vector_size=48, sample=1e-4, num_senses=5, epochs=2),
     "ours-hs": Recipe(_ours()),

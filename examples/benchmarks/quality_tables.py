@@ -38,6 +38,14 @@ ROWS = {
     "ours-one-sense": Row("Our defaults, `num_senses=1`", "ours-one-sense"),
     "ours-negative": Row("Our defaults, `negative=5`", "ours-negative"),
 }
+# Rows that run only when they are named: most need programs or libraries of their own.
+EXTRA_ROWS = {
+    "glove": Row("GloVe, on 5M tokens", "glove"),
+    "bengio": Row("Bengio et al., on 1M tokens", "bengio"),
+    "huang": Row("Huang et al., AvgSimC, on 1M tokens", "huang", "weighted"),
+    "gensim-1M": Row("gensim skip-gram, as those two, on 1M tokens", "gensim-1M"),
+    "transformer": Row("DistilBERT and k-means, on a sample", "transformer"),
+}
 TABLE3_ROWS = {
     "table3-gensim": Row("Skip-gram", "table3-gensim"),
     "table3-max": Row("MaxSim", "table3-paper", "max"),
