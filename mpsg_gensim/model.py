@@ -2,6 +2,7 @@
 
 import logging
 import os
+import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import IO, Any, TypeVar
@@ -34,8 +35,8 @@ from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._senses.constants import CURRENT, Constants
 from mpsg_gensim._senses.methods import METHODS
 from mpsg_gensim._senses.network import Network
-from mpsg_gensim._senses.passage_space import PassageSpace
-from mpsg_gensim._senses.reader import ContextReader
+from mpsg_gensim._senses.reader import ContextReader, Readings
+from mpsg_gensim._senses.space import Space
 from mpsg_gensim._senses.state import READING, reading_of, set_reading
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
 from mpsg_gensim._training.position import Size
@@ -50,6 +51,7 @@ logger = logging.getLogger(__name__)
 _Self = TypeVar("_Self", bound="MultiPrototypeWord2Vec")
 
 Tokens = Iterable[Any] | str
+Use = tuple[Tokens, int]
 
 _OWN_SETTINGS = Settings.names(ours=True)
 _TRANSIENT = ("_cached_reader", "_distinct_words")  # Neither saved nor copied.
@@ -288,11 +290,25 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         Raises:
             KeyError: That token is not in the vocabulary.
         """
-        return self._reader.posterior(self._token_list(tokens), position)[1]
+        return self.disambiguate_batch([(tokens, position)])[0]
+
+    def disambiguate_batch(self, uses: Iterable[Use]) -> list[np.ndarray]:
+        """`disambiguate` for many `(tokens, position)` pairs, on `workers` threads.
+
+        Uses that follow each other with the same list of tokens share the work on it.
+        """
+        return self._read(uses, with_vectors=False).posteriors
 
     def context_vector(self, tokens: Tokens, position: int) -> np.ndarray:
-        """The word vector of `tokens[position]`, moved towards the senses that are likely here."""
-        return self._reader.context_vector(self._token_list(tokens), position)
+        """The word vector of `tokens[position]`, moved towards what it means here.
+
+        It moves towards its likely senses, and towards the words that could stand in its place.
+        """
+        return self.context_vectors([(tokens, position)])[0]
+
+    def context_vectors(self, uses: Iterable[Use]) -> np.ndarray:
+        """A row with the `context_vector` of each `(tokens, position)` pair."""
+        return self._read(uses, with_vectors=True).vectors
 
     def similarity_in_context(
         self,
@@ -313,9 +329,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                 `"max"` is the paper's MaxSim, the cosine of the two most probable senses;
                 `"weighted"` is its WeightedSim, the expected cosine of the senses.
         """
-        first = self._reader.similarity_vector(self._token_list(tokens), position, method)
-        other = self._token_list(other_tokens)
-        return float(first @ self._reader.similarity_vector(other, other_position, method))
+        uses = self._token_lists([(tokens, position), (other_tokens, other_position)])
+        return self._reader.similarity(uses, method)
 
     def tag(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
         """Yield each sentence with its ambiguous words replaced by their sense keys.
@@ -475,10 +490,21 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             reader = self._cached_reader = ContextReader(*state)
         return reader
 
-    def _token_list(self, tokens: Tokens) -> list[Any]:
-        if isinstance(tokens, str) and self.tokenizer != "prose":
-            raise TypeError("tokens must be a list, not a string; pass model.tokenize(text)")
-        return self.tokenize(tokens) if isinstance(tokens, str) else list(tokens)
+    def _read(self, uses: Iterable[Use], *, with_vectors: bool) -> Readings:
+        return self._reader.read(self._token_lists(uses), with_vectors, worker_count(self.workers))
+
+    def _token_lists(self, uses: Iterable[Use]) -> Iterator[tuple[list[Any], int]]:
+        given, tokens = None, []
+        for use in uses:
+            if not isinstance(use, tuple | list) or len(use) != 2:
+                raise TypeError(f"a use must be a (tokens, position) pair, not {reprlib.repr(use)}")
+            if use[0] is not given or given is None:
+                if isinstance(given := use[0], str) and self.tokenizer != "prose":
+                    raise TypeError(
+                        "tokens must be a list, not a string; pass model.tokenize(text)"
+                    )
+                tokens = self.tokenize(given) if isinstance(given, str) else list(given)
+            yield tokens, use[1]
 
     def _read_once(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
         return self._open_corpus(sentences, None, passes=1).sentences()
@@ -519,5 +545,5 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         check_revision(self.tokenizer_revision)
         reading = reading_of(self)
         Constants.saved_as(reading["constants"])
-        if space := reading["passage_space"]:
-            PassageSpace(**space).check(size, self.wv.sense_contexts.shape[1])
+        if space := Space.saved_as(reading):
+            space.check(self.wv)

@@ -1,237 +1,363 @@
-"""How many senses a word has: a mixture over the passages in which it is used.
+"""How many senses a word has: a mixture over its uses.
 
-    P(k | passage) is proportional to prior_k exp(sharpness * direction_k . passage)
+    P(k | use) is proportional to prior_k exp(sharpness * direction_k . use)
 
-EM starts with more components than any word needs, so that a rare sense gets one of its own.
-Those that point the same way are then merged, and those with too few uses dropped.
+It starts with more components than any word needs, so that a rare sense gets one of its own, and
+goes down a ladder, one fewer on each rung, to the first mixture whose components are all distinct. No rung
+depends on what counts as distinct, so asking for less can never give fewer senses.
 """
 
 cimport cython
-from libc.math cimport logf, sqrtf
+from libc.math cimport INFINITY, logf, sqrtf
 from libc.string cimport memcpy, memset
 
-from .simd cimport active_primitives, padded, random_fraction
+import numpy as np
 
-cdef float SHARPNESS = 20
-cdef int ROUNDS = 10
-cdef int REFIT_ROUNDS = 3
-# A component needs this share of the uses, and this many, to be a sense.
-cdef float MIN_SHARE = 0.055
-cdef float MIN_USES = 16
-cdef float MIN_PRIOR = 0.02
-# What a use adds by chance to the squared length of its component's sum. It would be 1 if uses
-# were independent, but they come in bursts.
-cdef float NOISE = 3.5
-# A word such as "however" falls into many topics that add up to the text as a whole.
-cdef int MANY_TOPICS = 5
-cdef float MIN_LEANING = 0.032
-cdef float TINY = 1e-20
+from .simd cimport (
+    Primitives,
+    Scratch,
+    active_primitives,
+    data_of,
+    flush_denormals,
+    padded,
+    resize,
+    restore_denormals,
+)
+
+
+# `_senses/recipe.py` explains these.
+cdef struct Rules:
+    int components, spare_components, uses_per_component, power_rounds, start_rounds, rounds
+    float start_sharpness, min_uses, min_share, max_weight
+    float merge_passage_weight, common, smallness, loyalty
+
+
+cdef struct Component:
+    float* total  # Of its uses, weighted.
+    float mass, uses  # Their weights, and their number.
+    float* earlier_total  # The same from earlier text, which no E-step can take away.
+    float earlier_mass
+    bint is_kept
 
 
 @cython.final
 cdef class Mixture:
-    """Working memory for one word at a time. Fill `passages`, `weights` and `num_uses` first."""
+    """Working memory for one word at a time. Each thread needs its own.
 
-    def __cinit__(self, int rank, int capacity, int max_uses):
-        self.simd, self.scratch = active_primitives(), Scratch()
-        self.rank, self.capacity, self.stride = rank, capacity, padded(max_uses)
-        self.passages = self.scratch.matrix(max_uses, rank)
-        self.sums = self.scratch.matrix(capacity, rank)
-        self.directions = self.scratch.matrix(capacity, rank)
-        self.masses = self.scratch.floats(capacity)
-        self.priors = self.scratch.floats(capacity)
-        self.log_priors = self.scratch.floats(capacity)
-        self.posteriors = self.scratch.floats(<Py_ssize_t>capacity * self.stride)
-        self.cosines = self.scratch.matrix(capacity, capacity)
-        self.ones = self.scratch.floats(max_uses)
-        for use in range(max_uses):
-            self.ones[use] = 1
+    Args:
+        width, rank: The dimensions of a use, and how many of the first are its passage.
+        max_uses, max_senses: The most that any call will ask for.
+    """
 
-    cdef void overcluster(self, int components, uint64_t* random_state) noexcept nogil:
-        """Fit components of equal prior, starting from uses spread evenly over the text."""
-        cdef double reached = 0, point
-        cdef int k, _, use = -1
-        self.size = components
-        for k in range(components):
-            point = (k + random_fraction(random_state)) * self.num_uses / components
-            while reached <= point and use + 1 < self.num_uses:
-                use += 1
-                reached += self.weights[use]
-            memcpy(self.sums[k], self.passages[use], self.rank * sizeof(float))
-            self.log_priors[k] = 0
-        for _ in range(ROUNDS):
-            self.aim()
-            self.e_step(SHARPNESS, self.weights)
-            self._m_step()
+    cdef const Primitives* simd
+    cdef Scratch scratch
+    cdef Rules rules
+    cdef float sharpness, all_uses
+    cdef int width, rank, max_uses, max_senses, stride, num_uses, size
+    cdef float** uses
+    cdef const float* weights
+    cdef Component* components
+    cdef float** directions
+    cdef float** totals
+    cdef float* log_priors
+    cdef float** posteriors
+    cdef float** products
+    cdef float** passage_products
+    cdef float* ones
+    cdef int* groups
+    cdef float** members
+    cdef float* member_weights
+    cdef float* along
 
-    cdef void simplify(self, int fewest, int most, float merge_cosine) noexcept nogil:
-        """Merge duplicates, then drop the weak, then merge on until `most` are left."""
-        cdef float min_mass = max(MIN_USES, MIN_SHARE * self.num_uses)
-        cdef int k, first, second, weakest
-        cdef bint everywhere = self._is_everywhere()
-        while self.size > fewest:
-            weakest = _lowest(self.masses, self.size)
-            if self._closest_pair(&first, &second) >= merge_cosine:
-                self.merge(first, second)
-            elif everywhere and fewest == 1 and self.size >= MANY_TOPICS:
-                self.size = 1
-            elif self.masses[weakest] < min_mass:
-                self._remove(weakest)
-            elif self.size > most:
-                self.merge(first, second)
-            else:
-                break
-        for k in range(self.size):
-            self.priors[k] = self.masses[k] / self.num_uses
+    def __cinit__(self, int width, int rank, int max_uses, int max_senses, float sharpness, rules):
+        if not 1 <= rank <= width or min(max_uses, max_senses) < 1:
+            raise ValueError("a mixture needs dimensions, uses and senses")
+        self.simd, self.scratch, self.rules = active_primitives(), Scratch(), rules
+        self.width, self.rank, self.sharpness = width, rank, sharpness
+        self.max_uses, self.max_senses, self.stride = max_uses, max_senses, padded(max_uses)
+        cdef int k, room = max_senses + self._most_components(max_senses)
+        cdef float** rows = self.scratch.matrix(2 * room, width)
+        self.components = <Component*>self.scratch.take(room, sizeof(Component))
+        for k in range(room):
+            self.components[k].total, self.components[k].earlier_total = rows[k], rows[room + k]
+        self.uses = self.scratch.matrix(max_uses, width)
+        self.directions = self.scratch.matrix(room, width)
+        self.totals = self.scratch.pointers(room)
+        self.log_priors = self.scratch.floats(room)
+        self.posteriors = self.scratch.matrix(room, max_uses)
+        self.products = self.scratch.matrix(room, room)
+        self.passage_products = self.scratch.matrix(room, room)
+        self.groups, self.members = self.scratch.ints(max_uses), self.scratch.pointers(max_uses)
+        self.member_weights = self.scratch.floats(max_uses)
+        self.along, self.ones = self.scratch.floats(max_uses), self.scratch.floats(max_uses)
+        for k in range(max_uses):
+            self.ones[k] = 1
 
-    cdef void settle(self, int fewest) noexcept nogil:
-        """Refit, and drop the senses that die once priors count."""
-        cdef float min_prior = max(MIN_PRIOR, MIN_USES / 2 / self.num_uses)
-        cdef int weakest
-        while self.size > 1:
-            self.refit(NULL, NULL)
-            weakest = _lowest(self.priors, self.size)
-            if self.size == fewest or not self.priors[weakest] < min_prior:
-                return
-            self._remove(weakest)
+    def fit(self, uses, weights, earlier_means, earlier_uses, int fewest, int most, float distinct):
+        """Find the senses of one word.
 
-    cdef void refit(self, const float* old_contexts, const float* old_uses) noexcept nogil:
-        """Run EM with priors, and end on an E-step.
+        Args:
+            uses, weights: A sample, and how much each use counts; their mean is 1.
+            earlier_means, earlier_uses: The mean use of each earlier sense, and how many uses of
+                the sample it is worth. If there are several, they go only into one another.
+            fewest, most: The limits on the number of senses. If both are the number of earlier
+                ones, these are only refitted, and keep their order.
+            distinct: Components that are less alike than this are different senses.
 
-        Earlier text, unless NULL, counts as `old_uses` passages at each of `old_contexts`.
+        Returns:
+            Each sense's mean use, its prior, and its posterior for each use.
         """
-        cdef float* old
-        cdef float total
-        cdef int k, turn, use
-        for turn in range(REFIT_ROUNDS + 1):
-            for k in range(self.size):
-                self.log_priors[k] = logf(max(self.priors[k], <float>1e-6))
-            self.aim()
-            self.e_step(SHARPNESS, NULL)
-            if turn == REFIT_ROUNDS:
-                return
-            # Priors count every use alike (equation 8); directions discount bursts.
-            self._total(self.priors)
-            for k in range(self.size):
-                for use in range(self.num_uses):
-                    self.posteriors[<size_t>k * self.stride + use] *= self.weights[use]
+        cdef int earlier = len(earlier_uses), count = len(uses)
+        cdef float* rows = <float*>data_of(uses, "uses", np.float32, (count, self.width))
+        cdef float* means = <float*>data_of(
+            earlier_means, "earlier_means", np.float32, (earlier, self.width)
+        )
+        cdef float* masses = <float*>data_of(earlier_uses, "earlier_uses", np.float32, (earlier,))
+        cdef int use
+        self.weights = <float*>data_of(weights, "weights", np.float32, (count,))
+        if not 1 <= count <= self.max_uses:
+            raise ValueError("a word needs between 1 and max_uses uses")
+        if not 1 <= fewest <= most <= self.max_senses or earlier > self.max_senses:
+            raise ValueError("fewest and most must rise from 1 to at most max_senses")
+        with nogil:
+            denormals = flush_denormals()
+            self.num_uses, self.all_uses, self.size = count, count, 0
+            for use in range(count):
+                memcpy(self.uses[use], rows + <size_t>use * self.width, self.width * sizeof(float))
+            if not fewest == most == earlier:
+                self._start(fewest, most)
+            self._add_earlier(means, masses, earlier)
+            self._descend(fewest, most, distinct)
+            self._e_step(self.sharpness, True)
+            restore_denormals(denormals)
+        return self._result()
+
+    cdef inline int _most_components(self, int most) noexcept nogil:
+        return max(self.rules.components, most + self.rules.spare_components)
+
+    # The start
+
+    cdef void _start(self, int fewest, int most) noexcept nogil:
+        """Halve the heaviest group until there are enough, and fit them with equal priors."""
+        cdef int k, use, count = min(
+            self._most_components(most), self.num_uses // self.rules.uses_per_component
+        )
+        memset(self.groups, 0, self.num_uses * sizeof(int))
+        for self.size in range(1, max(count, fewest)):
+            self._halve(self._heaviest_group())
+        self.size = max(count, fewest)
+        for k in range(self.size):
+            memset(self.components[k].earlier_total, 0, self.width * sizeof(float))
+            self.components[k].earlier_mass, self.components[k].is_kept = 0, False
+            for use in range(self.num_uses):
+                self.posteriors[k][use] = self.groups[use] == k
+        self._m_step()
+        for k in range(self.rules.start_rounds if self.size > 1 else 0):
+            self._e_step(self.rules.start_sharpness, False)
             self._m_step()
-            total = 0
-            for k in range(self.size):
-                if old_uses != NULL:
-                    old = <float*>old_contexts + <size_t>k * self.rank
-                    self.simd.accumulate(
-                        self.sums + k, 1, &old, 1, self.rank, old_uses + k, 0, 0, NULL
-                    )
-                    self.priors[k] += old_uses[k]
-                total += self.priors[k]
-            for k in range(self.size):
-                self.priors[k] /= total
 
-    cdef void e_step(self, float sharpness, const float* weights) noexcept nogil:
-        """Fill `posteriors`: a row for each component, a column for each use."""
-        self.simd.dots(
-            self.directions, self.size, self.passages, self.num_uses, self.rank,
-            self.posteriors, self.stride,
-        )
-        self.simd.softmax(
-            self.posteriors, self.size, self.num_uses, self.stride, sharpness, self.log_priors,
-            weights,
-        )
-
-    cdef int likeliest(self, int use) noexcept nogil:
-        cdef const float* column = self.posteriors + use
-        cdef int k, best = 0
-        for k in range(1, self.size):
-            if column[<size_t>k * self.stride] > column[<size_t>best * self.stride]:
-                best = k
-        return best
-
-    cdef void _m_step(self) noexcept nogil:
-        cdef int k
+    cdef int _heaviest_group(self) noexcept nogil:
+        cdef float* masses = self.log_priors
+        cdef int k, use, heaviest = 0
+        memset(masses, 0, self.size * sizeof(float))
+        for use in range(self.num_uses):
+            masses[self.groups[use]] += self.weights[use]
         for k in range(self.size):
-            memset(self.sums[k], 0, self.rank * sizeof(float))
-        self.simd.accumulate(
-            self.sums, self.size, self.passages, self.num_uses, self.rank,
-            self.posteriors, self.stride, 1, NULL,
-        )
-        self._total(self.masses)
+            if masses[k] > masses[heaviest]:
+                heaviest = k
+        return heaviest
 
-    cdef void aim(self) noexcept nogil:
-        cdef float[4] square
+    cdef void _halve(self, int group) noexcept nogil:
+        """Cut it through its mean, across its first principal axis. Chance has no part in it."""
+        cdef float* axis = self.directions[0]
+        cdef float mass = 0, square, farthest = -1
+        cdef int i, use, _, count = 0
+        for use in range(self.num_uses):
+            if self.groups[use] == group:
+                self.members[count], self.member_weights[count] = self.uses[use], self.weights[use]
+                mass += self.weights[use]
+                count += 1
+        if count < 2:
+            return
+        self.simd.scale(self.member_weights, self.member_weights, count, 1 / mass)
+        self._sum_members(axis, count, self.member_weights)
+        self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
+        for i in range(count):
+            square = self._dot(self.members[i], self.members[i], self.width) - 2 * self.along[i]
+            if i == 0 or square > farthest:
+                farthest, use = square, i
+        for i in range(self.width):
+            axis[i] = self.members[use][i] - axis[i]
+        for _ in range(self.rules.power_rounds):
+            self._project_members(axis, count)
+            for i in range(count):
+                self.along[i] *= self.member_weights[i]
+            self._sum_members(axis, count, self.along)
+            resize(self.simd, axis, axis, self.width, 1)
+        self._project_members(axis, count)
+        i = 0
+        for use in range(self.num_uses):
+            if self.groups[use] == group:
+                self.groups[use] = self.size if self.along[i] > 0 else group
+                i += 1
+
+    cdef void _project_members(self, float* axis, int count) noexcept nogil:
+        """Fill `along` with each member's place on the axis, from their mean."""
+        self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
+        cdef float mean = self._dot(self.along, self.member_weights, count)
+        cdef int i
+        for i in range(count):
+            self.along[i] -= mean
+
+    cdef void _sum_members(self, float* out, int count, const float* factors) noexcept nogil:
+        memset(out, 0, self.width * sizeof(float))
+        self.simd.accumulate(&out, 1, self.members, count, self.width, factors, 0, 1, NULL)
+
+    cdef void _add_earlier(self, const float* means, const float* masses, int count) noexcept nogil:
+        cdef Component* added
         cdef int k
-        for k in range(self.size):
-            self.simd.dots(self.sums + k, 1, self.sums + k, 1, self.rank, square, 0)
-            self.simd.scale(
-                self.directions[k], self.sums[k], self.rank, 1 / sqrtf(square[0] + TINY)
-            )
+        for k in range(count):
+            added = &self.components[self.size + k]
+            self.simd.scale(added.total, means + <size_t>k * self.width, self.width, masses[k])
+            memcpy(added.earlier_total, added.total, self.width * sizeof(float))
+            added.mass = added.uses = added.earlier_mass = masses[k]
+            added.is_kept = count > 1
+            self.all_uses += masses[k]
+        self.size += count
 
-    cdef void _total(self, float* out) noexcept nogil:
-        """Sum each row of `posteriors`."""
-        cdef float[4] total
-        cdef float* row
-        cdef int k
-        for k in range(self.size):
-            row = self.posteriors + <size_t>k * self.stride
-            self.simd.dots(&row, 1, &self.ones, 1, self.num_uses, total, 0)
-            out[k] = total[0]
+    # The ladder
 
-    cdef void compare(self) noexcept nogil:
-        """Fill `cosines` with those between components, as they would be with endless uses."""
+    cdef void _descend(self, int fewest, int most, float distinct) noexcept nogil:
+        cdef int _, first, second
+        while True:
+            for _ in range(self.rules.rounds if self.size <= most else 0):
+                self._e_step(self.sharpness, True)
+                self._m_step()
+            if self.size == fewest:
+                return
+            first = self._too_light()
+            if first >= 0:
+                self._remove(first)
+            elif self._most_alike(&first, &second) >= distinct or self.size > most:
+                self._merge(first, second)
+            else:
+                return
+
+    cdef int _too_light(self) noexcept nogil:
+        """The lightest component, if it has too few uses for a sense; or else -1."""
+        cdef float least = max(self.rules.min_uses, self.rules.min_share * self.all_uses)
+        cdef float support
+        cdef int k, lightest = -1
+        for k in range(self.size):
+            support = min(self.components[k].mass, self.rules.max_weight * self.components[k].uses)
+            if support < least and not self.components[k].is_kept:
+                least, lightest = support, k
+        return lightest
+
+    cdef float _most_alike(self, int* first, int* second) noexcept nogil:
+        """The highest likeness: the cosine of two mean uses, raised if one has a small share."""
+        cdef float likeness, lighter, highest = -INFINITY, even_share = 0
         cdef int a, b
-        cdef float square
-        self._multiply_sums()
-        for a in range(self.size):
-            # Noise makes a small component look longer, and so further from the others.
-            square = self.cosines[a][a]
-            self.cosines[a][a] = sqrtf(max(square - NOISE * self.masses[a], square / 4) + TINY)
-            for b in range(a):
-                self.cosines[a][b] /= self.cosines[a][a] * self.cosines[b][b]
-
-    cdef float _closest_pair(self, int* first, int* second) noexcept nogil:
-        cdef int a, b
-        self.compare()
+        self._multiply_means()
         first[0], second[0] = 0, 1
         for a in range(self.size):
-            for b in range(a):
-                if self.cosines[a][b] > self.cosines[second[0]][first[0]]:
-                    first[0], second[0] = b, a
-        return self.cosines[second[0]][first[0]]
-
-    cdef bint _is_everywhere(self) noexcept nogil:
-        """Whether the word's mean passage is, but for noise, that of the whole text."""
-        cdef int a, b
-        cdef float square = 0
-        self._multiply_sums()
+            even_share += self.components[a].mass / self.size
         for a in range(self.size):
-            for b in range(self.size):
-                square += self.cosines[a][b]
-        return (square / self.num_uses - 1) / self.num_uses < MIN_LEANING
+            for b in range(a):
+                likeness = self.products[a][b] / sqrtf(self.products[a][a] * self.products[b][b])
+                lighter = min(self.components[a].mass, self.components[b].mass)
+                likeness -= self.rules.smallness * logf(lighter / even_share + <float>1e-9)
+                if self.components[a].is_kept and self.components[b].is_kept:
+                    likeness -= self.rules.loyalty
+                if likeness > highest:
+                    highest, first[0], second[0] = likeness, b, a
+        return highest
 
-    cdef void _multiply_sums(self) noexcept nogil:
+    cdef void _multiply_means(self) noexcept nogil:
+        """Fill `products`, with less of the passage and with what all have in common."""
+        cdef int a, b, stride = self.products[1] - self.products[0]
+        cdef float discount = 1 - self.rules.merge_passage_weight ** 2
+        cdef float** means = self.directions
+        for a in range(self.size):
+            self._mean(a, means[a])
+        self.simd.dots(means, self.size, means, self.size, self.width, self.products[0], stride)
         self.simd.dots(
-            self.sums, self.size, self.sums, self.size, self.rank,
-            self.cosines[0], padded(self.capacity),
+            means, self.size, means, self.size, self.rank, self.passage_products[0], stride
         )
+        for a in range(self.size):
+            for b in range(a + 1):
+                self.products[a][b] += self.rules.common - discount * self.passage_products[a][b]
 
-    cdef void merge(self, int first, int second) noexcept nogil:
+    cdef void _merge(self, int first, int second) noexcept nogil:
+        cdef Component* stays = &self.components[first]
+        cdef Component goes = self.components[second]
         cdef int i
-        for i in range(self.rank):
-            self.sums[first][i] += self.sums[second][i]
-        self.masses[first] += self.masses[second]
-        self.priors[first] += self.priors[second]
+        for i in range(self.width):
+            stays.total[i] += goes.total[i]
+            stays.earlier_total[i] += goes.earlier_total[i]
+        stays.mass += goes.mass
+        stays.uses += goes.uses
+        stays.earlier_mass += goes.earlier_mass
+        stays.is_kept |= goes.is_kept
         self._remove(second)
 
-    cdef void _remove(self, int component) noexcept nogil:
+    cdef void _remove(self, int k) noexcept nogil:
+        cdef Component* last = &self.components[self.size - 1]
+        self.components[k], last[0] = last[0], self.components[k]
         self.size -= 1
-        self.sums[component], self.sums[self.size] = self.sums[self.size], self.sums[component]
-        self.masses[component] = self.masses[self.size]
-        self.priors[component] = self.priors[self.size]
 
+    # EM
 
-cdef int _lowest(const float* values, int count) noexcept nogil:
-    cdef int i, lowest = 0
-    for i in range(count):
-        if values[i] < values[lowest]:
-            lowest = i
-    return lowest
+    cdef void _e_step(self, float sharpness, bint with_priors) noexcept nogil:
+        """Fill `posteriors`: a row for each component, a column for each use."""
+        cdef int k
+        for k in range(self.size):
+            resize(self.simd, self.directions[k], self.components[k].total, self.width, 1)
+            self.log_priors[k] = logf(self.components[k].uses + <float>1e-6) if with_priors else 0
+        self.simd.dots(
+            self.directions, self.size, self.uses, self.num_uses, self.width,
+            self.posteriors[0], self.stride,
+        )
+        self.simd.softmax(
+            self.posteriors[0], self.size, self.num_uses, self.stride, sharpness, self.log_priors
+        )
+
+    cdef void _m_step(self) noexcept nogil:
+        """Priors count every use alike (equation 8); directions discount bursts."""
+        cdef Component* each
+        cdef int k, use
+        for k in range(self.size):
+            each = &self.components[k]
+            each.uses = each.earlier_mass + self._dot(self.posteriors[k], self.ones, self.num_uses)
+            for use in range(self.num_uses):
+                self.posteriors[k][use] *= self.weights[use]
+            each.mass = each.earlier_mass + self._dot(self.posteriors[k], self.ones, self.num_uses)
+            memcpy(each.total, each.earlier_total, self.width * sizeof(float))
+            self.totals[k] = each.total
+        self.simd.accumulate(
+            self.totals, self.size, self.uses, self.num_uses, self.width,
+            self.posteriors[0], self.stride, 1, NULL,
+        )
+
+    cdef void _mean(self, int k, float* out) noexcept nogil:
+        cdef float factor = 1 / (self.components[k].mass + <float>1e-20)
+        self.simd.scale(out, self.components[k].total, self.width, factor)
+
+    cdef inline float _dot(self, float* a, float* b, int size) noexcept nogil:
+        cdef float[4] product
+        self.simd.dots(&a, 1, &b, 1, size, product, 0)
+        return product[0]
+
+    cdef tuple _result(self):
+        cdef float[:, ::1] means = np.empty((self.size, self.width), np.float32)
+        cdef float[:, ::1] posteriors = np.empty((self.size, self.num_uses), np.float32)
+        cdef float[::1] priors = np.empty(self.size, np.float32)
+        cdef float total = 0
+        cdef int k
+        for k in range(self.size):
+            total += self.components[k].uses
+        for k in range(self.size):
+            self._mean(k, &means[k, 0])
+            memcpy(&posteriors[k, 0], self.posteriors[k], self.num_uses * sizeof(float))
+            priors[k] = self.components[k].uses / total
+        return means.base, priors.base, posteriors.base

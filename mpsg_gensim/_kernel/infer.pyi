@@ -1,16 +1,15 @@
 import numpy as np
 
-from .passages import Passages
 from .step import OutputLayer, Vectors
+from .view import View
 
 class Disambiguator:
     def __init__(self, vectors: Vectors) -> None: ...
-    def posterior(self, ids: np.ndarray, position: int) -> np.ndarray: ...
-    def best_rows(self, ids: np.ndarray) -> np.ndarray: ...
+    def posteriors(self, ids: np.ndarray, positions: np.ndarray) -> np.ndarray: ...
 
 class PassageDisambiguator(Disambiguator):
     def __init__(
-        self, vectors: Vectors, passages: Passages, contexts: np.ndarray, sharpness: float
+        self, vectors: Vectors, view: View, contexts: np.ndarray, sharpness: float
     ) -> None: ...
 
 class WindowDisambiguator(Disambiguator):

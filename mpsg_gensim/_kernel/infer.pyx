@@ -7,9 +7,10 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .passages cimport WIDTH, Passages, cut_window
+from .passages cimport BLOCK, WIDTH, cut_window
 from .simd cimport END, UNKNOWN, Scratch, check_ids, data_of
 from .step cimport OutputLayer, Step, Vectors
+from .view cimport View
 
 
 cdef class Disambiguator:
@@ -17,91 +18,95 @@ cdef class Disambiguator:
 
     cdef Vectors vectors
     cdef Scratch scratch
-    cdef double* evidence
+    # The uses in hand: where they stand, and a row of unnormalised log-posteriors for each.
+    cdef int64_t places[BLOCK]
+    cdef double* evidence[BLOCK]
 
     def __cinit__(self, Vectors vectors not None, *args, **kwargs):
         self.vectors, self.scratch = vectors, Scratch()
-        self.evidence = <double*>self.scratch.take(vectors.most_senses, sizeof(double))
+        for use in range(BLOCK):
+            self.evidence[use] = <double*>self.scratch.take(vectors.most_senses, sizeof(double))
 
-    def posterior(self, const int[::1] ids not None, Py_ssize_t position):
-        """The posterior over the senses of the word at one position."""
+    def posteriors(self, const int[::1] ids not None, const int64_t[::1] positions not None):
+        """A row for each position, with the posterior over its word's senses and then zeros."""
         check_ids(ids, self.vectors.num_words)
-        if not 0 <= position < ids.shape[0] or ids[position] < 0:
-            raise ValueError("there is no known word at that position")
-        cdef int k, best = self._weigh(&ids[0], ids.shape[0], position)
-        if best < 0:
-            return np.ones(1)
-        odds = np.array([
-            exp(self.evidence[k] - self.evidence[best]) for k in range(self._count(ids[position]))
-        ])
-        return odds / odds.sum()
-
-    def best_rows(self, const int[::1] ids not None):
-        """For each position, the row of the most probable sense; -1 where there is no choice."""
-        check_ids(ids, self.vectors.num_words)
-        rows = np.full(ids.shape[0], -1, np.int64)
-        cdef int64_t[::1] out = rows
-        cdef Py_ssize_t at
+        cdef double[:, ::1] out = np.zeros((positions.shape[0], self.vectors.most_senses))
+        cdef Py_ssize_t[BLOCK] rows
+        cdef Py_ssize_t row
+        cdef int use, uses = 0
         with nogil:
-            for at in range(ids.shape[0]):
-                if ids[at] >= 0 and self._count(ids[at]):
-                    out[at] = self.vectors.offsets[ids[at]] + self._weigh(&ids[0], ids.shape[0], at)
-        return rows
+            for row in range(positions.shape[0]):
+                if not 0 <= positions[row] < ids.shape[0] or ids[positions[row]] < 0:
+                    raise ValueError("there is no known word at that position")
+                out[row, 0] = 1
+                self.places[uses], rows[uses] = positions[row], row
+                uses += self._count(ids[positions[row]]) > 0
+                if uses == BLOCK or row + 1 == positions.shape[0]:
+                    self._weigh(&ids[0], ids.shape[0], uses)
+                    for use in range(uses):
+                        self._normalise(use, self._count(ids[self.places[use]]), &out[rows[use], 0])
+                    uses = 0
+        return out.base
 
     cdef inline int _count(self, int word) noexcept nogil:
         return <int>(self.vectors.offsets[word + 1] - self.vectors.offsets[word])
 
-    cdef int _weigh(self, const int* ids, Py_ssize_t count, Py_ssize_t position) noexcept nogil:
-        """Put unnormalised log-posteriors in `evidence`, and return the index of the highest."""
-        cdef int k, best = 0, senses = self._count(ids[position])
-        cdef float* priors = self.vectors.priors + self.vectors.offsets[ids[position]]
-        if not senses:
-            return -1
-        for k in range(senses):
-            self.evidence[k] = log(priors[k]) if priors[k] > 0 else -INFINITY
-        self._add_evidence(ids, count, position)
-        for k in range(senses):
-            if self.evidence[k] > self.evidence[best]:
-                best = k
-        return best
+    cdef void _weigh(self, const int* ids, Py_ssize_t count, int uses) noexcept nogil:
+        cdef float* priors
+        cdef int k, use
+        for use in range(uses):
+            priors = self.vectors.priors + self.vectors.offsets[ids[self.places[use]]]
+            for k in range(self._count(ids[self.places[use]])):
+                self.evidence[use][k] = log(priors[k]) if priors[k] > 0 else -INFINITY
+        self._add_evidence(ids, count, uses)
 
-    cdef void _add_evidence(
-        self, const int* ids, Py_ssize_t count, Py_ssize_t position
-    ) noexcept nogil:
+    cdef void _normalise(self, int use, int senses, double* out) noexcept nogil:
+        cdef double total = 0, best = self.evidence[use][0]
+        cdef int k
+        for k in range(senses):
+            best = max(best, self.evidence[use][k])
+        for k in range(senses):
+            out[k] = exp(self.evidence[use][k] - best)
+            total += out[k]
+        for k in range(senses):
+            out[k] /= total
+
+    cdef void _add_evidence(self, const int* ids, Py_ssize_t count, int uses) noexcept nogil:
         pass
 
 
 @cython.final
 cdef class PassageDisambiguator(Disambiguator):
-    """Compares the passage around the word with each sense's row of `contexts`."""
+    """Compares the use with each sense's row of `contexts`."""
 
-    cdef Passages passages
+    cdef View view
     cdef object _contexts
     cdef float* contexts
     cdef float sharpness
-    cdef float** passage
+    cdef float** described
 
-    def __cinit__(self, Vectors vectors, Passages passages not None, contexts, float sharpness):
-        if passages.num_words != vectors.num_words:
+    def __cinit__(self, Vectors vectors, View view not None, contexts, float sharpness):
+        if view.passages.num_words != vectors.num_words:
             raise ValueError("the passages and the senses belong to different vocabularies")
-        shape = vectors.offsets[vectors.num_words], passages.rank
+        shape = vectors.offsets[vectors.num_words], view.width
         self.contexts = <float*>data_of(contexts, "wv.sense_contexts", np.float32, shape)
-        self.passages, self._contexts, self.sharpness = passages, contexts, sharpness
-        self.passage = self.scratch.matrix(1, passages.rank)
+        self.view, self._contexts, self.sharpness = view, contexts, sharpness
+        self.described = self.scratch.matrix(BLOCK, view.width)
 
-    cdef void _add_evidence(
-        self, const int* ids, Py_ssize_t count, Py_ssize_t position
-    ) noexcept nogil:
-        cdef int[WIDTH] window
+    cdef void _add_evidence(self, const int* ids, Py_ssize_t count, int uses) noexcept nogil:
+        cdef int[BLOCK * WIDTH] windows
         cdef float[4] cosine
-        cdef int k, rank = self.passages.rank
-        cdef float* context = self.contexts + self.vectors.offsets[ids[position]] * rank
-        cut_window(ids, count, position, window)
-        self.passages.describe(window, 1, self.passage)
-        for k in range(self._count(ids[position])):
-            self.passages.simd.dots(&context, 1, self.passage, 1, rank, cosine, 0)
-            self.evidence[k] += self.sharpness * cosine[0]
-            context += rank
+        cdef float* context
+        cdef int k, use, word, width = self.view.width
+        for use in range(uses):
+            cut_window(ids, count, self.places[use], windows + use * WIDTH)
+        self.view.describe(windows, uses, self.described)
+        for use in range(uses):
+            word = ids[self.places[use]]
+            for k in range(self._count(word)):
+                context = self.contexts + (self.vectors.offsets[word] + k) * width
+                self.view.simd.dots(&context, 1, self.described + use, 1, width, cosine, 0)
+                self.evidence[use][k] += self.sharpness * cosine[0]
 
 
 @cython.final
@@ -116,8 +121,13 @@ cdef class WindowDisambiguator(Disambiguator):
         self.window, self.noise_words = window, max(noise_words, 1)
         self.step = Step(layer, vectors.most_senses, self.noise_words)
 
-    cdef void _add_evidence(
-        self, const int* ids, Py_ssize_t count, Py_ssize_t position
+    cdef void _add_evidence(self, const int* ids, Py_ssize_t count, int uses) noexcept nogil:
+        cdef int use
+        for use in range(uses):
+            self._read_window(ids, count, self.places[use], self.evidence[use])
+
+    cdef void _read_window(
+        self, const int* ids, Py_ssize_t count, Py_ssize_t position, double* evidence
     ) noexcept nogil:
         cdef int side, direction, found, words = 0
         cdef int senses = self.step.choose_senses(self.vectors, ids[position])
@@ -128,7 +138,7 @@ cdef class WindowDisambiguator(Disambiguator):
             while 0 <= at < count and ids[at] != END and found < self.window:
                 if ids[at] != UNKNOWN:
                     self.step.predict_word(ids[at])
-                    self._add_likelihoods(senses)
+                    self._add_likelihoods(senses, evidence)
                     found += 1
                 at += direction
             words += found
@@ -138,13 +148,13 @@ cdef class WindowDisambiguator(Disambiguator):
             self.step.add_noise(
                 self.noise_words, <float>words * self.step.layer.negative / self.noise_words
             )
-            self._add_likelihoods(senses)
+            self._add_likelihoods(senses, evidence)
 
-    cdef void _add_likelihoods(self, int senses) noexcept nogil:
+    cdef void _add_likelihoods(self, int senses, double* evidence) noexcept nogil:
         cdef int k
         self.step.score(True)
         for k in range(senses):
-            self.evidence[k] += self.step.log_likelihood[k]
+            evidence[k] += self.step.log_likelihood[k]
 
 
 @cython.final

@@ -29,7 +29,5 @@ cdef class Passages:
     cdef float** sums
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil
-    cdef void centre(self, float* vector, float* out) noexcept nogil
-    cdef void lean(self, int word, const float* direction, float amount, float* out) noexcept nogil
-    cdef void _resize(self, float* vector, float* out, float length) noexcept nogil
+    cdef void whiten_word(self, int word, float* out) noexcept nogil
     cdef void _add_up(self, const int* window, float* total) noexcept nogil

@@ -2,6 +2,7 @@ import numpy as np
 
 WINDOW_WIDTH: int
 
+def cut_windows(ids: np.ndarray, positions: np.ndarray) -> np.ndarray: ...
 def read_windows(file: int, positions: np.ndarray) -> np.ndarray: ...
 
 class Passages:

@@ -7,11 +7,11 @@ broad directions, such as genre, decide every cosine.
 
 cimport cython
 from libc.math cimport sqrtf
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 import numpy as np
 
-from .simd cimport END, UNKNOWN, active_primitives, data_of, padded, prefetch_row
+from .simd cimport END, UNKNOWN, active_primitives, data_of, prefetch_row, resize, rows_of
 
 
 cdef extern from "c/read_at.h" nogil:
@@ -19,8 +19,6 @@ cdef extern from "c/read_at.h" nogil:
 
 
 WINDOW_WIDTH = WIDTH
-
-cdef float TINY = 1e-30
 
 
 cdef void cut_window(
@@ -41,6 +39,19 @@ cdef void cut_window(
                 at += direction
             else:
                 window[REACH + direction * distance] = END
+
+
+def cut_windows(const int[::1] ids not None, const int64_t[::1] positions not None):
+    """The windows around positions in an encoded text."""
+    windows = np.empty((positions.shape[0], WIDTH), np.int32)
+    cdef int[:, ::1] rows = windows
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(positions.shape[0]):
+            if not 0 <= positions[i] < ids.shape[0]:
+                raise ValueError("a position is outside the text")
+            cut_window(&ids[0], ids.shape[0], positions[i], &rows[i, 0])
+    return windows
 
 
 def read_windows(int file, const int64_t[::1] positions not None):
@@ -79,7 +90,8 @@ cdef class Passages:
         self.norms = <float*>data_of(norms, "wv.norms", np.float32, (self.num_words,))
         self.counts = <int64_t*>data_of(counts, "counts", np.int64, (self.num_words,))
         self.mean = <float*>data_of(mean, "mean", np.float32, (self.size,))
-        cdef float* first_axis = <float*>data_of(axes, "axes", np.float32, (None, self.size))
+        self.simd, self.scratch = active_primitives(), Scratch()
+        self.axes = rows_of(axes, "axes", (None, self.size), self.scratch)
         self._arrays = vectors, norms, counts, mean, axes
         self.rank, self.half_weight_count = len(axes), half_weight_count
         if not 1 <= self.rank <= self.size:
@@ -91,58 +103,26 @@ cdef class Passages:
             self.nearness[REACH - distance] = weights[distance - 1]
             self.nearness[REACH + distance] = weights[distance - 1]
         self.doubt = doubt
-        self.simd, self.scratch = active_primitives(), Scratch()
-        self.axes = self.scratch.pointers(self.rank)
-        cdef Py_ssize_t axis
-        for axis in range(self.rank):
-            self.axes[axis] = first_axis + axis * self.size
         self.sums = self.scratch.matrix(BLOCK, self.size)
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
-        """Write each window's vector to a row of `out`, a `Scratch.matrix` of width `rank`."""
+        """Write up to BLOCK windows' passages to the start of the rows of a `Scratch.matrix`."""
         cdef float[4] square
-        cdef int i, rows, done = 0
-        while done < count:
-            rows = min(count - done, BLOCK)
-            for i in range(rows):
-                self._add_up(windows + <size_t>(done + i) * WIDTH, self.sums[i])
-            self.simd.dots(
-                self.sums, rows, self.axes, self.rank, self.size, out[done], padded(self.rank)
-            )
-            for i in range(done, done + rows):
-                self.simd.dots(out + i, 1, out + i, 1, self.rank, square, 0)
-                self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + self.doubt))
-            done += rows
+        cdef int i, stride = out[1] - out[0] if count > 1 else 0
+        for i in range(count):
+            self._add_up(windows + i * WIDTH, self.sums[i])
+        self.simd.dots(self.sums, count, self.axes, self.rank, self.size, out[0], stride)
+        for i in range(count):
+            self.simd.dots(out + i, 1, out + i, 1, self.rank, square, 0)
+            self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + self.doubt))
 
-    cdef void centre(self, float* vector, float* out) noexcept nogil:
-        """A vector's direction, without what all words have in common."""
+    cdef void whiten_word(self, int word, float* out) noexcept nogil:
+        """A word's direction among passages, written to a row of a `Scratch.matrix`."""
         cdef float minus_one = -1
-        self._resize(vector, out, 1)
-        self.simd.accumulate(&out, 1, &self.mean, 1, self.size, &minus_one, 0, 0, NULL)
-        self._resize(out, out, 1)
-
-    cdef void lean(self, int word, const float* direction, float amount, float* out) noexcept nogil:
-        """The word's vector, moved towards the words of passages that lie in this direction."""
-        cdef float[4] square
-        cdef int axis
-        # Rotated back but left whitened, which keeps genre from deciding the neighbours.
-        for axis in range(self.rank):
-            self.simd.dots(self.axes + axis, 1, self.axes + axis, 1, self.size, square, 0)
-            self.sums[1][axis] = direction[axis] / sqrtf(square[0] + TINY)
-        memset(self.sums[0], 0, self.size * sizeof(float))
-        self.simd.accumulate(
-            self.sums, 1, self.axes, self.rank, self.size, self.sums[1], 0, 1, NULL
-        )
-        self._resize(self.sums[0], self.sums[0], 1)
-        amount *= self.norms[word]
-        memcpy(out, self.vectors + <size_t>word * self.size, self.size * sizeof(float))
-        self.simd.accumulate(&out, 1, self.sums, 1, self.size, &amount, 0, 0, NULL)
-        self._resize(out, out, self.norms[word])
-
-    cdef void _resize(self, float* vector, float* out, float length) noexcept nogil:
-        cdef float[4] square
-        self.simd.dots(&vector, 1, &vector, 1, self.size, square, 0)
-        self.simd.scale(out, vector, self.size, length / sqrtf(square[0] + TINY))
+        resize(self.simd, self.sums[0], self.vectors + <size_t>word * self.size, self.size, 1)
+        self.simd.accumulate(self.sums, 1, &self.mean, 1, self.size, &minus_one, 0, 0, NULL)
+        self.simd.dots(self.sums, 1, self.axes, self.rank, self.size, out, 0)
+        resize(self.simd, out, out, self.rank, 1)
 
     cdef void _add_up(self, const int* window, float* total) noexcept nogil:
         cdef float* rows[WIDTH]

@@ -1,3 +1,4 @@
+from libc.math cimport sqrtf
 from libc.stdint cimport uint32_t, uint64_t
 
 
@@ -13,7 +14,7 @@ cdef extern from "c/primitives.h" nogil:
         ) noexcept nogil
         void (*scale)(float*, const float*, int, float) noexcept nogil
         void (*logistic)(float*, int, int, int, const float*, const float*, float*) noexcept nogil
-        void (*softmax)(float*, int, int, int, float, const float*, const float*) noexcept nogil
+        void (*softmax)(float*, int, int, int, float, const float*) noexcept nogil
         double (*burn)(int, float*) noexcept nogil
 
     void prefetch "mpsg_prefetch"(const void*)
@@ -40,6 +41,18 @@ cdef class Scratch:
     cdef int* ints(self, Py_ssize_t count) except NULL
     cdef float** pointers(self, Py_ssize_t count) except NULL
     cdef float** matrix(self, Py_ssize_t rows, Py_ssize_t size) except NULL
+
+
+cdef float** rows_of(object array, str name, tuple shape, Scratch scratch) except NULL
+
+
+cdef inline void resize(
+    const Primitives* simd, float* out, float* vector, int size, float length
+) noexcept nogil:
+    """The vector's direction at this length. Zero stays zero."""
+    cdef float[4] square
+    simd.dots(&vector, 1, &vector, 1, size, square, 0)
+    simd.scale(out, vector, size, length / sqrtf(square[0] + <float>1e-30))
 
 
 cdef inline int padded(int count) noexcept nogil:

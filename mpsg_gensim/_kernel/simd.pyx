@@ -96,6 +96,16 @@ cdef void* data_of(object array, str name, object dtype, tuple shape) except? NU
     return <void*><size_t>array.__array_interface__["data"][0]
 
 
+cdef float** rows_of(object array, str name, tuple shape, Scratch scratch) except NULL:
+    """The address of each row of a checked float32 matrix."""
+    cdef float* data = <float*>data_of(array, name, np.float32, shape)
+    cdef Py_ssize_t row, size = array.shape[1]
+    cdef float** rows = scratch.pointers(len(array))
+    for row in range(len(array)):
+        rows[row] = data + row * size
+    return rows
+
+
 cdef class Scratch:
     """Zeroed working memory that lives as long as this object, in whole cache lines."""
 

@@ -16,7 +16,9 @@ from mpsg_gensim._corpus.outcome import warn_unless_words
 from mpsg_gensim._corpus.prose import FIRST_REVISION
 from mpsg_gensim._model.huffman import build_tree, grow_tree
 from mpsg_gensim._model.memory import sense_memory
+from mpsg_gensim._senses.constants import CURRENT
 from mpsg_gensim._senses.network import LAYERS, word_counts
+from mpsg_gensim._senses.state import set_reading
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
@@ -36,7 +38,6 @@ class Vocabulary(Word2Vec):
     tokenizer: str
     tokenizer_revision = FIRST_REVISION  # That of a model saved without one.
     _distinct_words = 0  # Those counted in this process.
-    _passage_space: dict[str, Any] | None
 
     build_vocab = all_or_nothing(Word2Vec.build_vocab)
     build_vocab_from_freq = all_or_nothing(Word2Vec.build_vocab_from_freq)
@@ -116,7 +117,7 @@ class Vocabulary(Word2Vec):
         """Allocate the vectors and a zero output layer, with one sense a word."""
         super().init_weights()
         self.wv.replace_senses()
-        self._passage_space = None
+        set_reading(self, {"constants": vars(CURRENT).copy()})
 
     @all_or_nothing
     def update_weights(self) -> None:

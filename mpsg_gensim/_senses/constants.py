@@ -20,12 +20,16 @@ class Constants:
     # Added to a passage's squared length, in units of an average word's, before dividing by it. A
     # passage of a few common words so stays short, and its posterior stays near the prior.
     doubt: float = 1.0
+    # The length of the passage in a use, against that of its variates.
+    passage_weight: float = 1.0
     # The log-odds that a cosine of 1 with a sense's direction is worth.
     sharpness: float = 20.0
     # How far a vector in context moves from the word's vector towards its senses. Senses that were
     # trained without a word vector to start from are noisier.
     passage_pull: float = 0.5
     joint_pull: float = 0.25
+    # How far it moves towards the vector that the use predicts, in units of its length.
+    context_pull: float = 0.0
     # Negative sampling's noise term is each sense's normaliser, so equation 11 cannot leave it
     # out. A fixed sample of this size stands in for its expectation.
     noise_words: int = 256
@@ -38,4 +42,4 @@ class Constants:
         return cls(**{name: real_number(name, x, 0, 10_000) for name, x in (values or {}).items()})
 
 
-CURRENT = Constants()
+CURRENT = Constants(passage_weight=0.7, sharpness=30.0, context_pull=0.45)

@@ -26,7 +26,7 @@ class JointSenses(SenseMethod):
     def begin(self) -> None:
         wv = self._network.wv
         _add_senses(wv, sense_limits(wv, self._settings)[:, 1], np.random.default_rng(self._seed))
-        self.reading = self.reading | {"passage_space": None}
+        self.reading = self.reading | {"passage_space": None, "use_space": None}
 
     def end_epoch(self) -> None:
         with np.errstate(invalid="ignore", over="ignore"):

@@ -57,7 +57,7 @@ def _readings(reader: ContextReader, context: list[Any]) -> tuple[np.ndarray, np
     totals, weights = np.zeros((1, wv.vector_size)), np.ones(1)
     for position, key in enumerate(context):
         if key in wv.key_to_index:
-            word, posterior = reader.posterior(context, position)
+            (word,), (posterior,), _ = reader.read([(context, position)])
             vectors = reader.sense_vectors(word)
         else:
             posterior, vectors = np.ones(1), wv[[key]]

@@ -1,9 +1,10 @@
 """Senses in context: posteriors, vectors, similarities and tags."""
 
 import operator
+import threading
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import Any
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from gensim import matutils
@@ -11,15 +12,40 @@ from gensim import matutils
 from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._corpus.corpus import UNKNOWN, encode_sentences
 from mpsg_gensim._kernel.infer import Disambiguator, PassageDisambiguator, WindowDisambiguator
-from mpsg_gensim._sense import sense_key
+from mpsg_gensim._kernel.passages import cut_windows
+from mpsg_gensim._kernel.view import View
 from mpsg_gensim._senses.constants import Constants
 from mpsg_gensim._senses.network import Network
-from mpsg_gensim._senses.passage_space import PassageSpace
+from mpsg_gensim._senses.space import Space
 from mpsg_gensim._senses.state import Reading
 from mpsg_gensim._vectors.spelling import UnknownKeyError
 
 _SIMILARITIES = ("context", "max", "weighted")
 _WORDS_PER_JOB = 10_000
+_USES_PER_JOB = 2000
+
+TokensAt = tuple[list[Any], int]
+
+
+class Readings(NamedTuple):
+    """For each use, its word's index, the posterior over its senses and, if wanted, its vector."""
+
+    words: list[int]
+    posteriors: list[np.ndarray]
+    vectors: np.ndarray
+
+
+class _Kernel(NamedTuple):
+    disambiguator: Disambiguator
+    view: View | None
+
+
+class _Job(NamedTuple):
+    """Encoded sentences, and the positions and words of some uses in them."""
+
+    ids: np.ndarray
+    positions: np.ndarray
+    words: np.ndarray
 
 
 class ContextReader:
@@ -28,66 +54,76 @@ class ContextReader:
     def __init__(self, network: Network, reading: Reading) -> None:
         self.network, self._wv = network, network.wv
         self._sources = _sources(network, reading)
-        self.constants, space = Constants.saved_as(reading["constants"]), reading["passage_space"]
-        has_contexts = self._wv.sense_contexts.shape[1]
-        self._space = PassageSpace(**space) if space and has_contexts else None
+        self._table, space = self._wv.sense_table, Space.saved_as(reading)
+        self._sense_counts = np.diff(self._table.offsets)
+        self.constants = Constants.saved_as(reading["constants"])
+        self.space = space if space and space.fits(self._wv) else None
         # How many words, from the first, count as evidence for a sense.
-        self._known_words = len(self._wv) if self._space else network.predicted_words
+        self._known_words = len(self._wv) if self.space else network.predicted_words
+        self._own = threading.local()
 
     def is_for(self, network: Network, reading: Reading) -> bool:
         """Whether these hold the very objects that it was given."""
         return all(map(operator.is_, self._sources, _sources(network, reading)))
 
-    def posterior(self, tokens: list[Any], position: int) -> tuple[int, np.ndarray]:
-        """The index of the word at `position`, and the posterior over its senses."""
-        if not hasattr(position, "__index__"):
-            raise TypeError(f"position must be an index, as in tokens.index({position!r})")
-        if not -len(tokens) <= (position := operator.index(position)) < len(tokens):
-            raise IndexError(f"position {position} is outside the {len(tokens)} tokens")
-        if (word := self._wv.key_to_index.get(tokens[position])) is None:
-            raise UnknownKeyError(tokens[position], self._wv.key_to_index)
-        if not self._wv.sense_rows(word):
-            return word, np.ones(1)
-        ids = self.encode([tokens], self._known_words)
-        return word, self._disambiguator.posterior(ids, position % len(tokens))
+    def read(
+        self, uses: Iterable[TokensAt], with_vectors: bool = False, workers: int = 1
+    ) -> Readings:
+        """What the model makes of each use."""
 
-    def context_vector(self, tokens: list[Any], position: int) -> np.ndarray:
-        """The word's vector, moved towards the senses that are likely here."""
-        word, posterior = self.posterior(tokens, position)
-        pull = self.constants.passage_pull if self._space else self.constants.joint_pull
-        vector = self._wv.vectors[word]
-        moved = vector + pull * (posterior @ self.sense_vectors(word) - vector)
-        return np.asarray(moved, np.float32)
+        def read_some(kernel: _Kernel, job: _Job) -> Readings:
+            posteriors = self._posteriors(kernel, job)
+            vectors = self._vectors(kernel, job, posteriors) if with_vectors else nothing
+            counts = self._sense_counts[job.words].clip(1).tolist()
+            rows = [row[:count] for row, count in zip(posteriors, counts, strict=True)]
+            return Readings(job.words.tolist(), rows, vectors)
 
-    def similarity_vector(self, tokens: list[Any], position: int, method: str) -> np.ndarray:
-        """The vector whose dot product with that of another use is their similarity."""
+        nothing = np.zeros((0, self._wv.vector_size), np.float32)
+        jobs = self._jobs(iter(uses))
+        first = list(islice(jobs, 2))
+        if len(first) == 1:  # Not worth a thread.
+            return read_some(self._kernel, first[0])
+        with Workers(workers, self._new_kernel) as threads:
+            parts = [Readings([], [], nothing), *threads.map(read_some, chain(first, jobs))]
+        words, posteriors, vectors = zip(*parts, strict=True)
+        return Readings([*chain(*words)], [*chain(*posteriors)], np.concatenate(vectors))
+
+    def similarity(self, pair: Iterable[TokensAt], method: str) -> float:
+        """How alike two uses are."""
         if method not in _SIMILARITIES:
             raise ValueError(f"method must be one of {_SIMILARITIES}, not {method!r}")
-        if method == "context":
-            return matutils.unitvec(self.context_vector(tokens, position))
-        word, posterior = self.posterior(tokens, position)
-        units = np.array([matutils.unitvec(vector) for vector in self.sense_vectors(word)])
-        return units[posterior.argmax()] if method == "max" else posterior @ units
+
+        def represent(word: int, posterior: np.ndarray) -> np.ndarray:
+            units = np.array([matutils.unitvec(vector) for vector in self.sense_vectors(word)])
+            return units[posterior.argmax()] if method == "max" else posterior @ units
+
+        words, posteriors, vectors = self.read(pair, with_vectors=method == "context")
+        first, second = (
+            map(matutils.unitvec, vectors) if len(vectors) else map(represent, words, posteriors)
+        )
+        return float(first @ second)
 
     def tag(self, sentences: Iterable[list[Any]], workers: int) -> Iterator[list[Any]]:
         """Each sentence, with the key of its likeliest sense for each word that has several."""
+        offsets = self._wv.sense_offsets
+        is_split = np.append(self._sense_counts > 0, [False, False])  # For the two codes below 0.
 
-        def choose(kernel: Disambiguator, job: tuple[Any, np.ndarray]) -> tuple[Any, np.ndarray]:
-            return job[0], kernel.best_rows(job[1])
+        def choose(kernel: _Kernel, job: tuple[Any, np.ndarray]) -> tuple[Any, ...]:
+            some, ids = job
+            positions = np.flatnonzero(is_split[ids])
+            return some, positions, kernel.disambiguator.posteriors(ids, positions).argmax(axis=1)
 
-        offsets, keys = self._wv.sense_offsets, self._sense_keys
         jobs = ((some, self.encode(some, self._known_words)) for some in _batches(sentences))
-        with Workers(workers, self._new_disambiguator, backlog=1) as threads:
-            for some, rows in threads.map(choose, jobs):
+        with Workers(workers, self._new_kernel, backlog=1) as threads:
+            for some, positions, senses in threads.map(choose, jobs):
                 if self._wv.sense_offsets is not offsets:
                     raise RuntimeError(
                         "the senses changed during tag; finish tagging before training"
                     )
-                # `rows` has an entry for the end of each sentence too.
+                # The positions count the end of each sentence too.
                 tokens = [token for sentence in some for token in (*sentence, None)]
-                chosen = np.flatnonzero(rows >= 0)
-                for at, row in zip(chosen.tolist(), rows[chosen].tolist(), strict=True):
-                    tokens[at] = keys[row]
+                for at, sense in zip(positions.tolist(), senses.tolist(), strict=True):
+                    tokens[at] = f"{tokens[at]}#{sense}"
                 start = 0
                 for sentence in some:
                     yield tokens[start : start + len(sentence)]
@@ -103,27 +139,67 @@ class ContextReader:
         rows = self._wv.sense_rows(word)
         return np.asarray(self._wv.sense_vectors[rows] if rows else self._wv.vectors[[word]])
 
-    @cached_property
-    def _sense_keys(self) -> list[str]:
-        counts = np.diff(self._wv.sense_table.offsets)
-        words = np.flatnonzero(counts).tolist()
-        return [sense_key(self._wv.index_to_key[w], k) for w in words for k in range(counts[w])]
+    def _jobs(self, uses: Iterator[TokensAt]) -> Iterator[_Job]:
+        while some := list(islice(uses, _USES_PER_JOB)):
+            sentences, positions, words, start = [], [], [], 0
+            for _, alike in groupby(some, lambda use: id(use[0])):
+                for tokens, position in alike:
+                    words.append(self._word_at(tokens, position))
+                    positions.append(start + operator.index(position) % len(tokens))
+                sentences.append(tokens)
+                start += len(tokens) + 1
+            ids = self.encode(sentences, self._known_words)
+            yield _Job(ids, np.array(positions, np.int64), np.array(words, np.int32))
 
-    @cached_property
-    def _disambiguator(self) -> Disambiguator:
-        """For single uses. Threads can share it, as it keeps the GIL for those."""
-        return self._new_disambiguator()
+    def _word_at(self, tokens: list[Any], position: int) -> int:
+        if not hasattr(position, "__index__"):
+            raise TypeError(f"position must be an index, as in tokens.index({position!r})")
+        if not -len(tokens) <= position < len(tokens):
+            raise IndexError(f"position {position} is outside the {len(tokens)} tokens")
+        if (word := self._wv.key_to_index.get(tokens[position])) is None:
+            raise UnknownKeyError(tokens[position], self._wv.key_to_index)
+        return word
 
-    def _new_disambiguator(self) -> Disambiguator:
+    def _posteriors(self, kernel: _Kernel, job: _Job) -> np.ndarray:
+        is_split = self._sense_counts[job.words] > 0
+        found = kernel.disambiguator.posteriors(job.ids, job.positions[is_split])
+        posteriors = np.eye(1, found.shape[1]).repeat(len(is_split), axis=0)
+        posteriors[is_split] = found
+        return posteriors
+
+    def _vectors(self, kernel: _Kernel, job: _Job, posteriors: np.ndarray) -> np.ndarray:
+        """Each word's vector, moved towards its likely senses and towards what its use predicts."""
+        words, counts = self._wv.vectors[job.words], self._sense_counts[job.words]
+        expected = np.where(counts[:, np.newaxis], 0.0, words)
+        for sense in range(counts.max()):
+            uses = np.flatnonzero(counts > sense)
+            rows = self._table.offsets[job.words[uses]] + sense
+            expected[uses] += posteriors[uses, sense, np.newaxis] * self._table.vectors[rows]
+        constants, moved = self.constants, words
+        if kernel.view and constants.context_pull:
+            described = kernel.view.uses(cut_windows(job.ids, job.positions))
+            moved = kernel.view.leaning(job.words, described, constants.context_pull)
+        pull = constants.passage_pull if self.space else constants.joint_pull
+        return np.asarray(moved + pull * (expected - words), np.float32)
+
+    @property
+    def _kernel(self) -> _Kernel:
+        """The calling thread's."""
+        if not hasattr(self._own, "kernel"):
+            self._own.kernel = self._new_kernel()
+        return self._own.kernel
+
+    def _new_kernel(self) -> _Kernel:
         network, constants = self.network, self.constants
         vectors = network.inputs(self._known_words)
-        if self._space:
-            passages = self._space.passages(self._wv, constants)
-            contexts = self._wv.sense_contexts
-            return PassageDisambiguator(vectors, passages, contexts, constants.sharpness)
-        if not len(self._wv.sense_priors):
-            return Disambiguator(vectors)
-        return WindowDisambiguator(vectors, network.outputs, network.window, constants.noise_words)
+        if self.space:
+            view = self.space.view(self._wv, self._table.word_classes)
+            contexts = self._table.contexts
+            return _Kernel(PassageDisambiguator(vectors, view, contexts, constants.sharpness), view)
+        if not len(self._table.priors):
+            return _Kernel(Disambiguator(vectors), None)
+        window = network.outputs, network.window, constants.noise_words
+        return _Kernel(WindowDisambiguator(vectors, *window), None)
 
 
 def _sources(network: Network, reading: Reading) -> list[Any]:

@@ -1,15 +1,17 @@
 """A sample of each word's uses, drawn from the text of all members of a team."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import partial, reduce
 
 import numpy as np
 
+from mpsg_gensim._kernel.passages import WINDOW_WIDTH
 from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._senses.team import Team
 
 _USES_PER_JOB = 3000
 _BURST_TOKENS = 4000
+_THINNING = 3e-5  # As word2vec's `sample`.
 
 
 class Sampler:
@@ -19,15 +21,35 @@ class Sampler:
         seen: Each word's uses in the whole text.
     """
 
-    def __init__(self, text: Spool, team: Team, seed: int, uses_per_scan: int) -> None:
-        self._text, self._team, self._seed, self._uses_per_scan = text, team, seed, uses_per_scan
+    def __init__(self, text: Spool, team: Team, uses_per_scan: int) -> None:
+        self._text, self.team, self._uses_per_scan = text, team, uses_per_scan
         counts = team.gather(text.counts)
         self.seen: np.ndarray = sum(counts[1:], counts[0])
         self._before = sum(counts[: team.rank], np.zeros_like(self.seen))
 
+    def thinned(self, size: int) -> np.ndarray:
+        """Quotas for at most `size` uses of the whole text, with fewer of its frequent words."""
+        ratios = _THINNING * self.seen.sum() / self.seen.clip(1)
+        wanted = self.seen * np.minimum(np.sqrt(ratios) + ratios, 1)
+        wanted = np.minimum(wanted * (size / (wanted.sum() or 1)), self.seen)
+        return np.diff(np.cumsum(wanted).round().astype(np.int64), prepend=0).clip(0, self.seen)
+
+    def neighbour_counts(self, ranks: np.ndarray, of_ranks: range, neighbours: int) -> np.ndarray:
+        """A row for each of these words: how often each of the commonest stands on either side."""
+        counts = self._text.neighbour_counts(ranks, of_ranks, neighbours).reshape(len(of_ranks), -1)
+        return reduce(np.add, self.team.gather(counts))
+
+    def total(self, own: Iterable[np.ndarray]) -> np.ndarray | None:
+        """The sum of all members' arrays, if they have any."""
+        total = None
+        for part in own:
+            total = part.astype(np.float64) if total is None else np.add(total, part, out=total)
+        totals = [each for each in self.team.gather(total) if each is not None]
+        return reduce(np.add, totals) if totals else None
+
     def draw(self, quotas: np.ndarray) -> Iterator[Uses]:
         """This member's jobs, which between all members hold `quotas[word]` uses of each word."""
-        return self._team.pool(self._own_uses(quotas))
+        return self.team.pool(self._own_uses(quotas))
 
     def _own_uses(self, quotas: np.ndarray) -> Iterator[Uses]:
         # Rounding the running totals makes the members' parts add up exactly.
@@ -38,7 +60,7 @@ class Sampler:
         own = stop - start
         # The text is scanned once for as many words as fit in memory.
         for scanned in _runs(np.flatnonzero(quotas), quotas, self._uses_per_scan):
-            positions = self._text.sample(scanned, own[scanned], self._seed)
+            positions = self._text.sample(scanned, own[scanned])
             for some in _runs(scanned, quotas, _USES_PER_JOB):
                 offsets = np.r_[0, np.cumsum(own[some])]
                 taken, positions = positions[: offsets[-1]].copy(), positions[offsets[-1] :]
@@ -46,11 +68,15 @@ class Sampler:
             del positions  # Before the next scan allocates its own.
 
 
-def by_word(uses: Uses) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Each word of a job, with its windows and their weights."""
+def by_word(uses: Uses) -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray] | None]]:
+    """Each word of a job, with the windows and weights of its uses that have a context, if any."""
     windows = uses.read_windows()
+    has_context = (windows[:, WINDOW_WIDTH // 2 - 1] >= 0) | (
+        windows[:, WINDOW_WIDTH // 2 + 1] >= 0
+    )
     for word, start, stop in zip(uses.words.tolist(), uses.offsets, uses.offsets[1:], strict=False):
-        yield word, windows[start:stop], _burst_weights(uses.positions[start:stop])
+        rows = start + np.flatnonzero(has_context[start:stop])
+        yield word, (windows[rows], _burst_weights(uses.positions[rows])) if len(rows) else None
 
 
 def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:

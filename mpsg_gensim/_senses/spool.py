@@ -15,7 +15,7 @@ import numpy as np
 
 from mpsg_gensim._corpus.corpus import END, UNKNOWN
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, read_windows
-from mpsg_gensim._kernel.senses import choose_uses
+from mpsg_gensim._kernel.scans import choose_uses, count_neighbours
 
 _BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
@@ -69,16 +69,23 @@ class Spool:
         for _, ids in self._blocks():
             np.add.at(self.counts, ids[ids != END], 1)
 
-    def sample(self, words: np.ndarray, quotas: np.ndarray, seed: int) -> np.ndarray:
-        """The positions of `quotas[i]` random uses of each of the ascending `words`, in turn."""
+    def sample(self, words: np.ndarray, quotas: np.ndarray) -> np.ndarray:
+        """The positions of `quotas[i]` uses of each of the ascending `words`, in turn."""
         first = int(words[0])
-        plan = np.zeros((words[-1] + 1 - first, 3), np.int64)
-        plan[words - first] = np.c_[quotas, self.counts[words], np.cumsum(quotas) - quotas]
+        plan = np.zeros((words[-1] + 1 - first, 6), np.int64)
+        plan[words - first, :3] = np.c_[quotas, self.counts[words], np.cumsum(quotas) - quotas]
         positions = np.zeros(quotas.sum(), np.int64)
-        seeds = np.random.default_rng([seed, first])
         for start, ids in self._blocks():
-            choose_uses(ids, start, first, plan, positions, int(seeds.integers(2**63)))
+            choose_uses(ids, start, first, plan, positions)
         return positions
+
+    def neighbour_counts(self, ranks: np.ndarray, of_ranks: range, neighbours: int) -> np.ndarray:
+        """What `count_neighbours` makes of the whole text."""
+        counts, previous = np.zeros((len(of_ranks), 2, 1 + neighbours), np.float32), END
+        for _, ids in self._blocks():
+            count_neighbours(previous, ids, ranks, of_ranks.start, counts)
+            previous = ids[-1]
+        return counts
 
     def windows(self, positions: np.ndarray) -> np.ndarray:
         """The words around each position, as the kernel takes them."""

@@ -13,7 +13,7 @@ from mpsg_gensim._vectors.table import SenseTable
 RUNNING_TOTALS = ("loss_history", "running_training_loss", "min_alpha_yet_reached")
 # The model keeps each in an attribute of this name after an underscore. They are plain dicts or
 # None, so that a pickle names no class that may move.
-READING = ("passage_space", "constants")
+READING = ("passage_space", "use_space", "constants")
 
 Reading = dict[str, dict[str, Any] | None]
 

@@ -102,7 +102,7 @@ class Checkpoints:
                         read_array(member, into=weights[name])
                 elif name != file:
                     arrays[_OLD_NAMES.get(name, name)] = _read(archive, name)
-            senses = SenseTable(*(arrays[f"sense_{name}"] for name in SenseTable._fields))
+            senses = SenseTable.from_arrays(arrays)
             reading, totals = joined_reading(document, arrays), document["running_totals"]
         logger.info("going on from %s, after %i whole epochs", self._path, document["epoch"])
         return ModelState(weights, senses, reading, totals)
@@ -117,7 +117,7 @@ class Checkpoints:
         if not state.is_finite():  # A good one must not give way to that.
             return
         arrays = state.weights | {"batches": np.array(sorted(position.batches), np.int64)}
-        arrays |= {f"sense_{name}": rows for name, rows in state.senses._asdict().items()}
+        arrays |= state.senses.arrays()
         document = {
             "version": _VERSION,
             "fingerprint": self._fingerprint,

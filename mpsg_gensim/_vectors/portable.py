@@ -13,15 +13,13 @@ from mpsg_gensim._vectors.table import SenseTable
 
 _Vectors = TypeVar("_Vectors", bound=SenseStore)
 
-_SENSE_ARRAYS = tuple(f"sense_{field}" for field in SenseTable._fields)
-
 
 def take_vectors_apart(wv: SenseStore) -> tuple[Document, Arrays]:
     """What JSON can hold of the vectors, and their arrays."""
     if len(wv.vectors) != len(wv):
         raise ValueError("some words have no vectors yet; call prepare_weights first")
     check_keys(wv)
-    arrays = {"vectors": wv.vectors, **dict(zip(_SENSE_ARRAYS, wv.sense_table, strict=True))}
+    arrays = {"vectors": wv.vectors, **wv.sense_table.arrays()}
     arrays["vectors_lockf"] = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
     wv.allocate_vecattrs()
     if "code" in wv.expandos:
@@ -43,7 +41,9 @@ def build_vectors(vectors_class: type[_Vectors], document: Document, arrays: Arr
     wv = from_rows(vectors_class, words, arrays["vectors"])
     if len(wv.key_to_index) < len(words):
         raise ValueError("a word is listed twice")
-    wv.replace_senses(SenseTable(*(arrays[name] for name in _SENSE_ARRAYS)))
+    table = SenseTable.from_arrays(arrays)
+    table.check(*shape)
+    wv.replace_senses(table)
     wv.vectors_lockf = locks = arrays["vectors_lockf"]
     check_array("vectors_lockf", locks, np.float32, (locks.size,))
     wv.expandos = {}

@@ -15,13 +15,12 @@ from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._io.storage import Storable
 from mpsg_gensim._sense import Sense, Word, sense_key
 from mpsg_gensim._vectors.search import SenseNorms, SenseSearch, in_sense_order
-from mpsg_gensim._vectors.table import SenseTable
+from mpsg_gensim._vectors.table import ARRAY_NAMES, SenseTable
 from mpsg_gensim._vectors.unwrap import word_vectors
 
 _Self = TypeVar("_Self", bound="SenseStore")
 
 _BLOCK_SIZE = 1 << 17
-_TABLE_ATTRIBUTES = ("sense_offsets", "sense_vectors", "sense_priors", "sense_contexts")
 # What FastText makes its word vectors of. Nothing here reads them or keeps them in step.
 _NGRAM_ATTRIBUTES = (
     *("vectors_ngrams", "vectors_ngrams_lockf", "vectors_vocab", "vectors_vocab_lockf"),
@@ -64,7 +63,7 @@ class SenseStore(Storable, KeyedVectors):
     def sense_table(self) -> SenseTable:
         """The `sense_*` arrays, not copied, as a named tuple that has an entry for every word."""
         # gensim puts words straight into `index_to_key`.
-        table = SenseTable(*(getattr(self, name) for name in _TABLE_ATTRIBUTES))
+        table = SenseTable.from_arrays(vars(self))
         if not len(table.priors) and table.vectors.shape[1] != self.vector_size:
             return SenseTable.empty(len(self), self.vector_size)
         return table if len(table.offsets) == len(self) + 1 else table.resized(len(self))
@@ -73,7 +72,7 @@ class SenseStore(Storable, KeyedVectors):
         """Give all words the senses in `table`, without a copy; or, without one, one sense each."""
         if table is None:
             table = SenseTable.empty(len(self), self.vector_size)
-        self.sense_offsets, self.sense_vectors, self.sense_priors, self.sense_contexts = table
+        self.__dict__.update(zip(ARRAY_NAMES, table, strict=True))
         self._forget_norms()
 
     def sense_rows(self, word_index: int) -> range:
@@ -241,7 +240,7 @@ class SenseStore(Storable, KeyedVectors):
         indices = self.key_to_index.values()
         if indices and not 0 <= min(indices) <= max(indices) < len(self):
             raise ValueError(f"key_to_index points outside the {len(self)} words")
-        table = SenseTable(*(getattr(self, name) for name in _TABLE_ATTRIBUTES))
+        table = SenseTable.from_arrays(vars(self))
         table.check(len(self), self.vector_size)
 
 
@@ -256,7 +255,7 @@ def from_rows(cls: type[_Self], keys: Iterable[Word], vectors: np.ndarray) -> _S
 def stock_vectors(wv: KeyedVectors) -> KeyedVectors:
     """An independent plain `KeyedVectors` of the words, which loads without this package."""
     stock = KeyedVectors(wv.vector_size)
-    vars(stock).update(copied_attributes(wv, (*_TABLE_ATTRIBUTES, *SenseStore._not_saved)))
+    vars(stock).update(copied_attributes(wv, (*ARRAY_NAMES, *SenseStore._not_saved)))
     stock.expandos = {name: np.array(values) for name, values in wv.expandos.items()}
     return stock
 

@@ -1,6 +1,7 @@
 """The flat arrays that hold the senses of a vocabulary."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,18 +9,43 @@ from numpy.typing import ArrayLike
 from mpsg_gensim._base.checks import check_array
 
 _PRIOR_TOLERANCE = 1e-3
+# The type and the number of axes of each array that a table may lack.
+_OF_ROWS = {"lengths": (np.float32, 1), "labels": (np.uint8, 2)}
+_OF_WORDS = {
+    "word_classes": (np.float32, 2),
+    "word_contexts": (np.float16, 2),
+    "word_uses": (np.float32, 1),
+    "word_edited": (np.bool_, 1),
+}
+_ROW_FIELDS = ("vectors", "priors", "contexts", *_OF_ROWS)
 
 
 class SenseTable(NamedTuple):
-    """Word `i` owns rows `offsets[i]:offsets[i + 1]` of the other arrays.
+    """Word `i` owns rows `offsets[i]:offsets[i + 1]` of the next five arrays.
 
-    A word with one meaning owns none. Any other owns two or more, most probable first.
+    A word with one meaning owns none. Any other owns two or more, most probable first. The
+    `word_` arrays have a row for each word, and may end early where the rest would be zero.
+
+    Attributes:
+        contexts: The direction of the mean of the sense's uses.
+        lengths: The length of that mean.
+        labels: The sense's label in UTF-8, padded with zeros.
+        word_classes: What kinds of words stand beside the word.
+        word_contexts: The mean of the uses of a word that has one sense.
+        word_uses: How many uses the word's senses, or that mean, stand for.
+        word_edited: Whether a person chose the word's senses.
     """
 
     offsets: np.ndarray
     vectors: np.ndarray
     priors: np.ndarray
     contexts: np.ndarray
+    lengths: np.ndarray | None = None
+    labels: np.ndarray | None = None
+    word_classes: np.ndarray | None = None
+    word_contexts: np.ndarray | None = None
+    word_uses: np.ndarray | None = None
+    word_edited: np.ndarray | None = None
 
     @classmethod
     def empty(cls, num_words: int, vector_size: int) -> "SenseTable":
@@ -46,9 +72,28 @@ class SenseTable(NamedTuple):
             ),
         )
 
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "SenseTable":
+        """The reverse of `arrays`, not yet checked. Other entries are ignored."""
+        found: Any = map(arrays.get, ARRAY_NAMES)
+        return cls(*found)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Those that it has, under the names that they have in the vectors and in files."""
+        return {
+            name: rows for name, rows in zip(ARRAY_NAMES, self, strict=True) if rows is not None
+        }
+
     def owners(self) -> np.ndarray:
         """The word of each row."""
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def of_all_words(self, field: str) -> np.ndarray:
+        """`word_uses` or `word_edited`, as a copy with an entry for every word."""
+        values = np.zeros(len(self.offsets) - 1, _OF_WORDS[field][0])
+        if (stored := getattr(self, field)) is not None:
+            values[: len(stored)] = stored
+        return values
 
     def check(self, num_words: int, vector_size: int) -> None:
         """Raise `ValueError` unless the table fits such a vocabulary. Reads no vectors."""
@@ -59,28 +104,42 @@ class SenseTable(NamedTuple):
         num_rows = int(self.offsets[-1])
         check_array("sense_vectors", self.vectors, np.float32, (num_rows, vector_size))
         check_array("sense_priors", self.priors, np.float32, (num_rows,))
-        width = np.shape(self.contexts)[-1:] or (0,)
-        check_array("sense_contexts", self.contexts, np.float32, (num_rows, *width))
+        for field, (dtype, axes) in ({"contexts": (np.float32, 2)} | _OF_ROWS | _OF_WORDS).items():
+            if (array := getattr(self, field)) is not None or field == "contexts":
+                length, width = (*np.shape(array), 0, 0)[:2]
+                length = min(length, num_words) if field in _OF_WORDS else num_rows
+                check_array(f"sense_{field}", array, dtype, (length, width)[:axes])
         sums = np.bincount(self.owners(), self.priors, num_words)[counts > 0]
         if not ((self.priors >= 0).all() and (abs(sums - 1) < _PRIOR_TOLERANCE).all()):
             raise ValueError("each word's sense_priors must be non-negative and sum to 1")
 
     def most_probable_first(self) -> "SenseTable":
         """A copy with each word's rows by descending prior; ties keep their order."""
-        return self._with_rows(self.offsets, np.lexsort((-self.priors, self.owners())))
+        return self._taking(np.lexsort((-self.priors, self.owners())), _ROW_FIELDS)
 
     def for_words(self, sources: np.ndarray) -> "SenseTable":
         """A copy in which word `i` has the senses of word `sources[i]`, or none for -1."""
         counts = np.append(np.diff(self.offsets), 0)[sources]
         offsets = np.concatenate(([0], np.cumsum(counts)), dtype=np.int64)
         shifts = np.repeat(self.offsets[sources] - offsets[:-1], counts)
-        return self._with_rows(offsets, np.arange(offsets[-1]) + shifts)
+        table = self._taking(np.arange(offsets[-1]) + shifts, _ROW_FIELDS)
+        of_words: dict[str, Any] = {
+            field: np.insert(rows, len(rows), 0, axis=0)[np.minimum(sources, len(rows))]
+            for field in _OF_WORDS
+            if (rows := getattr(self, field)) is not None
+        }
+        return table._replace(offsets=offsets, **of_words)
 
     def resized(self, num_words: int) -> "SenseTable":
         """The table for a vocabulary that grew or shrank at its end; the rows are not copied."""
         missing = max(num_words + 1 - len(self.offsets), 0)
         offsets = np.pad(self.offsets[: num_words + 1], (0, missing), mode="edge")
-        return self._with_rows(offsets, slice(offsets[-1]))
+        table = self._taking(slice(offsets[-1]), _ROW_FIELDS)._taking(slice(num_words), _OF_WORDS)
+        return table._replace(offsets=offsets)
 
-    def _with_rows(self, offsets: np.ndarray, rows: np.ndarray | slice) -> "SenseTable":
-        return SenseTable(offsets, self.vectors[rows], self.priors[rows], self.contexts[rows])
+    def _taking(self, rows: np.ndarray | slice, fields: Any) -> "SenseTable":
+        arrays = {field: getattr(self, field) for field in fields}
+        return self._replace(**{field: x[rows] for field, x in arrays.items() if x is not None})
+
+
+ARRAY_NAMES = tuple(f"sense_{field}" for field in SenseTable._fields)

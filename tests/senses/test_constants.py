@@ -7,7 +7,7 @@ import pytest
 from small_models import AMBIGUOUS, TEXT, small
 
 from mpsg_gensim import MultiPrototypeWord2Vec
-from mpsg_gensim._senses import induction
+from mpsg_gensim._senses import space
 
 USE = ["money1", "river2", "river3", "bank", "money2"], 3
 
@@ -16,7 +16,7 @@ USE = ["money1", "river2", "river3", "bank", "money2"], 3
 @pytest.mark.parametrize("change", [{"sharpness": 3}, {"doubt": 50}, {"reach": 1}, {"decay": 2}])
 def test_a_saved_model_outlives_a_retuning(change, save, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(induction, "CURRENT", dataclasses.replace(induction.CURRENT, **change))
+        patch.setattr(space, "CURRENT", dataclasses.replace(space.CURRENT, **change))
         earlier = small(TEXT, **AMBIGUOUS)
         answer = earlier.disambiguate(*USE)
         getattr(earlier, save)(tmp_path / "model")

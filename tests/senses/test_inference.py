@@ -79,7 +79,19 @@ def test_similarities_are_equations_12_and_13(variant):
     assert model.similarity_in_context(*RIVER, *MIXED) == pytest.approx(expected["context"])
 
 
-@every_e_step
+def test_a_context_vector_reads_the_context_of_every_word():
+    model = trained()
+    among = {
+        topic: model.context_vector([*topic_words(topic, 3), "food7", *topic_words(topic, 3)], 3)
+        for topic in ("river", "money")
+    }
+    assert len(model.wv.senses("food7")) == 1
+    difference = unitvec(among["river"] - among["money"])
+    assert difference @ unitvec(model.wv["river5"] - model.wv["money5"]) > 0.5
+    np.testing.assert_array_equal(model.context_vector(["food7"], 0), model.wv["food7"])
+
+
+@pytest.mark.parametrize("variant", ["window-negative", "pair-both"])
 def test_a_context_vector_lies_between_the_word_and_its_expected_sense(variant):
     model = trained(variant)
     word = model.wv["bank"]

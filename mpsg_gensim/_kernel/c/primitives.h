@@ -48,10 +48,9 @@ typedef struct {
     void (*logistic)(float *scores, int rows, int columns, int stride, const float *hits,
                      const float *trials, float *log_likelihood);
 
-    /* Replaces each column by softmax(sharpness * column + offsets), times weights[column]
-     * unless that pointer is NULL. */
+    /* Replaces each column by softmax(sharpness * column + offsets). */
     void (*softmax)(float *scores, int rows, int columns, int stride, float sharpness,
-                    const float *offsets, const float *weights);
+                    const float *offsets);
 
     /* Runs `rounds` times 12 independent multiply-adds on registers and returns the number of
      * floating-point operations: the core's peak, for benchmarks. */

@@ -217,7 +217,7 @@ static void logistic(float *scores, int rows, int columns, int stride, const flo
 }
 
 static void softmax(float *scores, int rows, int columns, int stride, float sharpness,
-                    const float *offsets, const float *weights) {
+                    const float *offsets) {
     for (int at = 0; at < columns; at += LANES, scores += LANES) {
         vec peak = v_set(-3e38f), total = v_set(0);
         for (ptrdiff_t i = 0; i < rows; i++) {
@@ -231,7 +231,7 @@ static void softmax(float *scores, int rows, int columns, int stride, float shar
             v_store(scores + i * stride, odds);
             total = v_add(total, odds);
         }
-        vec factor = v_div(weights ? load_some(weights + at, columns - at) : v_set(1), total);
+        vec factor = v_div(v_set(1), total);
         for (ptrdiff_t i = 0; i < rows; i++)
             v_store(scores + i * stride, v_mul(v_load(scores + i * stride), factor));
     }

@@ -1,0 +1,29 @@
+from .passages cimport Passages
+from .simd cimport Primitives, Scratch
+
+
+cdef class View:
+    cdef const Primitives* simd
+    cdef Scratch scratch
+    cdef object _arrays
+    cdef readonly Passages passages
+    cdef readonly int width, num_features, profile_size
+    cdef int num_axes, num_classed, class_size, num_cached
+    cdef float* classes
+    cdef float** projection
+    cdef float** prediction
+    cdef float passage_share, variate_share
+    cdef float** own_features
+    cdef float** variates
+    cdef float** block
+    cdef float** work
+    cdef float** by_place
+    cdef float** effects
+    cdef int* is_cached
+
+    cdef void describe(self, const int* windows, int count, float** out) noexcept nogil
+    cdef void lean(self, int word, float* use, float amount, float* out) noexcept nogil
+    cdef void _flags_and_passage(self, const int* window, float* passage, float* out) noexcept nogil
+    cdef float* _effect(self, int word, int place) noexcept nogil
+    cdef void _profile(self, int word) noexcept nogil
+    cdef const int* checked(self, windows) except? NULL

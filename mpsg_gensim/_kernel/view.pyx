@@ -1,0 +1,191 @@
+"""One use of a word as a vector: what its passage is about, and what else could stand there.
+
+A word's *profile* is its whitened direction and its class. The *features* of a use are its passage
+and the profiles of its nearest neighbours, each in its own place. A linear map, fitted to predict
+the profile of the word between them, turns these into *variates*. A use is its passage followed by
+its variates, at a length of at most 1. Without a context it is zero.
+"""
+
+cimport cython
+from libc.math cimport hypotf
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from .passages cimport BLOCK, REACH, WIDTH
+from .simd cimport active_primitives, check_ids, data_of, padded, resize, rows_of
+
+
+cdef enum:
+    FLAGS = 3  # There is a context; the line starts here; it ends here.
+    NEIGHBOURS = 2  # On each side.
+    PLACES = 2 * NEIGHBOURS
+    # The map is linear, so what a word adds from each place is worked out once: for the first so
+    # many words, which make up most of a text.
+    CACHED_WORDS = 8192
+
+
+def feature_count(int rank, int class_size):
+    """The columns of a projection, for passages of this rank."""
+    return FLAGS + rank + PLACES * (rank + class_size)
+
+
+@cython.final
+cdef class View:
+    """Turns windows into uses. Each thread needs its own.
+
+    Args:
+        classes: The class vector of each word, or of the first so many.
+        projection: A row of weights on the features for each variate. With none, a use is its
+            passage.
+        prediction: For each dimension of a use, what it adds to the vector of the missing word.
+        passage_weight: The length of the passage in a use, against that of the variates.
+    """
+
+    def __cinit__(
+        self, Passages passages not None, classes, projection, prediction, float passage_weight
+    ):
+        self.simd, self.scratch, self.passages = active_primitives(), Scratch(), passages
+        self._arrays = classes, projection, prediction
+        self.classes = <float*>data_of(classes, "word classes", np.float32, (None, None))
+        self.num_classed, self.class_size = classes.shape
+        self.profile_size = passages.rank + self.class_size
+        self.num_features = feature_count(passages.rank, self.class_size)
+        self.projection = rows_of(projection, "projection", (None, self.num_features), self.scratch)
+        self.num_axes = len(projection)
+        self.width = passages.rank + self.num_axes
+        self.prediction = rows_of(
+            prediction, "prediction", (self.width, passages.size), self.scratch
+        )
+        self.passage_share = passage_weight / hypotf(passage_weight, 1)
+        self.variate_share = 1 / hypotf(passage_weight, 1)
+        self.own_features = self.scratch.matrix(BLOCK, FLAGS + passages.rank)
+        self.variates = self.scratch.matrix(BLOCK, self.num_axes)
+        self.block = self.scratch.matrix(BLOCK, self.width)
+        self.work = self.scratch.matrix(2, max(passages.size, self.profile_size))
+        self.by_place = self.scratch.pointers(PLACES * self.num_axes)
+        cdef int row
+        for row in range(PLACES * self.num_axes):
+            self.by_place[row] = self.projection[row % self.num_axes] + (
+                FLAGS + passages.rank + row // self.num_axes * self.profile_size
+            )
+        self.num_cached = min(passages.num_words, CACHED_WORDS)
+        self.effects = self.scratch.matrix(PLACES * (self.num_cached + 1), self.num_axes)
+        self.is_cached = self.scratch.ints(PLACES * (self.num_cached + 1))
+
+    def uses(self, windows):
+        """The use at the centre of each window."""
+        cdef const int* ids = self.checked(windows)
+        cdef float[:, ::1] out = np.empty((len(windows), self.width), np.float32)
+        cdef Py_ssize_t use
+        with nogil:
+            for use in range(out.shape[0]):
+                if use % BLOCK == 0:
+                    self.describe(ids + use * WIDTH, min(out.shape[0] - use, BLOCK), self.block)
+                memcpy(&out[use, 0], self.block[use % BLOCK], self.width * sizeof(float))
+        return out.base
+
+    def examples(self, windows):
+        """What the projection is fitted to: each window's features, then its centre's profile."""
+        cdef const int* ids = self.checked(windows)
+        cdef float[:, ::1] out = np.empty(
+            (len(windows), self.num_features + self.profile_size), np.float32
+        )
+        cdef Py_ssize_t use
+        cdef int place
+        cdef float* row
+        cdef const int* window
+        with nogil:
+            for use in range(out.shape[0]):
+                window, row = ids + use * WIDTH, &out[use, 0]
+                self.passages.describe(window, 1, self.block)
+                self._flags_and_passage(window, self.block[0], row)
+                row += FLAGS + self.passages.rank
+                for place in range(PLACES + 1):
+                    self._profile(_neighbour(window, place) if place < PLACES else window[REACH])
+                    memcpy(row, self.work[1], self.profile_size * sizeof(float))
+                    row += self.profile_size
+        return out.base
+
+    def leaning(self, const int[::1] words not None, uses, float amount):
+        """Each word's vector, moved by `amount` of its length to what its use predicts."""
+        check_ids(words, self.passages.num_words)
+        cdef float* rows = <float*>data_of(uses, "uses", np.float32, (len(words), self.width))
+        cdef float[:, ::1] out = np.zeros((len(words), self.passages.size), np.float32)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(words.shape[0]):
+                if words[i] >= 0:
+                    self.lean(words[i], rows + i * self.width, amount, &out[i, 0])
+        return out.base
+
+    cdef const int* checked(self, windows) except? NULL:
+        cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (None, WIDTH))
+        check_ids(windows.reshape(-1), self.passages.num_words)
+        return ids
+
+    cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
+        """Write the uses of up to BLOCK windows to the rows of a `Scratch.matrix`."""
+        cdef float* effects[PLACES]
+        cdef float one = 1
+        cdef int i, place, word, known, rank = self.passages.rank
+        self.passages.describe(windows, count, out)
+        for i in range(count):
+            self._flags_and_passage(windows + i * WIDTH, out[i], self.own_features[i])
+        self.simd.dots(
+            self.own_features, count, self.projection, self.num_axes, FLAGS + rank,
+            self.variates[0], padded(self.num_axes),
+        )
+        for i in range(count if self.num_axes else 0):
+            known = 0
+            for place in range(PLACES):
+                word = _neighbour(windows + i * WIDTH, place)
+                if word >= 0:
+                    effects[known] = self._effect(word, place)
+                    known += 1
+            self.simd.accumulate(
+                self.variates + i, 1, effects, known, self.num_axes, &one, 0, 0, NULL
+            )
+            self.simd.scale(out[i], out[i], rank, self.passage_share)
+            resize(self.simd, out[i] + rank, self.variates[i], self.num_axes, self.variate_share)
+
+    cdef void lean(self, int word, float* use, float amount, float* out) noexcept nogil:
+        cdef int size = self.passages.size
+        memset(self.work[0], 0, size * sizeof(float))
+        self.simd.accumulate(self.work, 1, self.prediction, self.width, size, use, 0, 1, NULL)
+        resize(self.simd, self.work[0], self.work[0], size, self.passages.norms[word])
+        memcpy(out, self.passages.vectors + <size_t>word * size, size * sizeof(float))
+        self.simd.accumulate(&out, 1, self.work, 1, size, &amount, 0, 0, NULL)
+
+    cdef void _flags_and_passage(self, const int* window, float* passage, float* out) noexcept nogil:
+        out[0] = window[REACH - 1] >= 0 or window[REACH + 1] >= 0
+        out[1], out[2] = out[0] * (window[REACH - 1] < 0), out[0] * (window[REACH + 1] < 0)
+        memcpy(out + FLAGS, passage, self.passages.rank * sizeof(float))
+
+    cdef float* _effect(self, int word, int place) noexcept nogil:
+        """What a neighbour adds to the variates. Rare words share the last slots."""
+        cdef int slot = PLACES * min(word, self.num_cached) + place
+        if not self.is_cached[slot]:
+            self._profile(word)
+            self.simd.dots(
+                self.work + 1, 1, self.by_place + place * self.num_axes, self.num_axes,
+                self.profile_size, self.effects[slot], 0,
+            )
+            self.is_cached[slot] = word < self.num_cached
+        return self.effects[slot]
+
+    cdef void _profile(self, int word) noexcept nogil:
+        """Write it to the second row of `work`: zeros beyond the line."""
+        memset(self.work[1], 0, self.profile_size * sizeof(float))
+        if word >= 0:
+            self.passages.whiten_word(word, self.work[1])
+        if 0 <= word < self.num_classed:
+            memcpy(
+                self.work[1] + self.passages.rank,
+                self.classes + <size_t>word * self.class_size,
+                self.class_size * sizeof(float),
+            )
+
+
+cdef inline int _neighbour(const int* window, int place) noexcept nogil:
+    return window[REACH - NEIGHBOURS + place + (place >= NEIGHBOURS)]

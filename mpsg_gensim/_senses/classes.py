@@ -1,0 +1,50 @@
+"""Word classes: how a word is used, as against what it is about.
+
+A word's class vector sums up which of the commonest words stand directly to its left and right.
+Nouns so lie near nouns and verbs near verbs, in any language, without a tagger.
+"""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._senses.passage_space import passage_weights
+from mpsg_gensim._senses.sampling import Sampler
+
+CLASS_SIZE = 48
+_NEIGHBOURS = 300
+_MAX_SCANS, _MIN_WORDS_PER_SCAN = 16, 4096
+
+
+def word_classes(sampler: Sampler) -> np.ndarray:
+    """A unit vector for each word of the text, and zeros for the others."""
+    by_frequency = np.argsort(-sampler.seen, kind="stable")
+    ranks = np.argsort(by_frequency).astype(np.int32)
+    present = by_frequency[: np.count_nonzero(sampler.seen)]
+    classes = np.zeros((len(ranks), CLASS_SIZE), np.float32)
+    neighbours, step = min(len(present), _NEIGHBOURS), _words_per_scan(len(present))
+    for first in range(0, len(present), step):
+        words = present[first : first + step]
+        counts = sampler.neighbour_counts(ranks, range(first, first + len(words)), neighbours)
+        profiles = unit_rows(np.sqrt(counts, out=counts), out=counts)
+        if first == 0:  # The commonest words have the least noisy profiles.
+            shares = passage_weights(sampler.seen)[2][words]
+            mean, axes = sampler.team.broadcast(_main_axes(profiles, shares / shares.sum()))
+        classes[words, : axes.shape[1]] = unit_rows(profiles @ axes - mean @ axes)
+    return classes
+
+
+def counting_bytes(vocab_size: int) -> int:
+    """The memory that `word_classes` needs beside its result."""
+    return 2 * _words_per_scan(vocab_size) * 2 * _NEIGHBOURS * np.dtype(np.float32).itemsize
+
+
+def _words_per_scan(words: int) -> int:
+    return max(min(_MIN_WORDS_PER_SCAN, words), words // _MAX_SCANS, 1)
+
+
+def _main_axes(profiles: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shares = shares.astype(np.float32)
+    mean, size = shares @ profiles, profiles.shape[1]
+    covariance = (profiles.T * shares) @ profiles - np.outer(mean, mean)
+    return mean, eigh(covariance, subset_by_index=(max(size - CLASS_SIZE, 0), size - 1))[1]

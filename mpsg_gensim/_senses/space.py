@@ -1,0 +1,153 @@
+"""The space of uses: the saved maps from a window of text to a vector; see `_kernel/view.pyx`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mpsg_gensim._base.checks import check_array, whole_number
+from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._base.workers import Workers
+from mpsg_gensim._kernel.passages import WINDOW_WIDTH
+from mpsg_gensim._kernel.view import View, feature_count
+from mpsg_gensim._senses.constants import CURRENT, Constants
+from mpsg_gensim._senses.passage_space import PassageSpace, whitening
+from mpsg_gensim._senses.sampling import Sampler
+from mpsg_gensim._senses.spool import Uses
+from mpsg_gensim._senses.state import Reading
+from mpsg_gensim.keyedvectors import MultiKeyedVectors
+
+MAX_AXES = 64
+FITTED_USES = 150_000
+# Added to the variances of the features and of their targets, as shares of their means.
+_FEATURE_RIDGE, _TARGET_RIDGE = 0.02, 0.1
+_USES_PER_PRODUCT = 1024
+_NO_CLASSES = np.zeros((0, 0), np.float32)
+
+
+class Space(NamedTuple):
+    """All that it takes to make a `View`, but for the words' vectors and classes.
+
+    Attributes:
+        projection, prediction: As for `View`.
+        fitted_uses: The size of the sample that they were fitted to.
+    """
+
+    passage: PassageSpace
+    projection: np.ndarray
+    prediction: np.ndarray
+    fitted_uses: int
+    constants: Constants
+
+    @classmethod
+    def saved_as(cls, reading: Reading) -> "Space | None":
+        """That of a model, if it has one."""
+        if not reading["passage_space"]:
+            return None
+        passage = PassageSpace(**reading["passage_space"])
+        # In format version 1, a use is its passage.
+        maps = reading["use_space"] or _without_variates(passage, 0)
+        return cls(passage, constants=Constants.saved_as(reading["constants"]), **maps)
+
+    @classmethod
+    def fit(
+        cls, wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, workers: int
+    ) -> "Space":
+        """Find the features that best predict the word between them, by canonical correlation."""
+        passage = sampler.team.broadcast(PassageSpace.fit(wv))
+        plain = cls(passage, constants=CURRENT, **_without_variates(passage, classes.shape[1]))
+        features = plain.projection.shape[1]
+
+        def add_up(view: View, uses: Uses) -> np.ndarray:
+            return _moments(view, wv.vectors, uses.read_windows())
+
+        with Workers(workers, lambda: plain.view(wv, classes), backlog=1) as threads:
+            jobs = sampler.draw(sampler.thinned(FITTED_USES))
+            moments = sampler.total(threads.map(add_up, jobs))
+        if moments is None or not moments[0, 0]:
+            return plain
+        projection, prediction = sampler.team.broadcast(_maps(moments, features))
+        prediction = np.pad(prediction, ((len(passage.axes), 0), (0, 0)))
+        return cls(passage, projection, prediction, int(moments[0, 0]), CURRENT)
+
+    @property
+    def width(self) -> int:
+        """The dimensions of a use."""
+        return len(self.passage.axes) + len(self.projection)
+
+    def reading(self) -> Reading:
+        """The reverse of `saved_as`."""
+        maps = {name: getattr(self, name) for name in ("projection", "prediction", "fitted_uses")}
+        constants = vars(self.constants).copy()
+        return {"passage_space": self.passage._asdict(), "use_space": maps, "constants": constants}
+
+    def view(self, wv: MultiKeyedVectors, classes: np.ndarray | None) -> View:
+        """A kernel object for one thread."""
+        if classes is None:
+            classes = _NO_CLASSES
+        passages = self.passage.passages(wv, self.constants)
+        weight = self.constants.passage_weight
+        return View(passages, classes, self.projection, self.prediction, weight)
+
+    def check(self, wv: MultiKeyedVectors) -> None:
+        """Raise `ValueError` unless it fits these vectors, whose senses may have been dropped."""
+        table = wv.sense_table
+        self.passage.check(wv.vector_size)
+        check_array("the prediction", self.prediction, np.float32, (self.width, wv.vector_size))
+        whole_number("fitted_uses", self.fitted_uses, 0)
+        if self.fits(wv):
+            class_size = 0 if table.word_classes is None else table.word_classes.shape[1]
+            shape = len(self.projection), feature_count(len(self.passage.axes), class_size)
+            check_array("the projection", self.projection, np.float32, shape)
+            check_array(
+                "sense_contexts, on the axes of uses,",
+                table.contexts,
+                np.float32,
+                (len(table.priors), self.width),
+            )
+
+    def fits(self, wv: MultiKeyedVectors) -> bool:
+        """Whether the vectors were learnt with a space. A program may have replaced them."""
+        return bool(wv.sense_contexts.shape[1])
+
+
+def _without_variates(passage: PassageSpace, class_size: int) -> dict:
+    """The maps with which a passage predicts its own words."""
+    return {
+        "projection": np.zeros((0, feature_count(len(passage.axes), class_size)), np.float32),
+        # Left whitened, which keeps genre from deciding the prediction.
+        "prediction": unit_rows(passage.axes),
+        "fitted_uses": 0,
+    }
+
+
+def _moments(view: View, vectors: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    """Sums of products: of features and profiles, with themselves and then with unit vectors.
+
+    The first feature is 1, so the first row holds the number of uses and the plain sums.
+    """
+    size = view.num_features + view.profile_size
+    moments = np.zeros((size, size + vectors.shape[1]), np.float32)
+    for some in np.array_split(windows, len(windows) // _USES_PER_PRODUCT + 1):
+        examples = view.examples(some)
+        examples *= examples[:, :1].copy()  # Leaves out the uses that have no context.
+        moments[:, :size] += examples.T @ examples
+        moments[:, size:] += examples.T @ unit_rows(vectors[some[:, WINDOW_WIDTH // 2]])
+    return moments
+
+
+def _maps(moments: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarray]:
+    """The projection to variates, and the prediction of a unit vector from those."""
+    means = moments[0] / moments[0, 0]
+    covariance = moments / moments[0, 0] - np.outer(means[: len(moments)], means)
+    features, profile = slice(1, num_features), slice(num_features, len(moments))
+    white_features = whitening(covariance[features, features], _FEATURE_RIDGE)[1]
+    white_profile = whitening(covariance[profile, profile], _TARGET_RIDGE)[1]
+    together = white_features.T @ covariance[features, profile] @ white_profile
+    axes, correlations, _ = np.linalg.svd(together, full_matrices=False)
+    axes, correlations = (white_features @ axes[:, :MAX_AXES]).T, correlations[:MAX_AXES, None]
+    # An axis counts as far as it predicts. The first feature, always 1, centres the others.
+    projection = np.c_[-axes @ means[features], axes] * correlations
+    prediction = axes @ covariance[features, len(moments) :] / correlations.clip(1e-6)
+    return np.ascontiguousarray(projection, np.float32), np.ascontiguousarray(
+        prediction, np.float32
+    )
