@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mpsg_gensim._base.revision import from_snapshot, on_scratch_copy, snapshot, wrapping
 from mpsg_gensim._sense import Sense, SenseList, sense_key
 from mpsg_gensim._vectors.files import VectorFiles
 from mpsg_gensim._vectors.keys import locate
@@ -20,6 +21,16 @@ _Self = TypeVar("_Self", bound="MultiKeyedVectors")
 _SCORES_PER_BLOCK = 1 << 21  # Few enough to stay in the cache.
 
 
+@wrapping(
+    from_snapshot,
+    *("get_vecattr", "get_mean_vector", "get_normed_vectors"),
+    *("most_similar", "most_similar_cosmul", "most_similar_to_given", "most_similar_senses"),
+    *("most_similar_senses_batch", "similarity", "n_similarity", "relative_cosine_similarity"),
+    *("distances", "wmdistance", "closer_than", "rank", "rank_by_centrality", "doesnt_match"),
+    *("fill_norms", "sense_space", "vectors_for_all", "save_word2vec_format"),
+)
+# gensim swaps `key_to_index` while these run.
+@wrapping(on_scratch_copy, "evaluate_word_pairs", "evaluate_word_analogies")
 class MultiKeyedVectors(SenseQueries, VectorFiles):
     """gensim's `KeyedVectors`, with senses.
 
@@ -44,14 +55,15 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         Raises:
             KeyError: The word is unknown; the message suggests near spellings.
         """
-        index = locate(self, word).word
-        if rows := self.sense_rows(index):
-            vectors, priors = self.sense_vectors[rows], self.sense_priors[rows].tolist()
+        now = snapshot(self)
+        index = locate(now, word).word
+        if rows := now.sense_rows(index):
+            vectors, priors = now.sense_vectors[rows], now.sense_priors[rows].tolist()
         else:
-            vectors, priors = self.vectors[[index]], [1.0]
+            vectors, priors = now.vectors[[index]], [1.0]
         vectors = np.asarray(vectors)
         vectors.setflags(write=False)
-        spelling = self.index_to_key[index]
+        spelling = now.index_to_key[index]
         senses = (Sense(spelling, k, prior, vectors[k]) for k, prior in enumerate(priors))
         return SenseList(senses, self)
 

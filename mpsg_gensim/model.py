@@ -12,7 +12,7 @@ from gensim import matutils, utils
 from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim._base.checks import check_array, whole_number
-from mpsg_gensim._base.revision import Revision
+from mpsg_gensim._base.revision import Revision, from_snapshot, snapshot
 from mpsg_gensim._base.settings import (
     MultiSenseWords,
     Settings,
@@ -383,17 +383,20 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         self._require_vocabulary()
         if isinstance(context_words_list, str):
             raise TypeError("context_words_list must be a list; pass model.tokenize(text)")
-        probabilities = likelihood.centre_probabilities(self._reader, context_words_list)
+        reader = self._reader
+        probabilities = likelihood.centre_probabilities(reader, context_words_list)
         if probabilities is None:
             logger.warning(
                 "All the input context words are out-of-vocabulary for the current model."
             )
             return None
         best = matutils.argsort(probabilities, topn=topn, reverse=True)
-        return [(self.wv.index_to_key[index], float(probabilities[index])) for index in best]
+        words = reader.network.wv.index_to_key
+        return [(words[index], float(probabilities[index])) for index in best]
 
     # Files and stock models
 
+    @from_snapshot
     def save_portable(self, path_or_file: StrPath | IO[bytes]) -> None:
         """Save the model without pickle, as one `.npz` file: the format for sharing it.
 
@@ -422,9 +425,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """
         return load_portable(cls, path_or_file)
 
+    @from_snapshot
     def to_word2vec(self) -> Word2Vec:
         """A copy without senses, as a stock `Word2Vec` that loads without this package."""
-        return _stock.copy_as_word2vec(self, without=(*_OWN_SETTINGS, *_OWN_STATE))
+        stock = _stock.copy_as_word2vec(self, without=(*_OWN_SETTINGS, *_OWN_STATE))
+        stock.workers = worker_count(self.workers)  # With -1, gensim trains nothing.
+        return stock
 
     @classmethod
     def from_word2vec(
@@ -466,7 +472,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             )
         # These would stand in the way of learning senses, so they go back to their defaults.
         reset = ["e_step", "num_senses"] if vars(source).get("num_senses") == 1 else ["e_step"]
-        model = cls._adopt(_stock.copy_as_word2vec(source, without=(*reset, *_OWN_STATE)))
+        model = cls._adopt(_stock.copy_as_word2vec(snapshot(source), without=(*reset, *_OWN_STATE)))
         model.tokenizer_revision = getattr(source, "tokenizer_revision", LATEST_REVISION)
         checked = Settings.of(model, **settings)
         if METHODS[checked.e_step].trains_senses_in_epochs:
@@ -485,7 +491,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
     @property
     def _reader(self) -> ContextReader:
         """Made on first use, and again once any part of the model has been replaced."""
-        state, reader = (Network.of(self), reading_of(self)), self._cached_reader
+        now = snapshot(self)
+        state, reader = (Network.of(now), reading_of(now)), self._cached_reader
         if reader is None or not reader.is_for(*state):
             reader = self._cached_reader = ContextReader(*state)
         return reader

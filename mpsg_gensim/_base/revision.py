@@ -99,5 +99,28 @@ def from_snapshot(method: _Method) -> _Method:
     return cast(_Method, query)
 
 
+def on_scratch_copy(method: _Method) -> _Method:
+    """Make a method of vectors work on a draft that is thrown away."""
+
+    @wraps(method)
+    def query(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        scratch = snapshot(self)
+        scratch.__dict__ = vars(scratch).copy()
+        return method(scratch, *arguments, **keywords)
+
+    return cast(_Method, query)
+
+
+def wrapping(decorator: Callable[[Any], Any], *names: str) -> Callable[[type[_T]], type[_T]]:
+    """Decorate these methods of a class, the inherited ones too."""
+
+    def decorate(cls: type[_T]) -> type[_T]:
+        for name in names:
+            setattr(cls, name, decorator(getattr(cls, name)))
+        return cls
+
+    return decorate
+
+
 def _parts(owner: Any) -> list[Any]:
     return [owner, owner.wv] if "wv" in vars(owner) else [owner]

@@ -9,6 +9,7 @@ from typing import IO, Any, ClassVar, TypeVar
 import numpy as np
 from gensim.utils import PICKLE_PROTOCOL, SaveLoad
 
+from mpsg_gensim._base.revision import snapshot
 from mpsg_gensim._io import pickles, portable
 from mpsg_gensim._io.atomic import StrPath, local_path
 from mpsg_gensim._io.kinds import Kind, Source
@@ -92,7 +93,7 @@ class Storable(SaveLoad):
             sep_limit=sep_limit,
             ignore=ignore,
         )
-        shell = _shallow_copy(self, ignore)
+        shell = _shallow_copy(snapshot(self), ignore)
         pickles.write(shell, fname_or_handle, separately, sep_limit, pickle_protocol)
 
     @classmethod

@@ -19,6 +19,7 @@ from mpsg_gensim._model.memory import sense_memory
 from mpsg_gensim._senses.constants import CURRENT
 from mpsg_gensim._senses.network import LAYERS, word_counts
 from mpsg_gensim._senses.state import set_reading
+from mpsg_gensim._vectors.store import copy_words
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
@@ -76,7 +77,7 @@ class Vocabulary(Word2Vec):
         """Choose the words to keep from `raw_vocab`, as gensim does."""
         if update:
             self._check_there_are_words_to_update()
-            self._copy_words()
+            copy_words(self.wv)
         elif not dry_run:
             self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
             self._forget_words()
@@ -191,12 +192,6 @@ class Vocabulary(Word2Vec):
                 f"no word is left after min_count={min_count}{rule}: the most frequent occurs "
                 f"{max(self.raw_vocab.values())} times; lower min_count, or use more text"
             )
-
-    def _copy_words(self) -> None:
-        """Take over what gensim is about to change in place."""
-        wv = self.wv
-        wv.index_to_key, wv.key_to_index = list(wv.index_to_key), dict(wv.key_to_index)
-        wv.expandos = {name: column.copy() for name, column in wv.expandos.items()}
 
     def _forget_words(self) -> None:
         """Start afresh: gensim would hand the old rows to whichever words now come first."""

@@ -42,8 +42,9 @@ class Network:
     @property
     def parts(self) -> list[Any]:
         """All that the derived values come from."""
-        words = self.wv.vectors, self.wv.expandos.get("point")
-        return [*(getattr(self, name) for name in _FIELDS), *words]
+        # Snapshots of one state of the vectors are different objects with the same `vars`.
+        words = vars(self.wv), self.wv.vectors, self.wv.expandos.get("point")
+        return [*(getattr(self, name) for name in _FIELDS if name != "wv"), *words]
 
     @property
     def architecture(self) -> str:

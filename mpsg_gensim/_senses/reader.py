@@ -105,7 +105,6 @@ class ContextReader:
 
     def tag(self, sentences: Iterable[list[Any]], workers: int) -> Iterator[list[Any]]:
         """Each sentence, with the key of its likeliest sense for each word that has several."""
-        offsets = self._wv.sense_offsets
         is_split = np.append(self._sense_counts > 0, [False, False])  # For the two codes below 0.
 
         def choose(kernel: _Kernel, job: tuple[Any, np.ndarray]) -> tuple[Any, ...]:
@@ -116,10 +115,6 @@ class ContextReader:
         jobs = ((some, self.encode(some, self._known_words)) for some in _batches(sentences))
         with Workers(workers, self._new_kernel, backlog=1) as threads:
             for some, positions, senses in threads.map(choose, jobs):
-                if self._wv.sense_offsets is not offsets:
-                    raise RuntimeError(
-                        "the senses changed during tag; finish tagging before training"
-                    )
                 # The positions count the end of each sentence too.
                 tokens = [token for sentence in some for token in (*sentence, None)]
                 for at, sense in zip(positions.tolist(), senses.tolist(), strict=True):

@@ -10,6 +10,7 @@ from gensim.models import KeyedVectors
 from numpy.typing import ArrayLike
 
 from mpsg_gensim._base.checks import check_array
+from mpsg_gensim._base.revision import snapshot
 from mpsg_gensim._sense import Sense, Word
 from mpsg_gensim._vectors.keys import find, locate
 from mpsg_gensim._vectors.store import SenseStore, fill
@@ -27,13 +28,13 @@ class SenseQueries(SenseStore):
 
     def __contains__(self, key: Any) -> bool:
         """Whether `key` is a known word or sense."""
-        return key in self.key_to_index or find(self, key) is not None
+        return key in self.key_to_index or find(snapshot(self), key) is not None
 
     def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
         """The vector of a word or sense, or a matrix for a list of them."""
         if isinstance(key_or_keys, Key):
             return self.get_vector(key_or_keys)
-        return super().__getitem__(key_or_keys)
+        return super(SenseQueries, snapshot(self)).__getitem__(key_or_keys)
 
     def __setitem__(self, keys: Word | list[Word], weights: ArrayLike) -> None:
         """Set the vectors of senses, or add or overwrite words, which then have one sense each."""
@@ -61,12 +62,13 @@ class SenseQueries(SenseStore):
 
     def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """The read-only vector of a word or sense; of length 1 if `norm` is set."""
-        if (index := self.key_to_index.get(key)) is not None:
-            vector = self.vectors[index]
-        elif (place := locate(self, key)).sense_row is None:
-            vector = self.vectors[place.word]
+        state = self.__dict__  # As good as a snapshot, which would double the time of a look-up.
+        if (index := state["key_to_index"].get(key)) is not None:
+            vector = state["vectors"][index]
+        elif (place := locate(now := snapshot(self), key)).sense_row is None:
+            vector = now.vectors[place.word]
         else:
-            vector = self.sense_vectors[place.sense_row]
+            vector = now.sense_vectors[place.sense_row]
         if norm:  # Not from `norms`: filling them would read a whole mapped file for one row.
             vector = vector / (np.sqrt(np.add.reduce(vector * vector)) or 1)
         vector.setflags(write=False)

@@ -11,6 +11,7 @@ from gensim.utils import SaveLoad
 from numpy.typing import ArrayLike, DTypeLike
 
 from mpsg_gensim._base.checks import check_array
+from mpsg_gensim._base.revision import all_or_nothing
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._io.storage import Storable
 from mpsg_gensim._sense import Sense, Word, sense_key
@@ -68,6 +69,7 @@ class SenseStore(Storable, KeyedVectors):
             return SenseTable.empty(len(self), self.vector_size)
         return table if len(table.offsets) == len(self) + 1 else table.resized(len(self))
 
+    @all_or_nothing
     def replace_senses(self, table: SenseTable | None = None) -> None:
         """Give all words the senses in `table`, without a copy; or, without one, one sense each."""
         if table is None:
@@ -96,6 +98,7 @@ class SenseStore(Storable, KeyedVectors):
         self._forget_norms()
         return super().add_vector(key, vector)
 
+    @all_or_nothing
     def add_vectors(
         self,
         keys: Word | Sequence[Word],
@@ -128,6 +131,7 @@ class SenseStore(Storable, KeyedVectors):
             if replace or not (key in positions or key in self.key_to_index):
                 positions[key] = position
         if new := [key for key in positions if key not in self.key_to_index]:
+            copy_words(self)
             super().add_vectors(new, vectors[[positions[key] for key in new]])
         self.allocate_vecattrs()
         rows = [self.key_to_index[key] for key in positions]
@@ -149,23 +153,24 @@ class SenseStore(Storable, KeyedVectors):
             table = table.for_words(sources)
         self.replace_senses(table)
 
+    @all_or_nothing
     def resize_vectors(self, seed: int = 0) -> None:
         """Make the arrays match `index_to_key`; new words get a random vector and one sense."""
+        self.expandos = dict(self.expandos)
         super().resize_vectors(seed)
         self.replace_senses(self.sense_table)
         if self.sense_vectors.shape[1] != self.vector_size:
             self.replace_senses()
 
+    @all_or_nothing
     def sort_by_descending_frequency(self) -> None:
         """Put the most frequent words first; their senses move with them."""
-        table = self.sense_table
+        table, self.expandos = self.sense_table, dict(self.expandos)
         self.allocate_vecattrs()
         # gensim moves every per-word attribute, so this one tells us the order it chose.
         self.expandos["_source"] = np.arange(len(self))
-        try:
-            super().sort_by_descending_frequency()
-        finally:
-            sources = self.expandos.pop("_source")
+        super().sort_by_descending_frequency()
+        sources = self.expandos.pop("_source")
         self.replace_senses(table.for_words(sources))
         if len(getattr(self, "vectors_lockf", ())) == len(self) > 1:
             self.vectors_lockf = self.vectors_lockf[sources]
@@ -250,6 +255,12 @@ def from_rows(cls: type[_Self], keys: Iterable[Word], vectors: np.ndarray) -> _S
     fill(result, keys, vectors)
     result.replace_senses()
     return result
+
+
+def copy_words(draft: KeyedVectors) -> None:
+    """Give a draft its own vocabulary, which gensim changes in place when it adds words."""
+    draft.index_to_key, draft.key_to_index = list(draft.index_to_key), dict(draft.key_to_index)
+    draft.expandos = {name: column.copy() for name, column in draft.expandos.items()}
 
 
 def stock_vectors(wv: KeyedVectors) -> KeyedVectors:

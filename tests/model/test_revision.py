@@ -1,6 +1,7 @@
 """A change to a model happens whole or not at all, and a reader sees it before or after."""
 
 import copy
+import io
 import itertools
 import sys
 import tracemalloc
@@ -21,6 +22,7 @@ from mpsg_gensim import MultiPrototypeWord2Vec
 from mpsg_gensim._base.revision import Revision, snapshot
 
 NEW_TEXT = [["bank", "ferry", "river1", 3]] * 6
+TRACED = ("vocabulary.py", "revision.py", "word2vec.py", "store.py")
 OTHER = small(NEW_TEXT)
 CHANGES = {
     "update": lambda model: model.build_vocab(NEW_TEXT, update=True),
@@ -28,6 +30,7 @@ CHANGES = {
     "update from counts": lambda model: model.build_vocab_from_freq({"ferry": 9}, update=True),
     "rebuild from counts": lambda model: model.build_vocab_from_freq({"ferry": 9, "bank": 7}),
     "reset_from": lambda model: model.reset_from(OTHER),
+    "add_vectors": lambda model: model.wv.add_vectors(["ferry"], np.ones((1, 16))),
     "init_weights": lambda model: model.init_weights(),
 }
 
@@ -37,7 +40,7 @@ def content(model):
     return {
         **learnt_arrays(model),
         "words": (wv.index_to_key, wv.key_to_index, wv.expandos["count"]),
-        "depths": list(map(len, wv.expandos["code"])),
+        "depths": list(map(np.size, wv.expandos["code"])),
         "rest": (model.cum_table, model.corpus_count, model._passage_space),
         "attributes": sorted(vars(wv)),
     }
@@ -56,7 +59,7 @@ def interrupt(change, model, at_line):
     lines = itertools.count()
 
     def trace(frame, event, _):
-        if not frame.f_code.co_filename.endswith(("vocabulary.py", "revision.py", "word2vec.py")):
+        if not frame.f_code.co_filename.endswith(TRACED):
             return None
         if event == "line" and next(lines) == at_line:
             raise KeyboardInterrupt
@@ -79,7 +82,7 @@ def test_ctrl_c_at_any_line_leaves_the_model_as_before_or_as_after(name):
     changed = copy.deepcopy(original)
     CHANGES[name](changed)
     before, after, outcomes = content(original), content(changed), set()
-    for line in itertools.count(step=3):
+    for line in itertools.count(step=5):
         model = copy.deepcopy(original)
         if not interrupt(CHANGES[name], model, line):
             break
@@ -87,6 +90,67 @@ def test_ctrl_c_at_any_line_leaves_the_model_as_before_or_as_after(name):
         assert undone or is_same(content(model), after), line
     assert True in outcomes
     assert not is_same(before, after)
+
+
+def saved_and_loaded(model, method):
+    getattr(model, method)(file := io.BytesIO())
+    file.seek(0)
+    return MultiPrototypeWord2Vec.load(file).wv.vectors
+
+
+QUERIES = {
+    "vector": lambda model: model.wv["bank"],
+    "vectors": lambda model: model.wv[["bank", "river1"]],
+    "senses": lambda model: [sense.vector for sense in model.wv.senses("bank")],
+    "similarity": lambda model: model.wv.similarity("bank", "river1"),
+    "most_similar": lambda model: model.wv.most_similar("bank#0"),
+    "most_similar_senses": lambda model: model.wv.most_similar_senses("bank"),
+    "disambiguate": lambda model: model.disambiguate(["bank", "river1"], 0),
+    "in context": lambda model: model.similarity_in_context(["bank"], 0, ["river1"], 0),
+    "predict": lambda model: model.predict_output_word(["bank"], topn=2),
+    "save": lambda model: saved_and_loaded(model, "save"),
+    "save_portable": lambda model: saved_and_loaded(model, "save_portable"),
+}
+
+
+def with_change_at_call(query, model, at_call):
+    """The answer if another thread rebuilds the model as the query makes its nth call."""
+    calls = itertools.count()
+
+    def trace(*_):
+        if next(calls) == at_call:
+            model.build_vocab(NEW_TEXT)
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        return query(model)
+    finally:
+        sys.settrace(earlier)
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_a_query_sees_the_model_before_a_change_or_after_it(name):
+    query, rebuilt = QUERIES[name], trained()
+    rebuilt.build_vocab(NEW_TEXT)
+    answers = query(trained()), query(rebuilt)
+    seen = set()
+    for call in [*range(25), *range(25, 150, 9)]:
+        answer = with_change_at_call(query, trained(), call)
+        seen.add(tuple(is_same(answer, each) for each in answers))
+    assert seen == {(True, False), (False, True)}
+
+
+def test_ctrl_c_in_an_evaluation_leaves_the_vocabulary(tmp_path, monkeypatch):
+    def ctrl_c(*_, **__):
+        raise KeyboardInterrupt
+
+    (tmp_path / "questions").write_text(": all\nbank river1 crane bird1\n")
+    wv = trained().wv
+    monkeypatch.setattr(type(wv), "most_similar", ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        wv.evaluate_word_analogies(tmp_path / "questions")
+    assert "bank" in wv
 
 
 def test_a_model_that_is_saved_in_mid_update_is_the_old_one(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from gensim.matutils import unitvec
 from planted import topic_words
 from scipy.special import log_expit, logsumexp, softmax
-from small_models import TEXT, every_e_step, every_variant, our_threads, small, train_again, trained
+from small_models import TEXT, every_e_step, every_variant, our_threads, small, trained
 
 RIVER = ["river1", "river2", "bank", "river3"], 2
 MIXED = ["crane", "bird1", "machine2"], 0
@@ -192,15 +192,14 @@ def test_python_exits_with_a_tag_unfinished(model, tmp_path):
     assert (done.stdout, done.stderr) == ("bank#0\n", "")
 
 
-def test_tag_passes_on_errors_and_notices_training():
+def test_tag_passes_on_errors_and_keeps_the_model_that_it_began_with():
     model = trained()
     with pytest.raises(ZeroDivisionError):
         list(model.tag(["bank", 1 / number] for number in range(50, -1, -1)))
     tagged = model.tag(TEXT)
     next(tagged)
-    train_again(model)
-    with pytest.raises(RuntimeError, match="finish tagging"):
-        list(tagged)
+    model.build_vocab([["bank", "ferry"]] * 5)
+    assert list(tagged) == list(trained().tag(TEXT))[1:]
     assert not our_threads()
 
 

@@ -125,4 +125,5 @@ def test_all_cores_may_be_asked_for_later():
     assert list(model.tag(TEXT[:9])) == list(trained().tag(TEXT[:9]))
     assert len(model.score(TEXT[:9])) == 9
     assert MultiPrototypeWord2Vec.from_word2vec(model, TEXT).workers >= 1
+    assert model.to_word2vec().workers >= 1
     assert train_again(model)[0]
