@@ -501,7 +501,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         return self._reader.read(self._token_lists(uses), with_vectors, worker_count(self.workers))
 
     def _token_lists(self, uses: Iterable[Use]) -> Iterator[tuple[list[Any], int]]:
-        given, tokens = None, []
+        given: Any = None
         for use in uses:
             if not isinstance(use, tuple | list) or len(use) != 2:
                 raise TypeError(f"a use must be a (tokens, position) pair, not {reprlib.repr(use)}")

@@ -24,7 +24,9 @@ def table_of(
     counts = np.zeros(len(most_senses) + 1, np.int64)
     word_contexts = np.zeros((len(most_senses), width), np.float16)
     columns = Senses(
-        *(np.empty((room, *shape), np.float32) for shape in ((vector_size,), (), (width,))),
+        np.empty((room, vector_size), np.float32),
+        np.empty(room, np.float32),
+        np.empty((room, width), np.float32),
         np.empty(room, np.int64),
     )
     for word, senses in found:

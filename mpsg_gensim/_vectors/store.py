@@ -37,6 +37,7 @@ class SenseStore(Storable, KeyedVectors):
     vectors: np.ndarray
     norms: np.ndarray | None
     vectors_lockf: np.ndarray
+    expandos: Any
     sense_offsets: np.ndarray
     sense_vectors: np.ndarray
     sense_priors: np.ndarray

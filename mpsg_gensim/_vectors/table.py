@@ -90,7 +90,7 @@ class SenseTable(NamedTuple):
 
     def of_all_words(self, field: str) -> np.ndarray:
         """`word_uses` or `word_edited`, as a copy with an entry for every word."""
-        values = np.zeros(len(self.offsets) - 1, _OF_WORDS[field][0])
+        values: np.ndarray = np.zeros(len(self.offsets) - 1, _OF_WORDS[field][0])
         if (stored := getattr(self, field)) is not None:
             values[: len(stored)] = stored
         return values

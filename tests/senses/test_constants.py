@@ -22,7 +22,8 @@ def test_a_saved_model_outlives_a_retuning(change, save, tmp_path):
         getattr(earlier, save)(tmp_path / "model")
     loaded = MultiPrototypeWord2Vec.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.disambiguate(*USE), answer)
-    assert not np.allclose(small(TEXT, **AMBIGUOUS).disambiguate(*USE), answer, atol=1e-4)
+    today = small(TEXT, **AMBIGUOUS).disambiguate(*USE)
+    assert not np.allclose(np.log(today), np.log(answer), atol=0.1)
 
 
 def test_damaged_constants_are_refused_on_loading(tmp_path):
