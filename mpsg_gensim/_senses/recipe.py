@@ -22,7 +22,7 @@ class Clustering(NamedTuple):
     # Rounds of EM: soft ones at the start, and then on each rung of the ladder.
     start_rounds: int = 4
     start_sharpness: float = 20
-    rounds: int = 3
+    rounds: int = 5
     # A sense needs this many uses, and this share of them.
     min_uses: float = 16
     min_share: float = 0.04
@@ -33,7 +33,7 @@ class Clustering(NamedTuple):
     merge_passage_weight: float = 0.57
     # Added to every product of two means. A word that can stand anywhere, such as "however", has
     # short means, which so look alike.
-    common: float = 0.031
+    common: float = 0.02
     # A small component must be more distinct: by this much for each e-fold of its share.
     smallness: float = 0.06
     # Senses from earlier text merge with each other only if they are this much more alike.
@@ -60,4 +60,4 @@ LEAN, CBOW_LEAN = 0.6, 1.25
 
 def distinct_below(granularity: float) -> float:
     """The likeness from which two components are one sense."""
-    return float(np.interp(granularity, (0, 0.25, 1), (0.1, 0.4, 1)))
+    return float(np.interp(granularity, (0, 0.25, 1), (0.1, 0.385, 1)))
