@@ -89,11 +89,11 @@ def test_the_spool_is_read_wherever_the_cursor_is():
         spool.append(ids)
         spool.finish()
         words, quotas = np.arange(50), np.full(50, 10)
-        undisturbed = spool.sample(words, quotas, seed=1)
+        undisturbed = spool.sample(words, quotas)
         file, seek = spool._file, spool._file.seek
         file.seek = lambda *place: (seek(*place), os.lseek(file.fileno(), 0, os.SEEK_END))[0]
         os.lseek(file.fileno(), 400, os.SEEK_SET)
-        np.testing.assert_array_equal(spool.sample(words, quotas, seed=1), undisturbed)
+        np.testing.assert_array_equal(spool.sample(words, quotas), undisturbed)
 
 
 @pytest.mark.parametrize("totals", [(100, 10**6), (100, None), (None, 1050)], ids=str)
