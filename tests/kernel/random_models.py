@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import twin
 
+from mpsg_gensim._kernel.clusters import Mixture
 from mpsg_gensim._kernel.passages import Passages
-from mpsg_gensim._kernel.senses import SenseLearner
+from mpsg_gensim._kernel.senses import SenseTrainer
 from mpsg_gensim._kernel.step import OutputLayer, Vectors, alias_table
 from mpsg_gensim._kernel.train import Trainer
+from mpsg_gensim._kernel.view import View, feature_count
 
 END, UNKNOWN = -1, -2
 OBJECTIVES = {
@@ -19,6 +21,31 @@ OBJECTIVES = {
 }
 NEARNESS = np.arange(1, twin.PASSAGE_REACH + 1, dtype=np.float32) ** -0.5
 SIZES = (1, 3, 7, 8, 9, 17, 33, 50, 100, 129, 300)
+# The tests' own, so that retuning the defaults changes no test.
+SHARPNESS = 12
+CLUSTERING = {
+    "components": 8,
+    "spare_components": 3,
+    "uses_per_component": 16,
+    "power_rounds": 5,
+    "start_rounds": 4,
+    "start_sharpness": 20,
+    "rounds": 1,
+    "min_uses": 16,
+    "min_share": 0.04,
+    "max_weight": 4,
+    "merge_passage_weight": 0.57,
+    "common": 0.031,
+    "smallness": 0.06,
+    "loyalty": 0.1,
+}
+STEPS = {
+    "steps_per_sense": 100,
+    "passes": 3,
+    "rate": 0.02,
+    "window_temperature": 0.3,
+    "min_posterior": 0.01,
+}
 
 
 def zipf_counts(num_words):
@@ -77,6 +104,14 @@ def encode(sentences, unknown_share=0.0):
     return np.insert(ids, places, UNKNOWN)
 
 
+def mixture(width, rank, max_uses=400, max_senses=5, **rules):
+    return Mixture(width, rank, max_uses, max_senses, SHARPNESS, CLUSTERING | rules)
+
+
+def no_earlier_senses(width):
+    return np.zeros((0, width), np.float32), np.zeros(0, np.float32)
+
+
 @dataclass
 class Arrays:
     """A float32 copy of a twin's model. A test may replace arrays before it asks for a kernel."""
@@ -124,13 +159,14 @@ class Arrays:
         arrays = self.words, norms, space.counts, mean, axes
         return Passages(*arrays, space.half_weight_count, NEARNESS, 1)
 
-    def learner(self, space, max_uses=400, max_senses=5):
-        return SenseLearner(
-            self.passages(space),
-            self.layer(),
-            window=5,
-            shrink_windows=True,
-            keep_thresholds=self.keep_thresholds,
-            max_uses=max_uses,
-            max_senses=max_senses,
+    def passage_view(self, space):
+        """A view without variates, in which a use is its passage."""
+        classes = np.zeros((0, 0), np.float32)
+        projection = np.zeros((0, feature_count(len(space.axes), 0)), np.float32)
+        return View(self.passages(space), classes, projection, space.axes.astype(np.float32), 1)
+
+    def sense_trainer(self, **settings):
+        defaults = {"window": 5, "shrink_windows": True, "max_senses": 5, "rules": STEPS}
+        return SenseTrainer(
+            self.layer(), keep_thresholds=self.keep_thresholds, **defaults | settings
         )

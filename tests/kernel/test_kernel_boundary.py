@@ -7,19 +7,32 @@ import sys
 
 import numpy as np
 import pytest
-from random_models import NEARNESS, Arrays, encode, random_model, random_space
+from random_models import (
+    NEARNESS,
+    Arrays,
+    encode,
+    mixture,
+    no_earlier_senses,
+    random_model,
+    random_space,
+)
 
 from mpsg_gensim._kernel import simd
 from mpsg_gensim._kernel.infer import PassageDisambiguator, Scorer, WindowDisambiguator
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, Passages
-from mpsg_gensim._kernel.senses import choose_uses
+from mpsg_gensim._kernel.scans import choose_uses, count_neighbours
 from mpsg_gensim._kernel.train import METHODS
+from mpsg_gensim._kernel.view import View, feature_count
 
 
 def misaligned(array):
     return np.frombuffer(bytearray(b"\0" + array.tobytes()), array.dtype, offset=1).reshape(
         array.shape
     )
+
+
+def narrow(array):
+    return array[:, 1:].copy()
 
 
 DAMAGE = {
@@ -56,6 +69,16 @@ def sample():
     return windows, np.ones(40, np.float32)
 
 
+def fit(fewest=2, most=2, count=40, **limits):
+    uses, weights = np.eye(count, 6, dtype=np.float32), np.ones(count, np.float32)
+    return mixture(6, 4, **limits).fit(uses, weights, *no_earlier_senses(6), fewest, most, 0.5)
+
+
+def train_senses(arrays, windows, weights, senses=2):
+    priors = np.ones((senses, len(windows)), np.float32) / max(senses, 1)
+    arrays.sense_trainer(max_senses=5).train(arrays.senses[:senses], windows, weights, priors, 0)
+
+
 def assert_each_array_is_checked(function, arguments, damage, message):
     function(*arguments)
     for at, argument in enumerate(arguments):
@@ -77,27 +100,62 @@ def test_damaged_model_arrays(arrays, damage, message):
 @each_damage
 def test_damaged_passage_arrays(arrays, space, damage, message):
     def build(*values):
-        PassageDisambiguator(
-            arrays.vectors(), Passages(*values[:-1], 1, NEARNESS, 1), values[-1], 1
-        )
+        *passage, prediction, contexts = values
+        classes, projection = np.ones((20, 0), np.float32), np.ones((0, 23), np.float32)
+        view = View(Passages(*passage, 1, NEARNESS, 1), classes, projection, prediction, 1)
+        PassageDisambiguator(arrays.vectors(), view, contexts, 1)
 
     norms, contexts = np.ones(20, np.float32), np.ones((len(arrays.priors), 4), np.float32)
     mean, axes = space.mean.astype(np.float32), space.axes.astype(np.float32)
-    arguments = [arrays.words, norms, space.counts, mean, axes, contexts]
+    arguments = [arrays.words, norms, space.counts, mean, axes, axes, contexts]
     assert_each_array_is_checked(build, arguments, damage, message)
 
 
 @each_damage
-def test_damaged_samples(arrays, space, sample, damage, message):
-    learner = arrays.learner(space)
-    assert_each_array_is_checked(learner.discover, [*sample, 2, 3, 0.5, 0], damage, message)
-    senses = arrays.senses[:2], np.ones(2, np.float32), np.eye(2, 4, dtype=np.float32)
-    assert_each_array_is_checked(learner.revise, [*sample, *senses, 0], damage, message)
+def test_damaged_view_arrays(arrays, space, damage, message):
+    """Classes and projection may have any number of rows, so they are damaged by columns."""
+
+    def build(classes, projection, prediction):
+        View(arrays.passages(space), classes, projection, prediction, 1)
+
+    shapes = (20, 3), (2, feature_count(4, 3)), (4 + 2, 10)
+    classes, projection, prediction = (np.ones(shape, np.float32) for shape in shapes)
+    if damage is DAMAGE["short"][0]:
+        assert_each_array_is_checked(
+            lambda *maps: build(classes, *maps), [projection, prediction], damage, message
+        )
+        damage = narrow
+    assert_each_array_is_checked(build, [classes, projection, prediction], damage, message)
+
+
+@each_damage
+def test_damaged_windows_and_uses(arrays, space, sample, damage, message):
+    view, words = arrays.passage_view(space), np.zeros(40, np.int32)
+    uses = view.uses(sample[0])
+    assert_each_array_is_checked(lambda uses: view.leaning(words, uses, 1), [uses], damage, message)
+    damage = narrow if damage is DAMAGE["short"][0] else damage
+    for read in (view.uses, view.examples):
+        assert_each_array_is_checked(read, sample[:1], damage, message)
+
+
+@each_damage
+def test_damaged_samples(arrays, sample, damage, message):
+    uses, worth = np.eye(40, 6, dtype=np.float32), np.ones(2, np.float32)
+    arguments = [uses, sample[1], uses[:2], worth, 2, 3, 0.5]
+    assert_each_array_is_checked(mixture(6, 4).fit, arguments, damage, message)
+
+    def train(keep_thresholds, *values):
+        arrays.keep_thresholds = keep_thresholds
+        arrays.sense_trainer().train(*values, 0)
+
+    priors = np.full((2, 40), 0.5, np.float32)
+    arguments = [arrays.keep_thresholds, arrays.senses[:2], *sample, priors]
+    assert_each_array_is_checked(train, arguments, damage, message)
 
 
 @pytest.mark.parametrize("name", ["words", "senses", "nodes", "targets"])
 def test_rows_of_another_width(arrays, name):
-    setattr(arrays, name, getattr(arrays, name)[:, 1:].copy())
+    setattr(arrays, name, narrow(getattr(arrays, name)))
     with pytest.raises(ValueError, match="has shape"):
         arrays.trainer()
 
@@ -126,7 +184,7 @@ def test_indices_out_of_range(arrays, name, index, value, message):
 def test_read_only_arrays_answer_but_do_not_train(arrays, name):
     getattr(arrays, name).flags.writeable = False
     disambiguator = WindowDisambiguator(arrays.vectors(), arrays.layer(), 2, 8)
-    assert disambiguator.posterior(encode([[0, 1]]), 0).sum() == pytest.approx(1)
+    assert disambiguator.posteriors(encode([[0, 1]]), np.array([0])).sum() == pytest.approx(1)
     with pytest.raises(ValueError, match=r"read-only.*mmap"):
         arrays.trainer()
 
@@ -135,13 +193,18 @@ def test_read_only_arrays_answer_but_do_not_train(arrays, name):
 def test_words_out_of_range(word, sample):
     arrays, ids = Arrays(random_model()), encode([[0, 1], [word]])
     parts, before = (arrays.vectors(), arrays.layer(), 2), arrays.outputs
+    view = arrays.passage_view(random_space(arrays.model, 4))
+    counts = np.zeros((20, 2, 5), np.float32)
     sample[0][7, 3] = word
     for call in (
         lambda: arrays.trainer().train(ids, 0.1, 0),
         lambda: Scorer(*parts, None).score(ids),
-        lambda: WindowDisambiguator(*parts, 8).best_rows(ids),
-        lambda: WindowDisambiguator(*parts, 8).posterior(ids, 0),
-        lambda: arrays.learner(random_space(arrays.model, 4)).discover(*sample, 1, 2, 0.5, 0),
+        lambda: WindowDisambiguator(*parts, 8).posteriors(ids, np.array([0])),
+        lambda: view.uses(sample[0]),
+        lambda: view.examples(sample[0]),
+        lambda: view.leaning(ids, np.ones((len(ids), 4), np.float32), 1),
+        lambda: train_senses(arrays, *sample),
+        lambda: count_neighbours(-1, ids, np.arange(20, dtype=np.int32), 0, counts),
     ):
         with pytest.raises(ValueError, match="word indices must be below 20"):
             call()
@@ -151,8 +214,8 @@ def test_words_out_of_range(word, sample):
 @pytest.mark.parametrize("position", [-1, 2, 3])
 def test_positions_without_a_word(arrays, position):
     with pytest.raises(ValueError, match="no known word"):
-        WindowDisambiguator(arrays.vectors(), arrays.layer(), 2, 8).posterior(
-            encode([[0, 1]]), position
+        WindowDisambiguator(arrays.vectors(), arrays.layer(), 2, 8).posteriors(
+            encode([[0, 1]]), np.array([0, position])
         )
 
 
@@ -167,17 +230,49 @@ def test_parts_of_different_models(arrays):
         arrays.trainer()
 
 
-def test_settings_out_of_range(arrays, space, sample):
+def test_settings_out_of_range(arrays):
     for setting in ("window", "workers"):
         with pytest.raises(ValueError, match="at least 1"):
             arrays.trainer(**{setting: 0})
+    for setting in ("window", "max_senses"):
+        with pytest.raises(ValueError, match="at least 1"):
+            arrays.sense_trainer(**{setting: 0})
+    for sizes in ((4, 0, 1, 1), (4, 5, 1, 1), (4, 4, 0, 1), (4, 4, 1, 0)):
+        with pytest.raises(ValueError, match="needs dimensions, uses and senses"):
+            mixture(*sizes)
+
+
+def test_samples_out_of_range(arrays, sample):
     for fewest, most in ((0, 2), (3, 2), (2, 6)):
         with pytest.raises(ValueError, match="max_senses"):
-            arrays.learner(space, max_senses=5).discover(*sample, fewest, most, 0.5, 0)
-    with pytest.raises(ValueError, match="max_uses"):
-        arrays.learner(space, max_uses=39).discover(*sample, 1, 2, 0.5, 0)
-    with pytest.raises(ValueError, match="three columns"):
-        choose_uses(encode([[0]]), 0, 0, np.ones((1, 2), np.int64), np.zeros(1, np.int64), 0)
+            fit(fewest, most, max_senses=5)
+    for count in (0, 40):
+        with pytest.raises(ValueError, match="max_uses"):
+            fit(count=count, max_uses=39)
+    uses, weights = np.eye(6, dtype=np.float32), np.ones(6, np.float32)
+    with pytest.raises(ValueError, match="max_senses"):
+        mixture(6, 4, max_senses=5).fit(uses, weights, uses, weights, 1, 5, 0.5)
+    for senses in (0, 6):
+        with pytest.raises(ValueError, match="max_senses"):
+            train_senses(arrays, *sample, senses)
+    with pytest.raises(ValueError, match="needs uses"):
+        train_senses(arrays, sample[0][:0], sample[1][:0])
+    arrays.senses.flags.writeable = False
+    with pytest.raises(ValueError, match="writable"):
+        train_senses(arrays, *sample)
+
+
+def test_scans_out_of_range():
+    ids, ranks = encode([[0, 0, 0]]), np.zeros(1, np.int32)
+    with pytest.raises(ValueError, match="six columns"):
+        choose_uses(ids, 0, 0, np.ones((1, 3), np.int64), np.zeros(1, np.int64))
+    for previous, sides in ((1, 2), (0, 1)):
+        with pytest.raises(ValueError, match="two sides, and the previous word a rank"):
+            count_neighbours(previous, ids, ranks, 0, np.zeros((1, sides, 2), np.float32))
+    for first in (-1, 0, 1):
+        positions = np.full(3, -1, np.int64)
+        choose_uses(ids, 0, 0, np.array([[3, 3, first, 0, 0, 0]]), positions[1:2])
+        assert positions.tolist() == [-1, 0 if first == 0 else -1, -1]
 
 
 @pytest.mark.usefixtures("instruction_set")
@@ -195,16 +290,15 @@ def denormals_work():
     return (smallest + smallest).view(np.int32)[0] == 2
 
 
-def test_the_denormal_mode_is_restored(arrays, space, sample):
+def test_the_denormal_mode_is_restored(arrays, sample):
     arrays.words[1].view(np.int32)[:] = 1
     arrays.trainer("skip-gram").train(encode([[0, 1]]), 0, 0)
     was_flushed = not arrays.words[1].view(np.int32).any()
     assert was_flushed == (platform.machine().lower() in ("x86_64", "amd64"))
     assert denormals_work()
-    learner = arrays.learner(space)
-    vectors, priors, contexts = learner.discover(*sample, 2, 2, 0.5, 0)
+    fit()
     assert denormals_work()
-    learner.revise(*sample, vectors, priors, contexts, 0)
+    train_senses(arrays, *sample)
     assert denormals_work()
 
 

@@ -9,6 +9,8 @@ from random_models import (
     SIZES,
     Arrays,
     encode,
+    mixture,
+    no_earlier_senses,
     normal,
     random_model,
     random_space,
@@ -17,7 +19,7 @@ from random_models import (
 
 from mpsg_gensim._kernel import simd
 from mpsg_gensim._kernel.infer import PassageDisambiguator, Scorer, WindowDisambiguator
-from mpsg_gensim._kernel.passages import read_windows
+from mpsg_gensim._kernel.passages import cut_windows, read_windows
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 REACH = twin.PASSAGE_REACH
@@ -32,14 +34,21 @@ def uses(text, ids):
 
 def assert_disambiguates_as(expected_posterior, disambiguator, model, text):
     ids = encode(text, unknown_share=0.3)
-    expected_rows = np.full(len(ids), -1)
-    for position, sentence, at in uses(text, ids):
-        expected = expected_posterior(sentence, at)
-        found = disambiguator.posterior(ids, position)
-        np.testing.assert_allclose(found, expected, rtol=3e-4, atol=1e-12, equal_nan=False)
-        if len(expected) > 1:
-            expected_rows[position] = model.sense_offsets[sentence[at]] + expected.argmax()
-    np.testing.assert_array_equal(disambiguator.best_rows(ids), expected_rows)
+    positions = np.flatnonzero(ids >= 0)
+    expected = np.zeros((len(positions), np.diff(model.sense_offsets).max()))
+    for row, (_, sentence, at) in zip(expected, uses(text, ids), strict=True):
+        posterior = expected_posterior(sentence, at)
+        row[: len(posterior)] = posterior
+    found = disambiguator.posteriors(ids, positions)
+    np.testing.assert_allclose(found, expected, rtol=3e-4, atol=1e-12, equal_nan=False)
+    np.testing.assert_array_equal(found.argmax(axis=1), expected.argmax(axis=1))
+    # Uses are read in blocks, which must not show.
+    alone = [disambiguator.posteriors(ids, position)[0] for position in positions[:, np.newaxis]]
+    np.testing.assert_array_equal(alone, found)
+    np.testing.assert_array_equal(
+        disambiguator.posteriors(ids, positions[::-1].copy()), found[::-1]
+    )
+    assert disambiguator.posteriors(ids, positions[:0]).shape == expected[:0].shape
 
 
 @each_instruction_set
@@ -96,7 +105,7 @@ def test_passage_posteriors(size, rank):
     arrays, space = Arrays(model), random_space(model, rank)
     contexts = normal(np.random.default_rng(0), 0.5, len(model.priors), rank)
     disambiguator = PassageDisambiguator(
-        arrays.vectors(), arrays.passages(space), contexts.astype(np.float32), 4
+        arrays.vectors(), arrays.passage_view(space), contexts.astype(np.float32), 4
     )
     assert_disambiguates_as(
         lambda sentence, at: twin.passage_posterior(model, space, contexts, 4, sentence, at),
@@ -114,9 +123,9 @@ def test_passage_vector(size, rank):
     model.priors[:] = 1 / (rank + 1)
     arrays, space = Arrays(model), random_space(model, rank)
     contexts = np.eye(rank + 1, rank, dtype=np.float32)
-    disambiguator = PassageDisambiguator(arrays.vectors(), arrays.passages(space), contexts, 1)
+    disambiguator = PassageDisambiguator(arrays.vectors(), arrays.passage_view(space), contexts, 1)
     sentence = [*range(1, 31), 0, *range(39, 9, -1)]
-    logs = np.log(disambiguator.posterior(encode([sentence]), 30))
+    logs = np.log(disambiguator.posteriors(encode([sentence]), np.array([30]))[0])
     expected = twin.passage_vector(model, space, sentence, 30)
     np.testing.assert_allclose(logs[:-1] - logs[-1], expected, atol=2e-6)
 
@@ -137,6 +146,16 @@ def test_read_windows(tmp_path):
     assert windows.tolist() == [window_around(sentence, at) for _, sentence, at in uses(text, ids)]
 
 
+def test_cut_windows():
+    text = random_text([1, 3 * REACH, 0, 4])
+    ids = encode(text, unknown_share=0.3)[:-1]
+    windows = cut_windows(ids, np.flatnonzero(ids >= 0))
+    assert windows.tolist() == [window_around(sentence, at) for _, sentence, at in uses(text, ids)]
+    for outside in (-1, len(ids)):
+        with pytest.raises(ValueError, match="outside the text"):
+            cut_windows(ids, np.array([outside]))
+
+
 @pytest.mark.parametrize("objective", OBJECTIVES)
 @pytest.mark.parametrize("size", [7, 50])
 def test_instruction_sets_discover_the_same_senses(use_instruction_set, objective, size):
@@ -152,16 +171,23 @@ def test_instruction_sets_discover_the_same_senses(use_instruction_set, objectiv
     topics = random.permutation(np.repeat(range(3), [round(390 * share) for share in shares]))
     windows = 1 + 20 * topics[:, np.newaxis] + random.integers(20, size=(390, 2 * REACH + 1))
     windows[:, REACH] = 0
-    sample = windows.astype(np.int32), np.ones(390, np.float32)
+    windows, weights = windows.astype(np.int32), np.ones(390, np.float32)
 
     results = []
     for name in simd.supported():
         use_instruction_set(name)
-        vectors, priors, contexts = Arrays(model).learner(space).discover(*sample, 1, 5, 0.5, 1)
+        arrays = Arrays(model)
+        view = arrays.passage_view(space)
+        means, priors, posteriors = mixture(size, size).fit(
+            view.uses(windows), weights, *no_earlier_senses(size), 1, 5, 0.5
+        )
         order = np.argsort(-priors)
         np.testing.assert_allclose(priors[order], shares, atol=1e-3)
+        contexts = means / np.linalg.norm(means, axis=1, keepdims=True)
         np.testing.assert_allclose(contexts[order], directions, atol=0.03)
-        assert np.abs(vectors - model.words[0]).max() > 0.05
+        vectors = arrays.words[[0, 0, 0]]
+        arrays.sense_trainer().train(vectors, windows, weights, posteriors, 1)
+        assert np.abs(vectors - model.words[0]).max(axis=1).min() > 0.05
         results.append(vectors[order])
     for vectors in results[1:]:
         np.testing.assert_allclose(vectors, results[0], atol=1e-4)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from random_models import END, Arrays, encode, random_model, zipf_counts
+from random_models import END, UNKNOWN, Arrays, encode, random_model, zipf_counts
 
-from mpsg_gensim._kernel.senses import choose_uses
+from mpsg_gensim._kernel.scans import choose_uses
 from mpsg_gensim._kernel.step import alias_table
 
 
@@ -73,18 +73,43 @@ def test_window_reach(shrink, chances):
     np.testing.assert_array_equal(predictions[4::-1], predictions[6:11])
 
 
-def test_choose_uses():
-    """Words 1 to 3 are sampled over two batches; 0 and 4 are outside the plan."""
-    ids = np.random.default_rng(0).permutation([0, 4, END] * 3 + [1] * 20 + [2] * 3 + [3] * 8)
-    ids, trials = ids.astype(np.int32), 3000
-    counts = np.zeros(len(ids))
-    for trial in range(trials):
-        plan = np.array([[5, 20, 0], [3, 3, 5], [1, 8, 8]], np.int64)
-        positions = np.full(9, -1, np.int64)
-        choose_uses(ids[:15], 0, 1, plan, positions, 2 * trial)
-        choose_uses(ids[15:], 15, 1, plan, positions, 2 * trial + 1)
-        assert ids[positions].tolist() == [1] * 5 + [2] * 3 + [3]
-        assert len(set(positions)) == 9
-        counts[positions] += 1
-    chances = [{1: 5 / 20, 2: 1, 3: 1 / 8}.get(word, 0) for word in ids]
-    assert_frequencies(counts, trials, chances)
+def chosen_uses(ids, wanted, first_word=0, batches=1):
+    """The positions of so many uses of each word from `first_word` on."""
+    plan = np.zeros((len(wanted), 6), np.int64)
+    plan[:, 0], plan[:, 2] = wanted, np.cumsum(wanted) - wanted
+    plan[:, 1] = [np.count_nonzero(ids == first_word + row) for row in range(len(wanted))]
+    positions, start = np.full(sum(wanted), -1, np.int64), 0
+    for batch in np.array_split(ids.astype(np.int32), batches):
+        choose_uses(batch, start, first_word, plan, positions)
+        start += len(batch)
+    return positions
+
+
+def test_choose_uses_takes_one_from_each_run():
+    """Words 1 to 4 are sampled, in any number of batches; 0 and 5 are outside the plan."""
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        totals = random.integers(1, 40, 4)
+        wanted = [random.integers(totals[0] + 1), totals[1], 1, 0]
+        ids = random.permutation([0, 5, END, UNKNOWN] * 3 + [*np.repeat(range(1, 5), totals)])
+        positions = chosen_uses(ids, wanted, 1)
+        assert ids[positions].tolist() == np.repeat(range(1, 5), wanted).tolist()
+        for word, total, count in zip((1, 2, 3), totals, wanted, strict=False):
+            places = np.flatnonzero(ids == word).searchsorted(positions[ids[positions] == word])
+            starts = np.arange(count + 1) * total // max(count, 1)
+            assert (starts[:-1] <= places).all()
+            assert (places < starts[1:]).all()
+        for batches in (2, len(ids)):
+            np.testing.assert_array_equal(chosen_uses(ids, wanted, 1, batches), positions)
+
+
+@pytest.mark.parametrize("period", [2, 3, 5, 12])
+@pytest.mark.parametrize("periods_per_run", [1, 4])
+def test_choose_uses_sees_all_of_a_text_that_repeats_itself(period, periods_per_run):
+    """Every run starts at the same place in the period, so even steps would see only that."""
+    trials = 3000
+    positions = chosen_uses(np.zeros(trials * period * periods_per_run), [trials])
+    phases = positions % period
+    assert_frequencies(np.bincount(phases, minlength=period), trials, [1 / period] * period)
+    pairs = np.bincount(period * phases[::2] + phases[1::2], minlength=period**2)
+    assert_frequencies(pairs, trials // 2, [period**-2] * period**2)
