@@ -169,6 +169,12 @@ def _clustering(job: Job) -> ContextClustering:
     return ContextClustering(job.base.wv, job.text, retrain, 7000, job.seed)
 
 
+def _without_senses(job: Job) -> Any:
+    """The same word vectors, which still read their context."""
+    relearn = mpsg_gensim.MultiPrototypeWord2Vec.from_word2vec
+    return relearn(job.base, corpus_file=job.text, multi_sense_words=0)
+
+
 def _glove(job: Job) -> KeyedVectors:
     return glove(job.glove, job.text, VECTOR_SIZE, MIN_COUNT, job.workers, job.seed)
 
@@ -213,7 +219,7 @@ RECIPES = {
     "paper": _paper(),
     "paper-small": _paper(vector_size=48, sample=1e-4, num_senses=5, epochs=2),
     "ours-hs": Recipe(_ours()),
-    "ours-one-sense": Recipe(_ours(num_senses=1)),
+    "ours-one-sense": Recipe(_without_senses, base="ours-hs"),
     "ours-negative": Recipe(_ours(negative=5)),
     "table3-gensim": Recipe(_word2vec(Word2Vec, **_SKIP_GRAM, **_AS_IN_PAPER), Workshop.paper_text),
     "table3-paper": _paper(epochs=1),

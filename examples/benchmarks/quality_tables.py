@@ -35,7 +35,7 @@ ROWS = {
     "ours-hs": Row("Our defaults", "ours-hs"),
     "ours-max": Row("Our defaults, MaxSim", "ours-hs", "max"),
     "ours-weighted": Row("Our defaults, WeightedSim", "ours-hs", "weighted"),
-    "ours-one-sense": Row("Our defaults, `num_senses=1`", "ours-one-sense"),
+    "ours-one-sense": Row("Our defaults, no word split", "ours-one-sense"),
     "ours-negative": Row("Our defaults, `negative=5`", "ours-negative"),
 }
 # Rows that run only when they are named: most need programs or libraries of their own.
