@@ -171,8 +171,7 @@ def _clustering(job: Job) -> ContextClustering:
 
 def _without_senses(job: Job) -> Any:
     """The same word vectors, which still read their context."""
-    relearn = mpsg_gensim.MultiPrototypeWord2Vec.from_word2vec
-    return relearn(job.base, corpus_file=job.text, multi_sense_words=0)
+    return MultiPrototypeWord2Vec.from_word2vec(job.base, corpus_file=job.text, multi_sense_words=0)
 
 
 def _glove(job: Job) -> KeyedVectors:
