@@ -1,0 +1,154 @@
+"""Uses, neighbour counts and the steps of sense vectors, against the twin."""
+
+from functools import cache
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import twin_senses
+from random_models import (
+    END,
+    OBJECTIVES,
+    STEPS,
+    UNKNOWN,
+    Arrays,
+    encode,
+    normal,
+    random_model,
+    random_space,
+    random_text,
+)
+from twin import PASSAGE_REACH as REACH
+
+from mpsg_gensim._kernel.passages import cut_windows
+from mpsg_gensim._kernel.scans import count_neighbours
+from mpsg_gensim._kernel.view import View, feature_count
+
+each_instruction_set = pytest.mark.usefixtures("instruction_set")
+CACHED_WORDS = 8192
+
+
+def windows_of(text):
+    ids = encode(text)
+    return cut_windows(ids, np.flatnonzero(ids >= 0))
+
+
+@cache
+def twin_view(size, rank, class_size, axes, num_words=20):
+    """Word 4 has no direction, and the last word no class."""
+    random, model = (
+        np.random.default_rng(0),
+        random_model(size, num_words=num_words, senses=[0], hs=False),
+    )
+    model.words[4] = 0
+    shapes = (
+        (num_words - 1, class_size),
+        (axes, feature_count(rank, class_size)),
+        (rank + axes, size),
+    )
+    maps = [normal(random, 0.5, *shape) for shape in shapes]
+    return twin_senses.View(model, random_space(model, rank), *maps, 0.7)
+
+
+def kernel_view(view):
+    maps = [each.astype(np.float32) for each in (view.classes, view.projection, view.prediction)]
+    return View(Arrays(view.model).passages(view.space), *maps, view.passage_weight)
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected, atol=2e-5, equal_nan=False)
+
+
+@each_instruction_set
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        (1, 1, 1, 1),
+        (7, 3, 0, 0),
+        (9, 5, 2, 0),
+        (8, 8, 0, 3),
+        (17, 15, 1, 17),
+        (33, 13, 48, 16),
+        (129, 128, 48, 64),
+    ],
+    ids=str,
+)
+def test_view(sizes):
+    expected, windows = twin_view(*sizes), windows_of([[0], [19, 4], [3, 3, 3], *random_text([28])])
+    view, words = kernel_view(expected), windows[:, REACH].copy()
+    assert_close(view.examples(windows), [expected.example(window) for window in windows])
+    uses = view.uses(windows)
+    assert_close(uses, [expected.use(window) for window in windows])
+    assert not uses[0].any()
+    assert np.linalg.norm(uses, axis=1).max() <= 1 + 1e-6
+    leaning = [expected.leaning(*each, 0.6) for each in zip(words, uses, strict=True)]
+    assert_close(view.leaning(words, uses, 0.6), leaning)
+    assert not view.leaning(np.array([END, UNKNOWN], np.int32), uses[1:3], 0.6).any()
+    assert view.uses(windows[:0]).shape == uses[:0].shape
+
+
+@each_instruction_set
+def test_words_beyond_the_cache():
+    """Words on both sides of its end stand in every place, beside and after one another."""
+    expected = twin_view(9, 5, 3, 7, CACHED_WORDS + 3)
+    words = [0, *range(CACHED_WORDS - 2, CACHED_WORDS + 3)]
+    view, windows = (
+        kernel_view(expected),
+        windows_of(np.random.default_rng(0).choice(words, (15, 7))),
+    )
+    uses = view.uses(windows)
+    assert_close(uses, [expected.use(window) for window in windows])
+    np.testing.assert_array_equal(view.uses(windows[::-1].copy()), uses[::-1])
+
+
+@pytest.mark.parametrize("batches", [1, 2, 31])
+def test_count_neighbours(batches):
+    text = random_text([300, 0, 1, 2, 0, 0, 1, 50])
+    ranks = np.random.default_rng(0).permutation(20).astype(np.int32)
+    expected = twin_senses.neighbour_counts(text, ranks)
+    for (first, stop), columns in product([(0, 20), (0, 1), (7, 12), (19, 20)], [1, 6, 21]):
+        counts, previous = np.zeros((stop - first, 2, columns), np.float32), END
+        for batch in np.array_split(encode(text), batches):
+            count_neighbours(previous, batch, ranks, first, counts)
+            previous = batch[-1]
+        np.testing.assert_array_equal(counts, expected[first:stop, :, :columns])
+
+
+@each_instruction_set
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize(
+    ("size", "senses", "window", "shrink", "sub_sample"),
+    [
+        (1, 2, 1, False, False),
+        (7, 1, 5, True, False),
+        (17, 5, 100, False, True),
+        (100, 3, 3, True, True),
+    ],
+)
+def test_sense_steps(objective, size, senses, window, shrink, sub_sample):
+    random, arrays = np.random.default_rng(0), Arrays(random_model(size, **OBJECTIVES[objective]))
+    if sub_sample:
+        arrays.keep_thresholds = random.integers(2**32, size=20, dtype=np.uint32)
+    windows = windows_of([[2], *random_text([3, 2 * REACH + 5])])[::3].copy()
+    weights = random.lognormal(0, 0.5, len(windows)).astype(np.float32)
+    priors = np.ascontiguousarray(random.dirichlet([0.3] * senses, len(windows)).T, np.float32)
+    rules, start = STEPS | {"steps_per_sense": 10}, normal(random, 0.3, senses, size)
+    settings = {"window": window, "shrink_windows": shrink}
+
+    expected, outputs = start.copy(), arrays.outputs
+    twin_senses.Training(
+        arrays.model,
+        lambda seed: arrays.noise(seed, 1000),
+        SimpleNamespace(**rules),
+        **settings,
+        keep_thresholds=arrays.keep_thresholds,
+    ).train(expected, windows, weights, priors, 7)
+    assert np.abs(expected - start).max() > 0.01
+
+    trainer = arrays.sense_trainer(rules=rules, **settings)
+    for _ in range(2):  # The seed decides, and not what the trainer did before.
+        vectors = start.astype(np.float32)
+        trainer.train(vectors, windows, weights, priors, 7)
+        assert_close(vectors, expected)
+    np.testing.assert_array_equal(arrays.outputs, outputs)
