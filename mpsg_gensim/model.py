@@ -71,10 +71,10 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         multi_sense_words: Which words may have several: a number of the most frequent words, a
             list of words, or a mapping from a word to exactly how many it gets. By default,
             every word that occurs 50 times or more.
-        granularity: From 0, few and coarse senses, to 1, many and fine. Two senses whose
-            contexts have a higher cosine than this are merged.
-        e_step: What a word's sense is inferred from in training. `"passage"`, the 50 words
-            around it, learns senses after the word vectors and finds their number. `"window"`
+        granularity: From 0, few and coarse senses, to 1, many and fine. No word has fewer
+            senses at a higher value.
+        e_step: What a word's sense is inferred from in training. `"passage"`, the words around
+            it and their order, learns senses after the word vectors and finds their number. `"window"`
             and the paper's `"pair"` train exactly `num_senses` of them from the start.
         encoding: That of corpus files without a byte order mark.
         tokenizer: `"whitespace"`, or `"prose"` for raw text, which is lower-cased and stripped
