@@ -13,17 +13,17 @@ Word = str | int | np.integer
 _NEIGHBOURS_SHOWN = 8
 
 
-def sense_key(word: Word, index: int) -> str:
-    """The key of a word's sense, such as `bank#1`."""
-    return f"{word}#{index}"
+def sense_key(word: Word, index_or_label: int | str) -> str:
+    """The key of a word's sense, such as `bank#1` or `bank#river`."""
+    return f"{word}#{index_or_label}"
 
 
-def split_sense_key(key: str) -> tuple[str, int] | None:
-    """The word and index that `key` spells, or None if it is not spelt like a sense key."""
-    word, mark, digits = key.rpartition("#")
-    if mark and digits.isdecimal() and len(digits) < 10 and str(int(digits)) == digits:
-        return word, int(digits)
-    return None
+def split_sense_key(key: str) -> tuple[str, int | str] | None:
+    """The word, and the index or label, that `key` spells; None if it is spelt like neither."""
+    word, mark, sense = key.rpartition("#")
+    if mark and sense.isdecimal() and len(sense) < 10 and str(int(sense)) == sense:
+        return word, int(sense)
+    return (word, sense) if word and sense and not sense.isdigit() else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,17 +35,25 @@ class Sense:
         index: Its place in `senses(word)`; 0 is the most probable.
         prior: The share of the word's occurrences that have this sense.
         vector: Its vector, read-only.
+        label: A name that is unique in the word and, unlike `index`, stays with the sense through
+            training and editing. A word with one meaning has the label `"only"`.
     """
 
     word: Word
     index: int
     prior: float
     vector: np.ndarray
+    label: str = ""
 
     @property
     def key(self) -> str:
         """The word and index in one string, such as `bank#1`."""
         return sense_key(self.word, self.index)
+
+    @property
+    def labelled_key(self) -> str:
+        """The word and label in one string, such as `bank#river`: the key to keep."""
+        return sense_key(self.word, self.label or self.index)
 
     def __repr__(self) -> str:
         return f"Sense({self.key!r}, prior={self.prior:.3f})"
@@ -76,11 +84,15 @@ class SenseList(list[Sense]):
 
     def _repr_html_(self) -> str:
         rows = "".join(
-            f"<tr><td>{escape(sense.key)}</td><td>{sense.prior:.3f}</td>"
+            f"<tr><td>{escape(sense.key)}</td><td>{escape(sense.label)}</td>"
+            f"<td>{sense.prior:.3f}</td>"
             f'<td style="text-align: left">{escape(self._neighbours(sense))}</td></tr>'
             for sense in self
         )
-        head = '<tr><th>sense</th><th>prior</th><th style="text-align: left">neighbours</th></tr>'
+        head = (
+            "<tr><th>sense</th><th>label</th><th>prior</th>"
+            '<th style="text-align: left">neighbours</th></tr>'
+        )
         # The classes keep MathJax from reading "$" in a word as the start of a formula.
         return (
             '<table class="tex2jax_ignore mathjax_ignore">'

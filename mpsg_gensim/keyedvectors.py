@@ -34,8 +34,8 @@ _SCORES_PER_BLOCK = 1 << 21  # Few enough to stay in the cache.
 class MultiKeyedVectors(SenseQueries, VectorFiles):
     """gensim's `KeyedVectors`, with senses.
 
-    A sense key such as `"bank#1"`, or a `Sense`, goes wherever a word goes in a query.
-    `len(wv)`, `index_to_key`, `key_to_index` and `vectors` hold words only.
+    A sense key such as `"bank#1"` or `"bank#river"`, or a `Sense`, goes wherever a word goes in
+    a query. `len(wv)`, `index_to_key`, `key_to_index` and `vectors` hold words only.
 
     Attributes:
         sense_offsets: Word `i` owns rows `sense_offsets[i]:sense_offsets[i + 1]` of the arrays
@@ -64,7 +64,8 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         vectors = np.asarray(vectors)
         vectors.setflags(write=False)
         spelling = now.index_to_key[index]
-        senses = (Sense(spelling, k, prior, vectors[k]) for k, prior in enumerate(priors))
+        columns = zip(priors, vectors, now.labels_of(index), strict=True)
+        senses = (Sense(spelling, k, *values) for k, values in enumerate(columns))
         return SenseList(senses, self)
 
     def most_similar_senses(
@@ -136,6 +137,7 @@ class MultiKeyedVectors(SenseQueries, VectorFiles):
         vectors = self[chosen.values()] if chosen else self.vectors[:0].copy()
         subset = from_rows(type(self), chosen, np.asarray(vectors))
         sources = [place.word if place.sense_row is None else -1 for place in places]
+        self.fill_labels()  # The subset may lack the words to name senses after.
         subset.replace_senses(self.sense_table.for_words(np.array(sources, np.int64)))
         if copy_vecattrs:
             words = [place.word for place in places]

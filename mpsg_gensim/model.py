@@ -332,11 +332,15 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         uses = self._token_lists([(tokens, position), (other_tokens, other_position)])
         return self._reader.similarity(uses, method)
 
-    def tag(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
+    def tag(self, sentences: Iterable[Tokens], *, labels: bool = False) -> Iterator[list[Any]]:
         """Yield each sentence with its ambiguous words replaced by their sense keys.
 
         It reads a little ahead, and works on `workers` threads. Words with one sense and unknown
         words stay as they are.
+
+        Args:
+            sentences: Lists of tokens; with `tokenizer="prose"` they may be strings.
+            labels: Write `bank#river` for `bank#1`. Such tags stay right after further training.
         """
         if isinstance(sentences, str):
             raise TypeError("tag takes many sentences; for one, pass a list that holds it")
@@ -344,7 +348,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         tokens = self._read_once(sentences)
         if not isinstance(sentences, Watched):
             tokens = watch(tokens, self.wv.key_to_index)
-        return self._reader.tag(tokens, worker_count(self.workers))
+        return self._reader.tag(tokens, worker_count(self.workers), labels)
 
     # The probability of words
 
@@ -554,3 +558,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         Constants.saved_as(reading["constants"])
         if space := Space.saved_as(reading):
             space.check(self.wv)
+
+
+def reader_of(model: MultiPrototypeWord2Vec) -> ContextReader:
+    """What reads contexts for the model as it is now."""
+    return model._reader

@@ -45,6 +45,7 @@ def train_again(model, sentences=TEXT, **arguments):
 
 def learnt_arrays(model):
     names = "vectors", "sense_offsets", "sense_vectors", "sense_priors", "sense_contexts"
+    names += ("sense_labels",)
     layers = {name: vars(model)[name] for name in ("syn1", "syn1neg") if name in vars(model)}
     return {name: getattr(model.wv, name) for name in names} | layers
 

@@ -22,6 +22,7 @@ from mpsg_gensim._senses.rows import table_of
 from mpsg_gensim._senses.sampling import Sampler, by_word
 from mpsg_gensim._senses.space import MAX_AXES, Space
 from mpsg_gensim._senses.spool import Spool, Uses
+from mpsg_gensim._vectors.labels import with_labels
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Induction(SenseMethod):
         super().__init__(*arguments)
         self._wv = self._network.wv
         self._limits = sense_limits(self._wv, self._settings)
+        self._wv.fill_labels()  # While the vectors are those that a user may have seen.
         self._earlier = Earlier(self._wv, self.reading)
         self._edited = self._earlier.table.of_all_words("word_edited")
 
@@ -64,7 +66,8 @@ class Induction(SenseMethod):
                 senses, self._most_senses(quotas), wv.vector_size, space.width, earlier.table
             )
         uses = (earlier.uses(sampler.seen) + sampler.seen).astype(np.float32)
-        wv.replace_senses(table._replace(word_classes=classes, word_uses=uses))
+        labels = self._team.broadcast(with_labels(table, wv).labels if self._team.leads else None)
+        wv.replace_senses(table._replace(labels=labels, word_classes=classes, word_uses=uses))
         self.reading = space.reading()
         examined = np.count_nonzero(quotas)
         logger.info("learnt %i senses, having examined %i words", len(table.priors), examined)

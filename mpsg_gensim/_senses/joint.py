@@ -25,12 +25,19 @@ class JointSenses(SenseMethod):
 
     def begin(self) -> None:
         wv = self._network.wv
+        wv.fill_labels()
+        self._had_senses = np.diff(wv.sense_table.offsets) > 0
         _add_senses(wv, sense_limits(wv, self._settings)[:, 1], np.random.default_rng(self._seed))
         self.reading = self.reading | {"passage_space": None, "use_space": None}
 
     def end_epoch(self) -> None:
         with np.errstate(invalid="ignore", over="ignore"):
-            _settle(self._network.wv)
+            _settle(wv := self._network.wv)
+        # New senses are still finding their meanings, so the last epoch has the last word.
+        if (table := wv.sense_table).labels is not None:
+            is_old = np.isin(table.owners(), np.flatnonzero(self._had_senses))
+            wv.sense_labels = table.labels * is_old[:, np.newaxis]
+        wv.fill_labels()
 
     @staticmethod
     def rows_per_word(settings: Settings) -> float:
@@ -40,11 +47,12 @@ class JointSenses(SenseMethod):
 def _add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator) -> None:
     """Give each word that has one sense `wanted[word]` of them, around its vector.
 
-    A locked word gets none, since they could not move apart.
+    A locked word gets none, since they could not move apart, and nor does an edited one.
     """
     old = wv.sense_table
     had = np.diff(old.offsets)
-    counts = np.where(had, had, np.where((wanted > 1) & (word_locks(wv) != 0), wanted, 0))
+    splits = (wanted > 1) & (word_locks(wv) != 0) & ~old.of_all_words("word_edited")
+    counts = np.where(had, had, splits * wanted)
     owners = np.repeat(np.arange(len(wv)), counts)
     vectors = wv.vectors[owners]
     for block in _blocks(len(vectors)):
@@ -56,7 +64,12 @@ def _add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Gen
     priors = 1 / counts[owners]
     kept = had[owners] > 0
     vectors[kept], priors[kept] = old.vectors, old.priors
-    wv.replace_senses(SenseTable.converted(np.r_[0, np.cumsum(counts)], vectors, priors, None))
+    table = SenseTable.converted(np.r_[0, np.cumsum(counts)], vectors, priors, None)
+    if old.labels is not None:
+        labels = np.zeros((len(priors), old.labels.shape[1]), np.uint8)
+        labels[kept] = old.labels
+        table = table._replace(labels=labels)
+    wv.replace_senses(table._replace(word_edited=old.word_edited))
 
 
 def _settle(wv: MultiKeyedVectors) -> None:
@@ -73,8 +86,10 @@ def _settle(wv: MultiKeyedVectors) -> None:
             priors = np.where(np.isfinite(table.priors[rows]), table.priors[rows], 1)
             order = np.argsort(-priors, axis=1, kind="stable")
             priors = np.take_along_axis(priors / priors.sum(axis=1, keepdims=True), order, 1)
-            vectors = table.vectors[np.take_along_axis(rows, order, 1)]
+            vectors = table.vectors[sources := np.take_along_axis(rows, order, 1)]
             table.vectors[rows], table.priors[rows] = vectors, priors
+            if table.labels is not None:
+                table.labels[rows] = table.labels[sources]
             unlocked = locks[words] != 0
             wv.vectors[words[unlocked]] = np.einsum("wk,wkd->wd", priors, vectors)[unlocked]
     wv.norms = None

@@ -3,6 +3,7 @@
 import operator
 import threading
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from mpsg_gensim._senses.constants import Constants
 from mpsg_gensim._senses.network import Network
 from mpsg_gensim._senses.space import Space
 from mpsg_gensim._senses.state import Reading
+from mpsg_gensim._vectors.labels import decoded
 from mpsg_gensim._vectors.spelling import UnknownKeyError
 
 _SIMILARITIES = ("context", "max", "weighted")
@@ -103,14 +105,19 @@ class ContextReader:
         )
         return float(first @ second)
 
-    def tag(self, sentences: Iterable[list[Any]], workers: int) -> Iterator[list[Any]]:
+    def tag(
+        self, sentences: Iterable[list[Any]], workers: int, labels: bool = False
+    ) -> Iterator[list[Any]]:
         """Each sentence, with the key of its likeliest sense for each word that has several."""
         is_split = np.append(self._sense_counts > 0, [False, False])  # For the two codes below 0.
 
         def choose(kernel: _Kernel, job: tuple[Any, np.ndarray]) -> tuple[Any, ...]:
             some, ids = job
             positions = np.flatnonzero(is_split[ids])
-            return some, positions, kernel.disambiguator.posteriors(ids, positions).argmax(axis=1)
+            senses = kernel.disambiguator.posteriors(ids, positions).argmax(axis=1)
+            if labels:
+                senses = self._labels[self._table.offsets[ids[positions]] + senses]
+            return some, positions, senses
 
         jobs = ((some, self.encode(some, self._known_words)) for some in _batches(sentences))
         with Workers(workers, self._new_kernel, backlog=1) as threads:
@@ -176,6 +183,13 @@ class ContextReader:
             moved = kernel.view.leaning(job.words, described, constants.context_pull)
         pull = constants.passage_pull if self.space else constants.joint_pull
         return np.asarray(moved + pull * (expected - words), np.float32)
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        """A string for each sense row."""
+        self._wv.fill_labels()
+        rows = self._wv.sense_labels
+        return np.array([] if rows is None else decoded(rows), object)
 
     @property
     def _kernel(self) -> _Kernel:

@@ -27,7 +27,11 @@ def find(wv: SenseStore, key: Any) -> Place | None:
 
 
 def named_sense(wv: SenseStore, key: Any) -> tuple[int, int] | None:
-    """The word index and sense index that `key` names, if it names a known word."""
+    """The word index and sense index that `key` names, if it names a known word.
+
+    The index may be one that the word lacks; for an unknown label it is -1.
+    """
+    sense: int | str
     if isinstance(key, Sense):
         word, sense = wv.key_to_index.get(key.word), key.index
     elif isinstance(key, str) and (parts := split_sense_key(key)):
@@ -38,7 +42,12 @@ def named_sense(wv: SenseStore, key: Any) -> tuple[int, int] | None:
             word = wv.key_to_index.get(number) if str(number) == spelling else None
     else:
         return None
-    return None if word is None else (word, sense)
+    if word is None:
+        return None
+    if isinstance(sense, str):
+        labels = wv.labels_of(word)
+        sense = labels.index(sense) if sense in labels else -1
+    return word, sense
 
 
 def locate(wv: SenseStore, key: Any) -> Place:
@@ -48,7 +57,8 @@ def locate(wv: SenseStore, key: Any) -> Place:
     if (named := named_sense(wv, key)) is None:
         raise UnknownKeyError(key, wv.key_to_index)
     word, count = wv.index_to_key[named[0]], len(wv.sense_rows(named[0]))
-    known = f"the senses {word}#0 to {sense_key(word, count - 1)}" if count else "one sense"
+    span, labels = f"{word}#0 to {sense_key(word, count - 1)}", ", ".join(wv.labels_of(named[0]))
+    known = f"the senses {span}, labelled {labels}" if count else "one sense"
     raise KeyError(f"Key '{key}' not present: '{word}' has {known}")
 
 

@@ -11,10 +11,11 @@ from gensim.utils import SaveLoad
 from numpy.typing import ArrayLike, DTypeLike
 
 from mpsg_gensim._base.checks import check_array
-from mpsg_gensim._base.revision import all_or_nothing
+from mpsg_gensim._base.revision import all_or_nothing, snapshot
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._io.storage import Storable
 from mpsg_gensim._sense import Sense, Word, sense_key
+from mpsg_gensim._vectors.labels import ONLY, decoded, with_labels
 from mpsg_gensim._vectors.search import SenseNorms, SenseSearch, in_sense_order
 from mpsg_gensim._vectors.table import ARRAY_NAMES, SenseTable
 from mpsg_gensim._vectors.unwrap import word_vectors
@@ -42,6 +43,7 @@ class SenseStore(Storable, KeyedVectors):
     sense_vectors: np.ndarray
     sense_priors: np.ndarray
     sense_contexts: np.ndarray
+    sense_labels: np.ndarray | None = None
     _sense_norms: SenseNorms | None
 
     def __init__(
@@ -83,6 +85,21 @@ class SenseStore(Storable, KeyedVectors):
         if word_index + 1 >= len(self.sense_offsets):
             return range(0)
         return range(self.sense_offsets[word_index], self.sense_offsets[word_index + 1])
+
+    def fill_labels(self) -> None:
+        """Give a label to each sense that has none, as in an old or imported file."""
+        now = snapshot(self)  # If a revision comes between, this is lost with the old state.
+        if (labelled := with_labels(table := now.sense_table, now)) is not table:
+            now.sense_labels = labelled.labels
+
+    def labels_of(self, word_index: int) -> list[str]:
+        """The labels of the word's senses, in their order."""
+        if not (rows := self.sense_rows(word_index)):
+            return [ONLY]
+        if self.sense_labels is None or not all(labels := decoded(self.sense_labels[rows])):
+            self.fill_labels()
+            return self.labels_of(word_index)
+        return labels
 
     def fill_norms(self, force: bool = False) -> None:
         """Compute the words' `norms`, in blocks: gensim's way needs a copy of all the vectors."""
@@ -158,6 +175,8 @@ class SenseStore(Storable, KeyedVectors):
     def resize_vectors(self, seed: int = 0) -> None:
         """Make the arrays match `index_to_key`; new words get a random vector and one sense."""
         self.expandos = dict(self.expandos)
+        if self.vectors.shape[1:] == self.sense_vectors.shape[1:]:
+            self.fill_labels()  # Or the new words, which mean nothing yet, could become labels.
         super().resize_vectors(seed)
         self.replace_senses(self.sense_table)
         if self.sense_vectors.shape[1] != self.vector_size:
@@ -187,19 +206,22 @@ class SenseStore(Storable, KeyedVectors):
 
     # To and from stock gensim
 
-    def sense_space(self) -> KeyedVectors:
+    def sense_space(self, *, labels: bool = False) -> KeyedVectors:
         """A plain gensim `KeyedVectors` with a row for each sense key, word by word.
 
         It is a copy, for gensim's indexers and similarity classes. `get_vecattr` gives each
         sense's `"prior"` and its share of the word's `"count"`.
+
+        Args:
+            labels: Whether the keys are such as `bank#river`, and not `bank#1`.
         """
         table = self.sense_table
         order = in_sense_order(table.offsets)
         counts = np.maximum(np.diff(table.offsets), 1)
         keys = (
-            sense_key(word, index)
-            for word, count in zip(self.index_to_key, counts.tolist(), strict=True)
-            for index in range(count)
+            sense_key(word, sense)
+            for index, word in enumerate(self.index_to_key)
+            for sense in (self.labels_of(index) if labels else range(counts[index]))
         )
         space = KeyedVectors(self.vector_size)
         fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])

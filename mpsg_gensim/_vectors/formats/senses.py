@@ -48,7 +48,7 @@ def from_sensegram(
     """Group the rows read from `source` by word, with the priors from its inventory."""
     rows_of: dict[str, list[tuple[int, int]]] = {}
     for row, key in enumerate(keys):
-        if (parts := split_sense_key(key)) is None:
+        if (parts := split_sense_key(key)) is None or isinstance(parts[1], str):
             raise ValueError(
                 f"{source_name(source)}: {key!r} is not a sense key such as 'bank#0'; "
                 "for a file of words, leave out senses=True"
