@@ -31,6 +31,13 @@ def compression_of(path: StrPath) -> str | None:
     return extension if extension in get_supported_extensions() else None
 
 
+def format_ending(path: StrPath) -> str:
+    """The extension that names the format of `path`, such as ".csv" for "a.CSV.gz"."""
+    name = os.fspath(path).lower()
+    name = name.partition("?")[0] if "://" in name else name
+    return os.path.splitext(name.removesuffix(compression_of(name) or ""))[1]
+
+
 def replaceable_file(path: StrPath) -> Path | None:
     """The regular file behind `path`, present or future; None for a URI, pipe or device."""
     local = local_path(path)

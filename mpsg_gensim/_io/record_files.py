@@ -1,0 +1,67 @@
+"""Writing records as CSV, TSV or JSONL, one at a time."""
+
+import codecs
+import csv
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import IO, Any
+
+from mpsg_gensim._io.atomic import StrPath, atomic_write, format_ending
+
+Records = Iterable[Mapping[str, Any]]
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+RECORD_ENDINGS = (*_DELIMITERS, ".jsonl", ".ndjson")
+# A spreadsheet runs a cell that begins so as a formula, even between quotation marks.
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+def check_record_file(path: StrPath) -> str:
+    """Return the ending that selects the format of `path`, or raise `ValueError`."""
+    if (ending := format_ending(path)) not in RECORD_ENDINGS:
+        raise ValueError(f"the name {path} implies no format; end it in .csv, .tsv or .jsonl")
+    return ending
+
+
+def write_records(path: StrPath, columns: Sequence[str], records: Records) -> None:
+    """Write these columns in the format that the name implies: all of the file, or nothing."""
+    ending = check_record_file(path)
+    with atomic_write(path) as file:
+        if ending in _DELIMITERS:
+            write_csv(file, columns, records, _DELIMITERS[ending])
+        else:
+            write_jsonl(file, columns, records)
+
+
+def write_csv(
+    file: IO[bytes], columns: Sequence[str], records: Records, delimiter: str = ","
+) -> None:
+    """Write a header and rows in UTF-8. A list or a dict becomes a cell of JSON."""
+    writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"), delimiter=delimiter)
+    writer.writerow(columns)
+    writer.writerows([_cell(record[name]) for name in columns] for record in records)
+
+
+def write_jsonl(file: IO[bytes], columns: Sequence[str], records: Records) -> None:
+    """Write an object on each line, in UTF-8."""
+    for record in records:
+        line = _as_json({name: record[name] for name in columns})
+        file.write(f"{line}\n".encode("utf-8", "backslashreplace"))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | tuple | dict):
+        return _as_json(value)
+    if isinstance(value, str) and _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, and others, such as dates, as they print."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_as_json = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
