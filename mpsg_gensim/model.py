@@ -16,13 +16,15 @@ from mpsg_gensim._base.revision import Revision, from_snapshot, snapshot
 from mpsg_gensim._base.settings import (
     MultiSenseWords,
     Settings,
+    check_tokenizer,
     check_totals,
     objectives,
     worker_count,
 )
 from mpsg_gensim._corpus.outcome import Watched, judge_start, watch
-from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision, check_tokenizer, tokenize
+from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision
 from mpsg_gensim._corpus.text import check_encoding
+from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.archive import write_archive
 from mpsg_gensim._io.atomic import StrPath, atomic_write
 from mpsg_gensim._io.portable import Arrays, Document
@@ -77,8 +79,10 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             it and their order, learns senses after the word vectors and finds their number. `"window"`
             and the paper's `"pair"` train exactly `num_senses` of them from the start.
         encoding: That of corpus files without a byte order mark.
-        tokenizer: `"whitespace"`, or `"prose"` for raw text, which is lower-cased and stripped
-            of punctuation.
+        tokenizer: `"whitespace"`; `"prose"` for raw text, which is lower-cased and stripped of
+            punctuation; `"cased"`, which keeps its case; or a function from a string to tokens or
+            to `(token, start, end)`. A function is never saved: after loading, hand it back with
+            `model.tokenizer = function`.
         checkpoint: A folder to save the state of training in, as for `train`.
         checkpoint_minutes: The time between checkpoints within an epoch.
 
@@ -127,7 +131,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         granularity: float = 0.25,
         e_step: str = "passage",
         encoding: str = "utf-8",
-        tokenizer: str = "whitespace",
+        tokenizer: str | Callable[[str], Iterable[Any]] = "whitespace",
         checkpoint: StrPath | None = None,
         checkpoint_minutes: float = DEFAULT_MINUTES,
     ) -> None:
@@ -163,7 +167,6 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             tokenizer=tokenizer,
         )
         check_encoding(encoding)
-        check_tokenizer(tokenizer)
         self.__dict__.update(settings.values(ours=True), tokenizer_revision=LATEST_REVISION)
         self.wv = MultiKeyedVectors(settings.vector_size)  # gensim keeps one that exists.
         self.loss_history: list[float] = []
@@ -205,6 +208,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         # A program written for gensim may assign plain `KeyedVectors`.
         if name == "wv" and isinstance(value, KeyedVectors):
             value = adopt(MultiKeyedVectors, value)
+        elif name == "tokenizer":
+            value = check_tokenizer(name, value)
         super().__setattr__(name, value)
 
     def train(
@@ -276,7 +281,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
 
     def tokenize(self, text: str) -> list[str]:
         """Split text into tokens as the training corpus was split."""
-        return tokenize(text, self.tokenizer, self.tokenizer_revision)
+        return Tokenizer(self.tokenizer, self.tokenizer_revision).split(text)
 
     def disambiguate(self, tokens: Tokens, position: int) -> np.ndarray:
         """The probability of each sense of `tokens[position]`, in the order of `wv.senses`.
@@ -284,7 +289,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         Unknown context words are skipped, and an empty context gives the priors.
 
         Args:
-            tokens: A sentence or paragraph; with `tokenizer="prose"` it may be a string.
+            tokens: A sentence or paragraph; with a `tokenizer` for raw text, also a string.
             position: The index of the token in question.
 
         Raises:
@@ -510,7 +515,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             if not isinstance(use, tuple | list) or len(use) != 2:
                 raise TypeError(f"a use must be a (tokens, position) pair, not {reprlib.repr(use)}")
             if use[0] is not given or given is None:
-                if isinstance(given := use[0], str) and self.tokenizer != "prose":
+                if isinstance(given := use[0], str) and self.tokenizer == "whitespace":
                     raise TypeError(
                         "tokens must be a list, not a string; pass model.tokenize(text)"
                     )

@@ -26,6 +26,8 @@ PAPER_SETTINGS: dict[str, Any] = {
 
 E_STEPS = ("passage", "window", "pair")
 MAX_SENSES = 1000
+CUSTOM = "custom"
+TOKENIZERS = ("whitespace", "prose", "cased", CUSTOM)
 
 MultiSenseWords = int | Iterable[Any] | Mapping[Any, int] | None
 _Check = Callable[[str, Any], Any]
@@ -57,6 +59,40 @@ def _words(name: str, value: Any) -> MultiSenseWords:
     if isinstance(value, Iterable):
         return list(value)
     return None if value is None else whole_number(name, value, 0)
+
+
+@dataclass(frozen=True)
+class CustomTokenizer:
+    """The user's function, which is saved as the name `CUSTOM` alone.
+
+    Pickling it could fail after hours of training, or give a file that only one program can load.
+    """
+
+    function: Callable[[str], Iterable[Any]]
+
+    def __call__(self, text: str) -> Iterable[Any]:
+        return self.function(text)
+
+    def __str__(self) -> str:
+        return CUSTOM
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (CUSTOM,)
+
+    def __deepcopy__(self, memo: Any) -> "CustomTokenizer":
+        return self
+
+
+def check_tokenizer(name: str, value: Any) -> str | CustomTokenizer:
+    """A tokenizer as a model keeps it."""
+    if callable(value):
+        return value if isinstance(value, CustomTokenizer) else CustomTokenizer(value)
+    if value not in TOKENIZERS:
+        raise ValueError(
+            f"{name} must be 'whitespace' (for text that is already tokenised), 'prose' (for raw "
+            f"text), 'cased' (prose that keeps its case) or a function, got {value!r}"
+        )
+    return value
 
 
 def _setting(check: _Check | None = None, *, ours: bool = False, decisive: bool = True) -> Any:
@@ -96,7 +132,7 @@ class Settings:
     granularity: float = _setting(_real(0, 1), ours=True)
     e_step: str = _setting(ours=True)
     encoding: str = _setting(ours=True)
-    tokenizer: str = _setting(ours=True)
+    tokenizer: Any = _setting(check_tokenizer, ours=True)
 
     def __post_init__(self) -> None:
         for each in fields(self):

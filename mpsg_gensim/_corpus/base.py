@@ -9,6 +9,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,10 +47,37 @@ class Batch:
 
 
 class Passage(NamedTuple):
-    """A sentence or line: its tokens, and the text they came from if it was given as text."""
+    """A line, paragraph, record or sentence, and where it stands.
+
+    Attributes:
+        tokens: Its tokens.
+        text: The text that they came from, exactly as written, if it was given as text.
+        id: That of its document, which is a record, an item of `sentences` or a plain file.
+        start: How many characters of the document come before `text`.
+        source: The name of its file, if any.
+        line: Its first line in that file, from 1, if the file has lines.
+        locate: What `spans` calls.
+    """
 
     tokens: list[Any]
     text: str | None = None
+    id: Any = None
+    start: int = 0
+    source: str | None = None
+    line: int | None = None
+    locate: Callable[[], list[tuple[int, int]]] | None = None
+
+    @property
+    def written(self) -> str:
+        """The text, or else the tokens with a space between them."""
+        return " ".join(map(str, self.tokens)) if self.text is None else self.text
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Work out where each token starts and ends in `written`."""
+        if self.locate:
+            return self.locate()
+        starts = accumulate((len(str(token)) + 1 for token in self.tokens), initial=0)
+        return [(start, following - 1) for start, following in pairwise(starts)]
 
 
 class Piece(NamedTuple):
@@ -68,6 +96,9 @@ class Piece(NamedTuple):
 
 class Corpus(ABC):
     """Sentences to read in passes. Each call of a method is one pass."""
+
+    is_divisible = False
+    """Whether `only` gives just the pieces that it is asked for."""
 
     def count(
         self,
@@ -104,7 +135,7 @@ class Corpus(ABC):
 
     @abstractmethod
     def sentences(self) -> Iterator[list[Any]]:
-        """Yield a new list of tokens for each sentence that `count` counts."""
+        """Yield a new list of tokens for each sentence that `count` counts, and each record."""
 
     @abstractmethod
     def preview(self) -> Iterator[list[Any]]:
@@ -112,7 +143,7 @@ class Corpus(ABC):
 
     @abstractmethod
     def passages(self) -> Iterator[Passage]:
-        """Yield the text as its author divided it, for quoting."""
+        """Yield the text as its author divided it, in order, with ids and offsets."""
 
     @abstractmethod
     def fill_counter(self, max_size: int) -> Iterator[tuple[WordTable | TokenCounter, bool]]:

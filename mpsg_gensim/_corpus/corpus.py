@@ -3,11 +3,14 @@
 from typing import Any
 
 from mpsg_gensim._corpus.base import Batch, Corpus, Counts
+from mpsg_gensim._corpus.documents import Documents, open_documents
 from mpsg_gensim._corpus.files import FileCorpus
-from mpsg_gensim._corpus.prose import LATEST_REVISION, check_tokenizer
+from mpsg_gensim._corpus.layout import Layout
+from mpsg_gensim._corpus.prose import LATEST_REVISION
 from mpsg_gensim._corpus.sentences import SentenceCorpus, encode_sentences
 from mpsg_gensim._corpus.sources import find_sources
 from mpsg_gensim._corpus.text import check_encoding
+from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._corpus.tokens import END, UNKNOWN
 
 __all__ = ["END", "UNKNOWN", "Batch", "Corpus", "Counts", "encode_sentences", "open_corpus"]
@@ -19,17 +22,17 @@ def open_corpus(
     *,
     passes: int,
     encoding: str = "utf-8",
-    tokenizer: str = "whitespace",
+    tokenizer: Any = "whitespace",
     revision: int = LATEST_REVISION,
 ) -> Corpus:
     """Check the corpus arguments of a model's method, and return the corpus unread.
 
     Args:
-        sentences: An iterable of token lists (or of strings, for the prose tokenizer), or None.
+        sentences: An iterable of token lists, strings or rows, or None. Either may be `Documents`.
         corpus_file: A path, a folder, a smart_open URI, a binary stream, a list of these, or None.
         passes: How often the corpus will be read.
         encoding: The encoding of files that have no byte order mark.
-        tokenizer: "whitespace" or "prose".
+        tokenizer: The model's setting.
         revision: That of the tokenizer.
 
     Raises:
@@ -37,11 +40,13 @@ def open_corpus(
             read `passes` times.
     """
     check_encoding(encoding)
-    check_tokenizer(tokenizer)
+    splitter = Tokenizer(tokenizer, revision)
     if sentences is None and corpus_file is None:
         raise TypeError("no corpus: pass either sentences (corpus_iterable) or corpus_file")
     if sentences is not None and corpus_file is not None:
         raise TypeError("pass either sentences (corpus_iterable) or corpus_file, not both")
+    if isinstance(given := corpus_file if sentences is None else sentences, Documents):
+        return open_documents(given, passes, encoding, splitter)
     if corpus_file is not None:
-        return FileCorpus(find_sources(corpus_file, passes), encoding, tokenizer, revision)
-    return SentenceCorpus(sentences, passes, tokenizer, revision)
+        return FileCorpus.of(find_sources(corpus_file, passes), Layout(encoding), splitter)
+    return SentenceCorpus(sentences, passes, splitter)

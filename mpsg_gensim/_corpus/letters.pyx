@@ -63,7 +63,7 @@ cdef Py_UCS4 inside_word(Py_UCS4 before, Py_UCS4 sign, Py_UCS4 after) except? 0:
     if sign == "_":  # as gensim's Phrases joins words
         return sign if role(after, 2) == LETTER else 0
     if sign == "\u00b7":  # Catalan
-        return sign if before == "l" and after == "l" else 0
+        return sign if before in "lL" and after in "lL" else 0
     # In Latin and Greek letters an apostrophe stands between two words, or a word and its ending.
     if before < 0x300:
         return 0
@@ -76,12 +76,15 @@ cdef Py_UCS4 inside_word(Py_UCS4 before, Py_UCS4 sign, Py_UCS4 after) except? 0:
     return 0
 
 
-def keep_words(str text not None, int revision):
-    """Return lower-case text with a space for each character that is not in a word or LF."""
+def keep_words(str text not None, int revision, list spans=None):
+    """Return text with a space for each character that is not in a word or LF.
+
+    The start and end of each word in `text` are added to `spans`, if that is given.
+    """
     cdef Py_UCS4* characters = PyUnicode_AsUCS4Copy(text)
     cdef Py_ssize_t i, kept = 0
     cdef bint in_word = False
-    cdef Py_ssize_t possessive_s = -1
+    cdef Py_ssize_t possessive_s = -1, start = -1, end = 0
     cdef Role current
     try:
         for i in range(len(text)):
@@ -95,13 +98,22 @@ def keep_words(str text not None, int revision):
             elif current == SEPARATOR:
                 in_word = False
             elif current != MARK and in_word:
-                if (current == APOSTROPHE and characters[i + 1] == "s"
+                if (current == APOSTROPHE and characters[i + 1] in "sS"
                         and not continues_word(characters[i + 2], revision)):
                     possessive_s = i + 1
                 characters[i] = inside_word(characters[kept - 1], characters[i], characters[i + 1])
                 in_word = revision > 1 and characters[i] != 0
             characters[kept] = characters[i] if in_word or characters[i] == "\n" else " "
             kept += 1
+            if spans is None:
+                continue
+            if in_word:
+                start, end = i if start < 0 else start, i + 1
+            elif start >= 0:
+                spans.append((start, end))
+                start = -1
+        if start >= 0:
+            spans.append((start, end))
         return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, characters, kept)
     finally:
         PyMem_Free(characters)

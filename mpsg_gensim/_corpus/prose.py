@@ -1,4 +1,4 @@
-"""The tokenizers, which turn a string into the tokens that a model knows."""
+"""The words of raw text: runs of letters and digits in normal form C, without a final `'s`."""
 
 import re
 import unicodedata
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 
 from mpsg_gensim._corpus.letters import keep_words, last_separator
 
-TOKENIZERS = ("whitespace", "prose")
 # A model keeps the revision that it was trained with, so a change to "prose" is a new revision.
 FIRST_REVISION, LATEST_REVISION = 1, 2
 
@@ -24,30 +23,8 @@ def check_revision(revision: object) -> int:
     return revision
 
 
-def check_tokenizer(tokenizer: str) -> None:
-    """Raise ValueError unless `tokenizer` names one."""
-    if tokenizer not in TOKENIZERS:
-        raise ValueError(
-            f"tokenizer must be 'whitespace' (for text that is already tokenised) or 'prose' "
-            f"(for raw text), got {tokenizer!r}"
-        )
-
-
-def tokenize(text: str, tokenizer: str, revision: int = LATEST_REVISION) -> list[str]:
-    """Split text into tokens.
-
-    Args:
-        text: Any text.
-        tokenizer: "whitespace" is `str.split`. "prose" gives lower-cased runs of letters and
-            digits in Unicode normal form C, with their combining marks and without a final `'s`.
-        revision: That of "prose". The second keeps more words whole, such as `new_york`.
-    """
-    check_tokenizer(tokenizer)
-    return (_prose_words(text, revision) if tokenizer == "prose" else text).split()
-
-
 def tokenize_blocks(
-    blocks: Iterable[tuple[int, bytes]], max_token_length: int, revision: int
+    blocks: Iterable[tuple[int, bytes]], max_token_length: int, revision: int, cased: bool
 ) -> Iterator[tuple[int, bytes]]:
     """Rewrite numbered UTF-8 blocks of prose as their tokens between spaces, keeping the lines.
 
@@ -64,15 +41,28 @@ def tokenize_blocks(
         if len(text) - end > max_token_length:
             end = len(text)
         unfinished = text[end:]
-        yield line, _prose_words(text[:end], revision).encode()
+        yield line, prose_words(text[:end], revision, cased).encode()
     if unfinished:
-        yield line + block.count(b"\n"), _prose_words(unfinished, revision).encode()
+        yield line + block.count(b"\n"), prose_words(unfinished, revision, cased).encode()
 
 
-def _prose_words(text: str, revision: int) -> str:
-    text = text.lower()
-    if revision > 1 and "\u0307" in text:  # Python lower-cases Turkish İ to an i and a second dot.
-        text = text.replace("i\u0307", "i")
-    if revision > 1 and "\u02bc" in text:
-        text = _LETTER_APOSTROPHE.sub("'", text)
-    return unicodedata.normalize("NFC", keep_words(text, revision))
+def prose_words(text: str, revision: int, cased: bool = False) -> str:
+    """The words between spaces, with the text's line feeds."""
+    if not cased:
+        text = text.lower()
+        if revision > 1 and "\u0307" in text:  # Python lower-cases Turkish İ to an i and a dot.
+            text = text.replace("i\u0307", "i")
+    return unicodedata.normalize("NFC", keep_words(_one_apostrophe(text, revision), revision))
+
+
+def prose_spans(text: str, revision: int, cased: bool = False) -> list[tuple[int, int]]:
+    """Where each of `prose_words` starts and ends in the text."""
+    if not cased:  # The same steps, with stand-ins that leave each character in its place.
+        text = text.replace("\u0130", "i").lower().replace("i\u0307", "ii")
+    spans: list[tuple[int, int]] = []
+    keep_words(_one_apostrophe(text, revision), revision, spans)
+    return spans
+
+
+def _one_apostrophe(text: str, revision: int) -> str:
+    return _LETTER_APOSTROPHE.sub("'", text) if revision > 1 and "\u02bc" in text else text

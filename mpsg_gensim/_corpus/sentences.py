@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpsg_gensim._corpus.base import Batch, Corpus, Passage
-from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._corpus.records import Fields, RowError, frame_rows, is_frame, is_missing
+from mpsg_gensim._corpus.tokenizers import Tokenizer, given_tokens
 from mpsg_gensim._corpus.tokens import MAX_SENTENCE_TOKENS, TokenCounter, TokenEncoder
 
 _REITERABLE = (
@@ -19,9 +20,14 @@ _REITERABLE = (
 
 
 class SentenceCorpus(Corpus):
-    """An iterable of token lists, or of strings for the prose tokenizer."""
+    """An iterable of token lists, strings, dict rows or spaCy `Doc`s, or a DataFrame.
 
-    def __init__(self, sentences: Any, passes: int, tokenizer: str, revision: int) -> None:
+    `fields` comes from `Documents`, whose items are texts whatever the tokenizer.
+    """
+
+    def __init__(
+        self, sentences: Any, passes: int, tokenizer: Tokenizer, fields: Fields | None = None
+    ) -> None:
         if isinstance(sentences, str | bytes | os.PathLike):
             raise TypeError(
                 f"sentences must be an iterable of token lists, got {reprlib.repr(sentences)}; "
@@ -38,7 +44,8 @@ class SentenceCorpus(Corpus):
                 f"is read {passes} times; {_REITERABLE}"
             )
         self._sentences = sentences
-        self._tokenizer, self._revision = tokenizer, revision
+        self._tokenizer, self._fields = tokenizer, fields or Fields()
+        self._are_documents = fields is not None or is_frame(sentences)
         self._empty_means_used_up = rereads_iterator
 
     def batches(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Batch]:
@@ -68,11 +75,7 @@ class SentenceCorpus(Corpus):
         return self.sentences() if isinstance(self._sentences, Sequence) else iter(())
 
     def passages(self) -> Iterator[Passage]:
-        for sentence in self._sentences:
-            if isinstance(sentence, str):
-                yield Passage(tokenize(sentence, self._tokenizer, self._revision), sentence)
-            else:
-                yield Passage(list(sentence))
+        return (self._passage(item, row) for row, item in enumerate(self._items()))
 
     def fill_counter(self, max_size: int) -> Iterator[tuple[TokenCounter, bool]]:
         counter = TokenCounter()
@@ -83,17 +86,63 @@ class SentenceCorpus(Corpus):
 
     def _token_lists(self) -> Iterator[list[Any]]:
         empty = True
-        for sentence in self._sentences:
+        takes_strings = self._are_documents or self._tokenizer.takes_raw_text
+        for row, item in enumerate(self._items()):
             empty = False
-            if self._tokenizer == "prose" and isinstance(sentence, str):
-                sentence = tokenize(sentence, self._tokenizer, self._revision)
-            yield _token_list(sentence)
+            if type(item) is list or (isinstance(item, str) and not takes_strings):
+                yield _token_list(item)
+            else:
+                yield self._passage(item, row).tokens
         if empty and self._empty_means_used_up:
             raise TypeError(
                 "sentences gave nothing on this pass, like a one-shot iterator that is used up, "
                 f"or a wrapper around one; {_REITERABLE}"
             )
         self._empty_means_used_up = not empty
+
+    def _items(self) -> Iterable[Any]:
+        given = self._sentences
+        return frame_rows(given, self._fields) if is_frame(given) else given
+
+    def _passage(self, item: Any, row: int) -> Passage:
+        id: Any = row
+        if isinstance(item, Mapping) and (self._are_documents or _is_row(item)):
+            try:
+                record = self._fields.record(item)
+            except RowError as error:
+                raise error.at("the documents", row) from None
+            item, id = record.text, row if self._fields.id is None else record.id
+        elif self._fields.are_named:
+            raise TypeError(
+                f"a field was named, but row {row} of the documents is {reprlib.repr(item)}, "
+                "which has none; pass dicts or a DataFrame, or name no field"
+            )
+        elif self._are_documents and is_missing(item):
+            item = ""
+        if isinstance(item, str):
+            text, (tokens, spans) = item, self._tokenizer.locate(item)
+        elif not _is_spacy_text(item):
+            return Passage(_token_list(item), None, id)
+        elif self._tokenizer.takes_raw_text:
+            text, (tokens, spans) = item.text, self._tokenizer.locate(item.text)
+        else:
+            text, (tokens, spans) = item.text, given_tokens(_spacy_tokens(item), item.text)
+        return Passage(tokens, text, id, locate=spans)
+
+
+def _is_row(item: Mapping[Any, Any]) -> bool:
+    """Tell a row from a bag of words, such as a `Counter`, whose keys are its tokens."""
+    return any(value is None or isinstance(value, str | list) for value in item.values())
+
+
+def _is_spacy_text(item: Any) -> bool:
+    return hasattr(item, "text_with_ws") and isinstance(item, Iterable)
+
+
+def _spacy_tokens(item: Any) -> Iterator[tuple[str, int, int]]:
+    """Those of a `Doc`, or of a `Span`, whose tokens count from the start of its `Doc`."""
+    before = getattr(item, "start_char", 0)
+    return ((token.text, token.idx - before, token.idx - before + len(token)) for token in item)
 
 
 def encode_sentences(

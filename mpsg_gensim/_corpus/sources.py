@@ -27,6 +27,11 @@ def find_sources(corpus_file: Any, passes: int) -> list[Source]:
     return sources
 
 
+def can_reopen(name: str) -> bool:
+    """Tell whether a look at the file of this name leaves it to be read again."""
+    return bool(_URI.match(name)) or os.path.isfile(name)
+
+
 def _expand(item: Any, passes: int) -> list[Source]:
     if isinstance(item, str) and _URI.match(item) and not item.startswith("file://"):
         return [item]
@@ -70,26 +75,27 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Source]:
             raise TypeError(f"{path} is a link to a missing file; repair or remove it")
 
 
-def cut(sources: Sequence[Any], encoding: str, wanted: int, least_bytes: int) -> list[Piece]:
-    """Cut plain files at line ends. Any other source is one piece."""
+def cut(
+    sources: Sequence[Any], by_line: Sequence[bool], encoding: str, wanted: int, least_bytes: int
+) -> list[list[Piece]]:
+    """Each source's pieces. Only an uncompressed file that is read `by_line` has several."""
     sizes = [os.path.getsize(source) if os.path.isfile(source) else None for source in sources]
     step = max(sum(filter(None, sizes)) // wanted, least_bytes)
-    pieces = []
-    for source, size in zip(sources, sizes, strict=True):
+
+    def pieces(source: Any, size: int | None, may_cut: bool) -> list[Piece]:
         if size is None:
-            pieces.append(Piece(step, None, source))
-            continue
+            return [Piece(step, None, source)]
         with open(source, "rb") as file:
             head = file.read(16)
             if any(head.startswith(kind.signatures) for kind in Kind):
-                pieces.append(Piece(size * _COMPRESSION, None, source))
-            elif not can_start_at_any_line(head, encoding):
-                pieces.append(Piece(size, None, source))
-            else:
-                ends = _line_feeds(file, range(step, size, step), least_bytes)
-                for start, stop in pairwise([0, *ends, size]):
-                    pieces.append(Piece(stop - start, (start, stop), Span(source, start, stop)))
-    return pieces
+                return [Piece(size * _COMPRESSION, None, source)]
+            if not (may_cut and can_start_at_any_line(head, encoding)):
+                return [Piece(size, None, source)]
+            ends = _line_feeds(file, range(step, size, step), least_bytes)
+            spans = pairwise([0, *ends, size])
+            return [Piece(span[1] - span[0], span, Span(source, *span)) for span in spans]
+
+    return list(map(pieces, sources, sizes, by_line))
 
 
 def _line_feeds(file: IO[bytes], starts: range, reach: int) -> Iterator[int]:

@@ -4,9 +4,10 @@ Data is handed on as it arrives, which keeps a pipe interactive.
 """
 
 import codecs
+import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -82,12 +83,21 @@ def read_lines(
         number += run.count("\n")
 
 
+def read_written_lines(
+    source: Source | Span, encoding: str, longest: int | None = None
+) -> Generator[str, None, None]:
+    """Yield each line of `read_runs` with its own ending, so that characters can be counted."""
+    for run in read_runs(source, encoding, longest=longest, as_written=True):
+        yield from io.StringIO(run, newline="")
+
+
 def read_runs(
-    source: Source,
+    source: Source | Span,
     encoding: str = "utf-8",
     errors: str = "strict",
     longest: int | None = None,
     verbatim: bool = False,
+    as_written: bool = False,
 ) -> Iterator[str]:
     """Yield runs of whole lines as soon as they arrive, each line with an LF at its end.
 
@@ -95,9 +105,10 @@ def read_runs(
     The other arguments and the errors are those of `read_blocks`.
     """
     held, in_line = "", False
-    for _, block in read_blocks(source, encoding, errors, verbatim):
+    for _, block in read_blocks(source, encoding, errors, verbatim, as_written):
         text = block.decode("utf-8", "surrogatepass")
-        end, length = text.rfind("\n") + 1, len(held) + len(text)
+        # A CR at the very end may be half of a CRLF.
+        end, length = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1, len(held) + len(text)
         if not end and longest and length > longest:
             end = text.rfind(" ") + 1 or (len(text) if length > 16 * longest else 0)
         if end:
@@ -110,7 +121,11 @@ def read_runs(
 
 
 def read_blocks(
-    source: Source | Span, encoding: str = "utf-8", errors: str = "strict", verbatim: bool = False
+    source: Source | Span,
+    encoding: str = "utf-8",
+    errors: str = "strict",
+    verbatim: bool = False,
+    as_written: bool = False,
 ) -> Iterator[tuple[int, bytes]]:
     """Yield a file as UTF-8 blocks of bounded size, each after the number of its first line.
 
@@ -121,6 +136,7 @@ def read_blocks(
         encoding: The file's encoding. A byte order mark overrules it.
         errors: What to do with bytes that do not decode, as in `bytes.decode`.
         verbatim: After the first line, NULs and byte order marks are text, as in a vector's key.
+        as_written: Keep CRs, and any byte order marks after the first.
 
     Raises:
         ValueError: The file is not text, is in another encoding, or is a damaged archive.
@@ -129,8 +145,9 @@ def read_blocks(
     encoding, name = check_encoding(encoding), name_of(source)
     line, position = 1, source.start if isinstance(source, Span) else 0
     try:
-        blocks = _unify_newlines(_transcode(_read_bytes(source), encoding, errors))
-        for block in _drop_marks(blocks, verbatim):
+        blocks = _transcode(_read_bytes(source), encoding, errors)
+        blocks = filter(None, blocks) if as_written else _unify_newlines(blocks)
+        for block in _drop_marks(blocks, verbatim or as_written):
             nul = block.find(b"\0", 0, max(_SNIFFED_BYTES - position, 0))
             if nul >= 0 and not (verbatim and (line > 1 or b"\n" in block[:nul])):
                 line += block.count(b"\n", 0, nul)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gensim.models import Word2Vec
 
-from mpsg_gensim._base.settings import Settings
+from mpsg_gensim._base.settings import CustomTokenizer, Settings
 from mpsg_gensim._corpus.prose import FIRST_REVISION
 from mpsg_gensim._io.portable import Arrays, Document, new_document
 from mpsg_gensim._senses.network import LAYERS
@@ -68,6 +68,8 @@ def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays)
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):  # JSON would turn int keys into strings.
         return {"words": list(value), "senses": list(value.values())}
+    if isinstance(value, CustomTokenizer):
+        return str(value)
     if isinstance(value, np.generic):
         value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -36,7 +36,7 @@ class Vocabulary(Word2Vec):
 
     wv: MultiKeyedVectors
     encoding: str
-    tokenizer: str
+    tokenizer: Any
     tokenizer_revision = FIRST_REVISION  # That of a model saved without one.
     _distinct_words = 0  # Those counted in this process.
 

@@ -44,6 +44,7 @@ def add_commands(parser: Parser) -> None:
         "-o", "--output", metavar="FILE", help="write here; .gz, .bz2 and .xz compress"
     )
     command.add_encoding()
+    command.add_document_options()
     command.add_json()
 
 
@@ -135,10 +136,10 @@ def _show_readings(
 def tag(arguments: Arguments) -> None:
     """Rewrite text with sense keys, such as bank#1, in place of its ambiguous words.
 
-    Each line of the input gives one line of tokens.
+    Each line or record of the input gives one line of tokens.
     """
+    from mpsg_gensim._corpus.corpus import open_corpus
     from mpsg_gensim._corpus.outcome import TokenWatch, Watched
-    from mpsg_gensim._corpus.text import read_runs
     from mpsg_gensim._io.atomic import atomic_write
     from mpsg_gensim.cli import _files
 
@@ -154,15 +155,17 @@ def tag(arguments: Arguments) -> None:
     longest = None if arguments.json else _LONGEST_LINE
     output = atomic_write(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
     watch = TokenWatch(model.wv.key_to_index)
-    with _files.reading(names, arguments) as files, output as file, watch:
-        for source in files or ():
-            for run in read_runs(source, arguments.encoding or model.encoding, longest=longest):
-                lines = map(model.tokenize, run.removesuffix("\n").split("\n"))
-                tagged = model.tag(Watched(map(watch.see, lines)))
-                text = "\n".join(map(json_line if arguments.json else " ".join, tagged))
-                text += "\n" if run.endswith("\n") else " "
-                if file.isatty():
-                    text = printable(text)
-                file.write(text.encode("utf-8", "backslashreplace"))
-                if not arguments.output:  # The writer of a pipe may be waiting for the answer.
-                    file.flush()
+    with _files.reading(names, arguments) as documents, output as file, watch:
+        corpus: Any = open_corpus(
+            documents, None, passes=1, encoding=arguments.encoding or model.encoding
+        )
+        for run in corpus.runs(longest):
+            lines = map(model.tokenize, run.removesuffix("\n").split("\n"))
+            tagged = model.tag(Watched(map(watch.see, lines)))
+            text = "\n".join(map(json_line if arguments.json else " ".join, tagged))
+            text += "\n" if run.endswith("\n") else " "
+            if file.isatty():
+                text = printable(text)
+            file.write(text.encode("utf-8", "backslashreplace"))
+            if not arguments.output:  # The writer of a pipe may be waiting for the answer.
+                file.flush()

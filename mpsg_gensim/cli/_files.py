@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from gensim.models import Doc2Vec, FastText, Word2Vec
 
+from mpsg_gensim._corpus.documents import Documents
 from mpsg_gensim._corpus.sources import find_sources
 from mpsg_gensim._io.atomic import local_path
 from mpsg_gensim._io.kinds import Kind, Source, open_input
@@ -81,11 +82,18 @@ def text_sources(names: Iterable[str], passes: int = 1) -> list[Source]:
     return find_sources(items, passes)
 
 
+def documents(sources: Sequence[Source], arguments: Arguments) -> Documents:
+    """Some `text_sources`, to be read as the options of `Parser.add_document_options` say."""
+    return Documents(
+        sources, text=arguments.text_field, id=arguments.id_field, unwrap=arguments.unwrap
+    )
+
+
 @contextmanager
-def reading(names: Sequence[str] | None, arguments: Arguments) -> Iterator[list[Source] | None]:
-    """`text_sources` for one pass, with a progress bar; None without any name."""
+def reading(names: Sequence[str] | None, arguments: Arguments) -> Iterator[Documents | None]:
+    """`documents` for one pass, with a progress bar; None without any name."""
     if not names:
         yield None
         return
     with reading_bar(text_sources(names), shows_progress(arguments)) as sources:
-        yield sources
+        yield documents(sources, arguments)

@@ -71,6 +71,7 @@ def add_commands(parser: Parser) -> None:
         metavar="TEXT",
         help="take examples from this file or folder, or - for standard input; may be repeated",
     )
+    command.add_document_options()
     command.add_argument(
         "-n",
         "--topn",

@@ -62,6 +62,23 @@ class Parser(argparse.ArgumentParser):
             "--encoding", metavar="NAME", help="of the text (default: the training corpus's)"
         )
 
+    def add_document_options(self) -> None:
+        """Add the options of `Documents`, which `_files.documents` and `_files.reading` obey."""
+        group = self.add_argument_group("documents")
+        group.add_argument(
+            "--text-field",
+            metavar="NAME",
+            help="where a JSONL, CSV, TSV or Parquet file has its text (default: text)",
+        )
+        group.add_argument(
+            "--id-field", metavar="NAME", help="the field that names a record (default: its row)"
+        )
+        group.add_argument(
+            "--unwrap",
+            action=argparse.BooleanOptionalAction,
+            help="join the lines of hard-wrapped files, so that a blank line ends a passage",
+        )
+
     def add_vector_encoding(self) -> None:
         """Add `--encoding` and `--unicode-errors`, for a command that reads no other text."""
         self.add_argument(

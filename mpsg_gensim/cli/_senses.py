@@ -46,6 +46,7 @@ def add_commands(parser: Parser) -> None:
         "--examples", type=count, default=3, metavar="N", help="for each sense (default: 3)"
     )
     command.add_encoding()
+    command.add_document_options()
     command.add_unicode_errors()
     command.add_json()
 

@@ -12,8 +12,8 @@ def add_commands(parser: Parser) -> None:
         "corpus",
         nargs="*",
         metavar="CORPUS",
-        help="text with a sentence or paragraph on each line: files, compressed or not, folders, "
-        "or the name of a gensim.downloader corpus such as text8",
+        help="files, compressed or not, with a passage on each line or in each row of a table; "
+        "folders; or the name of a gensim.downloader corpus such as text8",
     )
     command.add_argument(
         "-o",
@@ -36,6 +36,7 @@ def add_commands(parser: Parser) -> None:
         "--paper", action="store_true", help="use the algorithm and settings of Tian et al. (2014)"
     )
     command.add_json()
+    command.add_document_options()
     _train_options.add_settings(command)
     long_runs = command.add_argument_group("long runs")
     long_runs.add_argument(

@@ -30,7 +30,11 @@ class _Setting(NamedTuple):
 _METAVARS: dict[Any, str] = {int: "N", float: "X", str: "NAME", _switch: "0|1"}
 _SETTINGS = {
     "text and vocabulary": [
-        _Setting("tokenizer", str, "'prose' for raw text (default: whitespace)"),
+        _Setting(
+            "tokenizer",
+            str,
+            "for raw text 'prose', or 'cased' to keep its case (default: whitespace)",
+        ),
         _Setting("encoding", str, "of the corpus (default: utf-8)"),
         _Setting("min_count", int, "drop rarer words (default: 5)", "-min-count -minCount"),
         _Setting("max_final_vocab", int, "keep at most this many words"),

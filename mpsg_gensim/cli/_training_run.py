@@ -15,7 +15,7 @@ from gensim.models import KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import distributed
-from mpsg_gensim._io.kinds import Source
+from mpsg_gensim._corpus.documents import Documents
 from mpsg_gensim.analysis._inputs import Model
 from mpsg_gensim.cli import _console, _files
 from mpsg_gensim.cli._parser import Arguments
@@ -51,7 +51,9 @@ def run_training(arguments: Arguments, names: list[str], settings: dict[str, Any
             callbacks.append(stack.enter_context(closing(TrainingBars())))
             if trains_words:
                 settings.setdefault("compute_loss", True)
-        model = _fit(source, files, settings | {"callbacks": callbacks})
+        model = _fit(
+            source, _files.documents(files, arguments), settings | {"callbacks": callbacks}
+        )
     write_outputs(model, outputs)
     _summarize(model, outputs.model, perf_counter() - started, arguments)
 
@@ -73,7 +75,9 @@ def run_on_ranks(arguments: Arguments, names: list[str], settings: dict[str, Any
                     if _console.shows_progress(arguments):
                         callbacks.append(stack.enter_context(closing(TrainingBars())))
                 ranks.gather(None)  # So that a mistake above ends the job before it begins.
-                model = distributed.train(corpus_file=files, callbacks=callbacks, **settings)
+                model = distributed.train(
+                    _files.documents(files, arguments), callbacks=callbacks, **settings
+                )
             if ranks.rank == 0:
                 write_outputs(model, outputs)
     except (Exception, KeyboardInterrupt) as error:
@@ -85,11 +89,11 @@ def run_on_ranks(arguments: Arguments, names: list[str], settings: dict[str, Any
 
 
 def _fit(
-    source: Model | None, files: list[Source], settings: dict[str, Any]
+    source: Model | None, documents: Documents, settings: dict[str, Any]
 ) -> MultiPrototypeWord2Vec:
     if source is None:
-        return MultiPrototypeWord2Vec(corpus_file=files, **settings)
-    return MultiPrototypeWord2Vec.from_word2vec(source, corpus_file=files, **settings)
+        return MultiPrototypeWord2Vec(documents, **settings)
+    return MultiPrototypeWord2Vec.from_word2vec(source, documents, **settings)
 
 
 def _starting_point(arguments: Arguments, settings: dict[str, Any]) -> Model | None:

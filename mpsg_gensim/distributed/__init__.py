@@ -73,7 +73,7 @@ def train(
         _check_agreement(ranks, checked, share, checkpoints)
         _warn_of_too_few_cores(ranks, checked.workers)
 
-        if corpus_file is None or model.max_vocab_size:
+        if not corpus.is_divisible or model.max_vocab_size:
             counts = _count_each(ranks, corpus, model.max_vocab_size, trim_rule)
         else:
             counts = _count_together(ranks, share, 0 if trim_rule else model.min_count)

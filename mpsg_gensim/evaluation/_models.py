@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from mpsg_gensim._corpus.prose import FIRST_REVISION, tokenize
+from mpsg_gensim._corpus.prose import FIRST_REVISION, prose_words
 from mpsg_gensim._vectors.unwrap import word_vectors
 from mpsg_gensim.evaluation._readers import Use
 
@@ -59,7 +59,7 @@ class Speller:
 
     def __init__(self, model: SenseModel) -> None:
         self._vocabulary = model.wv.key_to_index
-        is_prose = getattr(model, "tokenizer", None) == "prose"
+        is_prose = getattr(model, "tokenizer", None) in ("prose", "cased")
         self._revision = cast(Any, model).tokenizer_revision if is_prose else FIRST_REVISION
         self._chunk_tokens = lru_cache(maxsize=200_000)(self._split_chunk)
 
@@ -96,5 +96,5 @@ class Speller:
             return []
         written = {run.lower(): run for run in re.findall(r"[^\W_]+", chunk)}
         return [
-            self._known(written.get(t, t)) or t for t in tokenize(chunk, "prose", self._revision)
+            self._known(written.get(t, t)) or t for t in prose_words(chunk, self._revision).split()
         ]

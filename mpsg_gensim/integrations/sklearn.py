@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ except ImportError as error:
     ) from error
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim.integrations._models import trained_model
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
@@ -80,7 +79,7 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         settings = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
         if self.model is None:
             settings = _OWN_DEFAULTS | settings
-            split = partial(tokenize, tokenizer=settings["tokenizer"])
+            split = Tokenizer(settings["tokenizer"]).split
             self.model_ = MultiPrototypeWord2Vec(_tokenized(X, split), **settings)
         elif settings:
             raise ValueError(

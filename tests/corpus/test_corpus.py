@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from mpsg_gensim._corpus import text as _text
 from mpsg_gensim._corpus.corpus import END, UNKNOWN, encode_sentences, open_corpus
 from mpsg_gensim._corpus.files import MAX_TOKEN_BYTES
-from mpsg_gensim._corpus.prose import tokenize
+from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._corpus.tokens import WordTable, plain_spaces
 
 WHITESPACE = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
@@ -75,7 +75,7 @@ def assert_reads_as(open_again, sentences, batch_words):
     batch_words=st.integers(1, 6),
 )
 def test_files_and_lists_agree_with_python(text, encoding, tokenizer, block_bytes, batch_words):
-    lines = [tokenize(line, tokenizer) for line in io.StringIO(text, newline=None)]
+    lines = [Tokenizer(tokenizer).split(line) for line in io.StringIO(text, newline=None)]
     sentences = [line for line in lines if line]
     data = text.encode(encoding)
     with pytest.MonkeyPatch.context() as patch:

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mpsg_gensim._corpus.prose import FIRST_REVISION, tokenize
+from mpsg_gensim._corpus.prose import FIRST_REVISION
+from mpsg_gensim._corpus.tokenizers import Tokenizer
 
 
 @pytest.mark.parametrize(
@@ -24,8 +25,8 @@ from mpsg_gensim._corpus.prose import FIRST_REVISION, tokenize
     ],
 )
 def test_prose(text, tokens):
-    assert tokenize(text, "prose", FIRST_REVISION) == tokens.split()
-    assert tokenize(text, "prose") == tokens.replace("snake case", "snake_case").split()
+    assert Tokenizer("prose", FIRST_REVISION).split(text) == tokens.split()
+    assert Tokenizer("prose").split(text) == tokens.replace("snake case", "snake_case").split()
 
 
 @pytest.mark.parametrize(
@@ -48,26 +49,26 @@ def test_prose(text, tokens):
     ],
 )
 def test_words_stay_whole_since_the_second_revision(text, tokens, at_first):
-    assert tokenize(text, "prose") == tokens.split()
-    assert tokenize(tokens, "prose") == tokens.split()
-    assert tokenize(text, "prose", FIRST_REVISION) == at_first.split()
+    assert Tokenizer("prose").split(text) == tokens.split()
+    assert Tokenizer("prose").split(tokens) == tokens.split()
+    assert Tokenizer("prose", FIRST_REVISION).split(text) == at_first.split()
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text("aSs1É銀'\u2019_. \n"))
 def test_prose_matches_its_regular_expression_in_any_normal_form(text):
     expected = re.findall(r"([^\W_]+)(?:['\u2019]s(?![^\W_]))?", text.lower())
-    assert tokenize(text, "prose", FIRST_REVISION) == expected
-    assert tokenize(unicodedata.normalize("NFD", text), "prose", FIRST_REVISION) == expected
+    assert Tokenizer("prose", FIRST_REVISION).split(text) == expected
+    assert Tokenizer("prose", FIRST_REVISION).split(unicodedata.normalize("NFD", text)) == expected
     expected = re.findall(r"([^\W_]+(?:_[^\W_]+)*)(?:['\u2019]s(?![^\W_]))?", text.lower())
-    assert tokenize(text, "prose") == expected
-    assert tokenize(unicodedata.normalize("NFD", text), "prose") == expected
+    assert Tokenizer("prose").split(text) == expected
+    assert Tokenizer("prose").split(unicodedata.normalize("NFD", text)) == expected
 
 
 def test_whitespace_changes_nothing():
-    assert tokenize(" The\u00a0Bank's,\t", "whitespace") == ["The", "Bank's,"]
+    assert Tokenizer("whitespace").split(" The\u00a0Bank's,\t") == ["The", "Bank's,"]
 
 
 def test_unknown_tokenizer():
     with pytest.raises(ValueError, match=r"'whitespace'.*'prose'.*'words'"):
-        tokenize("a", "words")
+        Tokenizer("words")

@@ -1,0 +1,72 @@
+"""`Documents`: the user's own texts, and how to read them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from mpsg_gensim._corpus.base import Corpus
+from mpsg_gensim._corpus.files import FileCorpus
+from mpsg_gensim._corpus.layout import Layout
+from mpsg_gensim._corpus.records import Fields
+from mpsg_gensim._corpus.sentences import SentenceCorpus
+from mpsg_gensim._corpus.sources import find_sources
+from mpsg_gensim._corpus.text import check_encoding
+from mpsg_gensim._corpus.tokenizers import Tokenizer
+
+
+class Documents:
+    """Texts with ids, streamed. They go wherever `sentences` or `corpus_file` does.
+
+    A record of a table is one passage, whatever line breaks it holds. A plain file has a passage
+    on each line. Iterating yields the text of each passage.
+
+    Args:
+        source: A file, folder or URI, or a list of them; a DataFrame or one of its columns; or an
+            iterable of dict rows or spaCy `Doc`s. A file is a table if its name ends in `.jsonl`,
+            `.ndjson`, `.json`, `.csv`, `.tsv` or `.parquet`, before any ending of a compression.
+        text: The field that holds a record's text; by default, `"text"`.
+        id: The field that holds its id. By default, that is its row number from 0, counted on
+            from one table to the next. A plain file's id is its path.
+        unwrap: Whether plain files are hard-wrapped, so that only a blank line ends a passage.
+            If this is left open, a warning says when they seem to be.
+        encoding: That of files without a byte order mark, if not the model's.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        text: str | None = None,
+        id: str | None = None,
+        unwrap: bool | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self._fields, self._unwrap = Fields(text, id), unwrap
+        self._encoding = encoding and check_encoding(encoding)
+        first = source
+        if isinstance(source, list | tuple):
+            first = source[0] if source else None
+        elif isinstance(source, Iterator) and not hasattr(source, "read"):
+            head = list(islice(source, 1))
+            first, source = head[0] if head else None, chain(head, source)
+        self._are_files = isinstance(first, str | bytes | os.PathLike) or hasattr(first, "read")
+        if self._are_files:
+            source = find_sources(source, passes=1)
+        elif not isinstance(source, Iterable):
+            raise TypeError(f"Documents takes files, a DataFrame or rows, not {source!r}")
+        self._source = source
+
+    def __iter__(self) -> Iterator[str]:
+        corpus = open_documents(self, 1, "utf-8", Tokenizer())
+        return (passage.written for passage in corpus.passages())
+
+
+def open_documents(
+    documents: Documents, passes: int, encoding: str, tokenizer: Tokenizer
+) -> Corpus:
+    """The corpus of these documents, unread. Their own encoding overrules `encoding`."""
+    if not documents._are_files:
+        return SentenceCorpus(documents._source, passes, tokenizer, documents._fields)
+    layout = Layout(documents._encoding or encoding, documents._fields, documents._unwrap)
+    return FileCorpus.of(find_sources(documents._source, passes), layout, tokenizer)
