@@ -76,8 +76,11 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         granularity: From 0, few and coarse senses, to 1, many and fine. No word has fewer
             senses at a higher value.
         e_step: What a word's sense is inferred from in training. `"passage"`, the words around
-            it and their order, learns senses after the word vectors and finds their number. `"window"`
-            and the paper's `"pair"` train exactly `num_senses` of them from the start.
+            it and their order, learns senses after the word vectors and finds their number.
+            `"window"` and the paper's `"pair"` train exactly `num_senses` of them from the start.
+        prior_rate: With `"pair"`, train as the paper's authors do: each pair moves a word's priors
+            this share of the way to its posterior. It needs text in which a meaning lasts for
+            many lines, as in articles; otherwise one sense takes all.
         encoding: That of corpus files without a byte order mark.
         tokenizer: `"whitespace"`; `"prose"` for raw text, which is lower-cased and stripped of
             punctuation; `"cased"`, which keeps its case; or a function from a string to tokens or
@@ -94,6 +97,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
     _not_saved = ("cum_table",)
 
     random: Any
+    prior_rate: float | None = None  # That of a model saved without one.
     _cached_reader: ContextReader | None = None
 
     def __init__(
@@ -130,6 +134,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         multi_sense_words: MultiSenseWords = None,
         granularity: float = 0.25,
         e_step: str = "passage",
+        prior_rate: float | None = None,
         encoding: str = "utf-8",
         tokenizer: str | Callable[[str], Iterable[Any]] = "whitespace",
         checkpoint: StrPath | None = None,
@@ -163,6 +168,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             multi_sense_words=multi_sense_words,
             granularity=granularity,
             e_step=e_step,
+            prior_rate=prior_rate,
             encoding=encoding,
             tokenizer=tokenizer,
         )

@@ -21,6 +21,7 @@ PAPER_SETTINGS: dict[str, Any] = {
     "num_senses": 10,
     "multi_sense_words": 7000,
     "e_step": "pair",
+    "prior_rate": 0.9,
 }
 """The algorithm and settings of Tian et al. (2014). They also removed stop words and numbers."""
 
@@ -131,6 +132,7 @@ class Settings:
     multi_sense_words: Any = _setting(_words, ours=True, decisive=False)
     granularity: float = _setting(_real(0, 1), ours=True)
     e_step: str = _setting(ours=True)
+    prior_rate: float | None = _setting(_real(0, 1, unless=(None,)), ours=True)
     encoding: str = _setting(ours=True)
     tokenizer: Any = _setting(check_tokenizer, ours=True)
 

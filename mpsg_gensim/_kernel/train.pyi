@@ -18,6 +18,7 @@ class Trainer:
         locks: np.ndarray,
         wants_loss: bool,
         workers: int,
+        prior_rate: float | None = None,
     ) -> None: ...
     @property
     def operations(self) -> float: ...

@@ -32,11 +32,15 @@ cdef enum:
 
 METHODS = ("skip-gram", "cbow-mean", "cbow-sum", "pair", "window")
 
-# The per-window M-step skips senses whose posterior is lower; the paper's skips none.
-cdef float MIN_WINDOW_POSTERIOR = 0.01
+# The M-steps for a window and with a fast prior skip senses whose posterior is lower.
+cdef float MIN_POSTERIOR = 0.01
 # Equation 8 over a batch of one would overwrite the prior. It is a running mean instead, slower
 # than the vectors, so that a sense has time to find its contexts before it is starved.
-cdef float PRIOR_RATE = 0.1
+cdef float SLOW_PRIOR_RATE = 0.1
+# A fast prior moves at `prior_rate` from this learning rate up, and in proportion below it.
+cdef float USUAL_ALPHA = 0.025
+# It would starve a sense for good. From here, a run of telling pairs brings the sense back.
+cdef float MIN_FAST_PRIOR = 1e-6
 
 
 @cython.final
@@ -48,6 +52,7 @@ cdef class Trainer:
             word or for each window; the others train word vectors, as gensim does.
         keep_thresholds: gensim's `sample_int`, or None to keep every word.
         locks: A factor for each word's updates, as in gensim's `vectors_lockf`.
+        prior_rate: Makes "pair" train as the paper's authors do, with a prior this fast.
     """
 
     cdef Vectors vectors
@@ -57,21 +62,21 @@ cdef class Trainer:
     cdef const uint32_t* keep_thresholds
     cdef const float* locks
     cdef int method, window, size, workers
-    cdef bint shrink_windows, wants_loss
+    cdef bint shrink_windows, wants_loss, has_fast_prior
     cdef int* sentence
     cdef int* context
     cdef float** context_rows
     cdef float* factors
     cdef float** hidden
     cdef uint64_t random_state
-    cdef float alpha
+    cdef float alpha, prior_rate
     cdef double loss
     cdef int unpublished
     cdef public bint stopped
 
     def __cinit__(
         self, Vectors vectors not None, OutputLayer layer not None, *, method, int window,
-        bint shrink_windows, keep_thresholds, locks, bint wants_loss, int workers,
+        bint shrink_windows, keep_thresholds, locks, bint wants_loss, int workers, prior_rate=None,
     ):
         layer.check_fit(vectors.num_words, vectors.size)
         if not (vectors.writable and layer.writable):
@@ -81,6 +86,8 @@ cdef class Trainer:
         self.vectors, self.size, self.method = vectors, vectors.size, METHODS.index(method)
         self.window, self.shrink_windows = window, shrink_windows
         self.wants_loss, self.workers = wants_loss, workers
+        self.has_fast_prior = self.method == PAIR and prior_rate is not None
+        self.prior_rate = prior_rate or 0
         self._arrays = keep_thresholds, locks
         if keep_thresholds is not None:
             self.keep_thresholds = <uint32_t*>data_of(
@@ -170,6 +177,8 @@ cdef class Trainer:
             word = self.sentence[centre]
             if self.method == SKIP_GRAM:
                 self._skip_gram(word, before + after)
+            elif self.has_fast_prior:
+                self._mixture_with_fast_prior(word, before + after)
             elif self.method == PAIR:
                 self._mixture_by_pair(word, before + after)
             elif self.method == WINDOW:
@@ -186,7 +195,7 @@ cdef class Trainer:
     cdef inline void _prefetch(self, int centre, int length) noexcept nogil:
         cdef int next_centre = self.sentence[min(centre + 1, length - 1)]
         cdef int entering = self.sentence[min(centre + self.window + 1, length - 1)]
-        cdef bint predicts_context = self.method == PAIR or self.method == WINDOW
+        cdef bint predicts_context = self.method in (PAIR, WINDOW) and not self.has_fast_prior
         self.step.layer.prefetch_word(entering if predicts_context else next_centre)
         prefetch_row(self._row(next_centre if predicts_context else entering), self.size)
 
@@ -242,30 +251,41 @@ cdef class Trainer:
         for i in range(count):
             senses = self.step.choose_senses(self.vectors, word)
             self._score_word(self.context[i], senses > 1 or self.wants_loss)
-            self._expect_and_maximise(word, 0)
+            self._expect_and_maximise(word, SLOW_PRIOR_RATE * self.alpha, 0, 0)
+
+    cdef void _mixture_with_fast_prior(self, int word, int count) noexcept nogil:
+        """Each context word predicts the centre; its prior carries evidence to its next pair."""
+        cdef float rate = self.prior_rate * min(self.alpha / USUAL_ALPHA, <float>1)
+        cdef int i, senses
+        for i in range(count):
+            senses = self.step.choose_senses(self.vectors, self.context[i])
+            self._score_word(word, senses > 1 or self.wants_loss)
+            self._expect_and_maximise(self.context[i], rate, MIN_FAST_PRIOR, MIN_POSTERIOR)
 
     cdef void _mixture_by_window(self, int word, int count) noexcept nogil:
         cdef int senses = self.step.choose_senses(self.vectors, word)
         self.step.predict_words(self.context, count)
         self.step.add_window_noise(count)
         self.step.score(senses > 1 or self.wants_loss)
-        self._expect_and_maximise(word, MIN_WINDOW_POSTERIOR)
+        self._expect_and_maximise(word, SLOW_PRIOR_RATE * self.alpha, 0, MIN_POSTERIOR)
 
     cdef inline void _score_word(self, int word, bint wants_likelihood) noexcept nogil:
         self.step.predict_word(word)
         self.step.add_noise(self.step.layer.negative, 1)
         self.step.score(wants_likelihood)
 
-    cdef void _expect_and_maximise(self, int word, float min_posterior) noexcept nogil:
+    cdef void _expect_and_maximise(
+        self, int word, float prior_rate, float min_prior, float min_posterior
+    ) noexcept nogil:
         cdef float* priors = self.vectors.priors + self.vectors.offsets[word]
-        cdef float lock = self.locks[word], rate = min(PRIOR_RATE * self.alpha * lock, <float>1)
+        cdef float lock = self.locks[word], rate = min(prior_rate * lock, <float>1)
         cdef double log_likelihood = self.step.log_likelihood[0]
         cdef int k, senses = self.step.num_inputs
         self.step.posterior[0] = 1
         if senses > 1:
             log_likelihood = self.step.e_step(priors, 1)
             for k in range(senses):
-                priors[k] += rate * (self.step.posterior[k] - priors[k])
+                priors[k] += rate * (max(self.step.posterior[k], min_prior) - priors[k])
         if self.wants_loss:
             self.loss -= log_likelihood
         self.step.m_step(self.alpha, lock, min(min_posterior, <float>0.5 / senses))

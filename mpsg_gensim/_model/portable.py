@@ -42,7 +42,8 @@ def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
 
 def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays) -> Word2Vec:
     """The reverse of `take_apart`. The constructor checks the settings."""
-    settings = {name: document["settings"][name] for name in Settings.names()}
+    saved = {"prior_rate": None} | document["settings"]  # Version 1 lacks it.
+    settings = {name: saved[name] for name in Settings.names()}
     if isinstance(chosen := settings["multi_sense_words"], dict):
         settings["multi_sense_words"] = dict(zip(chosen["words"], chosen["senses"], strict=True))
     model = model_class(**settings)

@@ -27,7 +27,9 @@ class JointSenses(SenseMethod):
         wv = self._network.wv
         wv.fill_labels()
         self._had_senses = np.diff(wv.sense_table.offsets) > 0
-        _add_senses(wv, sense_limits(wv, self._settings)[:, 1], np.random.default_rng(self._seed))
+        wanted = sense_limits(wv, self._settings)[:, 1]
+        as_authors = self.step == "pair" and self._settings.prior_rate is not None
+        _add_senses(wv, wanted, np.random.default_rng(self._seed), independent=as_authors)
         self.reading = self.reading | {"passage_space": None, "use_space": None}
 
     def end_epoch(self) -> None:
@@ -44,10 +46,14 @@ class JointSenses(SenseMethod):
         return settings.num_senses
 
 
-def _add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator) -> None:
+def _add_senses(
+    wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator, *, independent: bool
+) -> None:
     """Give each word that has one sense `wanted[word]` of them, around its vector.
 
     A locked word gets none, since they could not move apart, and nor does an edited one.
+    A locked word gets none, since they could not move apart. If `independent`, the senses of a
+    word that has not been trained owe nothing to its vector, and start as word2vec.c's vectors do.
     """
     old = wv.sense_table
     had = np.diff(old.offsets)
@@ -60,7 +66,9 @@ def _add_senses(wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Gen
         # or a tenth of a trained one.
         rows = vectors[block]
         spread = np.maximum(1 / wv.vector_size, 0.1 * np.abs(rows).mean(axis=1, keepdims=True))
-        rows += spread * (2 * random.random(rows.shape, np.float32) - 1)
+        noise = spread * (2 * random.random(rows.shape, np.float32) - 1)
+        untrained = np.abs(rows).max(axis=1, keepdims=True) <= 1 / wv.vector_size
+        rows[:] = np.where(independent & untrained, noise / 2, rows + noise)
     priors = 1 / counts[owners]
     kept = had[owners] > 0
     vectors[kept], priors[kept] = old.vectors, old.priors

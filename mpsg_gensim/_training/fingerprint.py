@@ -68,7 +68,7 @@ def changed_settings(theirs: dict[str, str], ours: dict[str, str]) -> str:
     return "; ".join(
         f"{name}={theirs.get(name)}, not {value}"
         for name, value in ours.items()
-        if theirs.get(name) != value
+        if theirs.get(name, "None") != value  # A setting that the release lacked was unset.
     )
 
 

@@ -222,4 +222,5 @@ def trainer_factory(network: Network, settings: Settings, step: str) -> Callable
         locks=word_locks(network.wv),
         wants_loss=settings.compute_loss,
         workers=settings.workers,
+        prior_rate=settings.prior_rate,
     )

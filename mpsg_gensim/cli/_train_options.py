@@ -46,6 +46,7 @@ _SETTINGS = {
         _Setting("num_senses", int, "the most that a word may have"),
         _Setting("granularity", float, "from 0, few and coarse, to 1, many and fine"),
         _Setting("e_step", str, "infer senses from the passage, window or pair (default: passage)"),
+        _Setting("prior_rate", float, "how far each pair moves the priors, with --e-step pair"),
     ],
     "training": [
         _Setting("vector_size", int, "dimensions (default: 100)", "-size -dim"),

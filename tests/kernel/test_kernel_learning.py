@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from planted import SENSES, planted_corpus, sense_of
+from planted import SENSES, TOPICS, planted_corpus, sense_of
 
-from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
 
 OBJECTIVES = {"hs": {"hs": 1}, "negative": {"negative": 5}, "both": {"hs": 1, "negative": 5}}
 E_STEPS = ("passage", "window", "pair")
@@ -51,6 +51,25 @@ def test_pairs_with_negative_sampling_keep_senses_that_start_apart(seed):
     model.e_step = "pair"
     model.train(corpus(seed), total_examples=model.corpus_count, epochs=5)
     assert_recovers_senses(model)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_paper_settings_part_senses_that_come_in_articles(seed):
+    """A fast prior needs runs of one meaning. Where meanings alternate, one sense takes all."""
+
+    def topic_of(sentence):
+        return TOPICS.index(sentence[0].rstrip("0123456789"))
+
+    text = corpus(seed)
+    articles = [
+        sentence
+        for start in range(0, len(text), 120)
+        for sentence in sorted(text[start : start + 120], key=topic_of)
+    ]
+    settings = PAPER_SETTINGS | {"vector_size": 24, "multi_sense_words": dict.fromkeys(SENSES, 2)}
+    model = MultiPrototypeWord2Vec(articles, seed=seed, workers=1, **settings)
+    for word, topics in SENSES.items():
+        assert {sense_of(model, word, topic).index for topic in topics} == {0, 1}
 
 
 @pytest.mark.parametrize("e_step", E_STEPS)

@@ -18,11 +18,15 @@ LEARNT = ("words", "senses", "priors", "outputs")
 SEED = 2**63 + 5
 
 
-def assert_trains_as_twin(arrays, method, text, *, alpha=0.05, window=3, workers=1, ids=None):
+def assert_trains_as_twin(
+    arrays, method, text, *, alpha=0.05, window=3, workers=1, ids=None, prior_rate=None
+):
     model, start = arrays.model, arrays.outputs
-    training = twin.Training(model, alpha, arrays.locks.astype(float), arrays.noise(SEED))
+    training = twin.Training(
+        model, alpha, arrays.locks.astype(float), arrays.noise(SEED), prior_rate
+    )
     expected_loss = training.run(method, text, window, workers)
-    trainer = arrays.trainer(method, window=window, workers=workers)
+    trainer = arrays.trainer(method, window=window, workers=workers, prior_rate=prior_rate)
     words, loss = trainer.train(encode(text) if ids is None else ids, alpha, SEED)
 
     assert words == sum(map(len, text))
@@ -60,6 +64,26 @@ def test_every_tile_and_remainder():
 def test_sense_counts(method, objective, senses):
     arrays = Arrays(random_model(senses=senses, **objective))
     assert_trains_as_twin(arrays, method, [[0, 1, 4, 9, 1, 2]])
+
+
+@each_objective
+@pytest.mark.parametrize(("prior_rate", "alpha"), [(0.9, 0.05), (0.9, 0.01), (0, 0.05)])
+def test_fast_priors(objective, prior_rate, alpha):
+    arrays = Arrays(random_model(**objective))
+    arrays.locks[:4] = 0, 0, 0.5, 0.25
+    text = [[0, 1, 2, 3, 4, 9, 5, 4]]
+    assert_trains_as_twin(arrays, "pair", text, alpha=alpha, prior_rate=prior_rate)
+
+
+def test_a_fast_prior_never_starves_a_sense():
+    arrays = Arrays(random_model(senses=(3,), scale=100))
+    arrays.trainer("pair", prior_rate=1).train(encode([[0, 1, 7]]), 0.05, SEED)
+    assert arrays.priors.min() == pytest.approx(twin.MIN_FAST_PRIOR, rel=0.05)
+
+
+def test_a_window_has_no_fast_prior():
+    arrays = Arrays(random_model())
+    assert_trains_as_twin(arrays, "window", random_text([9]), prior_rate=0.9)
 
 
 @each_method

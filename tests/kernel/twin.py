@@ -13,8 +13,10 @@ import numpy as np
 SKIP_GRAM_BLOCK = 12
 WINDOW_NOISE_WORDS = 16
 INFERENCE_NOISE_WORDS = 256
-MIN_WINDOW_POSTERIOR = 0.01
-PRIOR_RATE = 0.1
+MIN_POSTERIOR = 0.01
+SLOW_PRIOR_RATE = 0.1
+USUAL_ALPHA = 0.025
+MIN_FAST_PRIOR = 1e-6
 PRIVATE_LEVELS = 5
 CENTRES_BETWEEN_PUBLISHING = 1000
 MIN_WORDS_FOR_PRIVATE_LEVELS = 1000
@@ -125,6 +127,7 @@ class Training:
     alpha: float
     locks: np.ndarray
     noise: object  # An iterator over words.
+    prior_rate: float | None = None
     loss: float = 0.0
 
     def run(self, method, sentences, window, workers=1):
@@ -155,14 +158,21 @@ class Training:
         self._move_words(context, self._predict(word, hidden) / len(context))
 
     def pair(self, word, context):
+        """With a fast prior, each context word predicts the centre here too."""
         for other in context:
-            self._expect_and_maximise(word, self._word_with_noise(other), 0)
+            if self.prior_rate is None:
+                outcomes = self._word_with_noise(other)
+                self._expect_and_maximise(word, outcomes, SLOW_PRIOR_RATE * self.alpha, 0, 0)
+            else:
+                outcomes = self._word_with_noise(word)
+                rate = self.prior_rate * min(self.alpha / USUAL_ALPHA, 1)
+                self._expect_and_maximise(other, outcomes, rate, MIN_FAST_PRIOR, MIN_POSTERIOR)
 
     def window(self, word, context):
         model = self.model
         count = min(len(context) * model.negative, max(model.negative, WINDOW_NOISE_WORDS))
         outcomes = model.observed(context) + model.rejected(self.noise, count, len(context))
-        self._expect_and_maximise(word, outcomes, MIN_WINDOW_POSTERIOR)
+        self._expect_and_maximise(word, outcomes, SLOW_PRIOR_RATE * self.alpha, 0, MIN_POSTERIOR)
 
     def _word_with_noise(self, word):
         model = self.model
@@ -179,16 +189,17 @@ class Training:
     def _move_words(self, words, gradient):
         np.add.at(self.model.words, words, self.alpha * self.locks[words, np.newaxis] * gradient)
 
-    def _expect_and_maximise(self, word, outcomes, min_posterior):
+    def _expect_and_maximise(self, word, outcomes, prior_rate, min_prior, min_posterior):
         outputs, (senses, priors) = self.model.outputs, self.model.mixture(word)
         posterior, log_likelihood = bayes(priors, log_likelihoods(senses, outputs, outcomes))
         self.loss -= log_likelihood
 
-        rate = self.alpha * self.locks[word]
-        priors += PRIOR_RATE * rate * (posterior - priors)  # Equation 8, as a running mean.
+        lock = self.locks[word]
+        # Equation 8, as a running mean.
+        priors += prior_rate * lock * (np.maximum(posterior, min_prior) - priors)
         posterior[posterior < min(min_posterior, 0.5 / len(senses))] = 0
         by_senses, by_outputs = gradients(senses, outputs, outcomes, posterior)
-        senses += rate * by_senses
+        senses += self.alpha * lock * by_senses
         outputs += self.alpha * by_outputs
 
     def _private_nodes(self):

@@ -253,6 +253,7 @@ class Unread:
         "granularity": [1.5],
         "multi_sense_words": [-1, {"bank": 0}, {"bank": 1001}],
         "e_step": ["word"],
+        "prior_rate": [-0.1, 1.5, math.nan],
         "encoding": ["utf-9"],
         "tokenizer": ["words"],
     }.items(),
