@@ -29,7 +29,7 @@ from .simd cimport (
 cdef struct Rules:
     int components, spare_components, uses_per_component, power_rounds, start_rounds, rounds
     float start_sharpness, min_uses, min_share, max_weight
-    float merge_passage_weight, common, smallness, loyalty
+    float merge_passage_weight, common, smallness, loyalty, min_new_share
 
 
 cdef struct Component:
@@ -52,7 +52,7 @@ cdef class Mixture:
     cdef const Primitives* simd
     cdef Scratch scratch
     cdef Rules rules
-    cdef float sharpness, all_uses
+    cdef float sharpness, new_share
     cdef int width, rank, max_uses, max_senses, stride, num_uses, size
     cdef float** uses
     cdef const float* weights
@@ -114,6 +114,7 @@ cdef class Mixture:
         )
         cdef float* masses = <float*>data_of(earlier_uses, "earlier_uses", np.float32, (earlier,))
         cdef int use
+        cdef float all_uses
         self.weights = <float*>data_of(weights, "weights", np.float32, (count,))
         if not 1 <= count <= self.max_uses:
             raise ValueError("a word needs between 1 and max_uses uses")
@@ -121,7 +122,10 @@ cdef class Mixture:
             raise ValueError("fewest and most must rise from 1 to at most max_senses")
         with nogil:
             denormals = flush_denormals()
-            self.num_uses, self.all_uses, self.size = count, count, 0
+            self.num_uses, self.size, all_uses = count, 0, count
+            for use in range(earlier):
+                all_uses += masses[use]
+            self.new_share = max(count / all_uses, self.rules.min_new_share)
             for use in range(count):
                 memcpy(self.uses[use], rows + <size_t>use * self.width, self.width * sizeof(float))
             if not fewest == most == earlier:
@@ -140,7 +144,8 @@ cdef class Mixture:
     cdef void _start(self, int fewest, int most) noexcept nogil:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
         cdef int k, use, count = min(
-            self._most_components(most), self.num_uses // self.rules.uses_per_component
+            self._most_components(most),
+            <int>(self.num_uses / (self.rules.uses_per_component * self.new_share)),
         )
         memset(self.groups, 0, self.num_uses * sizeof(int))
         for self.size in range(1, max(count, fewest)):
@@ -222,7 +227,6 @@ cdef class Mixture:
             memcpy(added.earlier_total, added.total, self.width * sizeof(float))
             added.mass = added.uses = added.earlier_mass = masses[k]
             added.is_kept = count > 1
-            self.all_uses += masses[k]
         self.size += count
 
     # The ladder
@@ -245,8 +249,9 @@ cdef class Mixture:
 
     cdef int _too_light(self) noexcept nogil:
         """The lightest component, if it has too few uses for a sense; or else -1."""
-        cdef float least = max(self.rules.min_uses, self.rules.min_share * self.all_uses)
-        cdef float support
+        cdef float support, least = max(
+            self.rules.min_uses * self.new_share, self.rules.min_share * self.num_uses
+        )
         cdef int k, lightest = -1
         for k in range(self.size):
             support = min(self.components[k].mass, self.rules.max_weight * self.components[k].uses)

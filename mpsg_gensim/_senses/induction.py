@@ -159,6 +159,6 @@ class Induction(SenseMethod):
                 yield word, senses
 
     def _most_senses(self, quotas: np.ndarray) -> np.ndarray:
-        """A bound for each word: no sense is found in under eight uses."""
-        found = np.clip(quotas // 8, *self._limits.T) * (quotas > 0)
+        """A bound for each word: its earlier senses, and one for every four uses of its sample."""
+        found = np.clip(quotas // 4 + 1, *self._limits.T) * (quotas > 0)
         return found + np.diff(self._earlier.table.offsets)

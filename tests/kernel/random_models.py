@@ -38,6 +38,7 @@ CLUSTERING = {
     "common": 0.031,
     "smallness": 0.06,
     "loyalty": 0.1,
+    "min_new_share": 0.25,
 }
 STEPS = {
     "steps_per_sense": 100,

@@ -101,21 +101,26 @@ class Mixture:
 
     def fit(self, earlier_means, earlier_uses, fewest, most, distinct):
         """Each sense's mean use, its prior, and its posterior for each use."""
-        components = [] if fewest == most == len(earlier_uses) else self.start(fewest, most)
+        new_share = len(self.uses) / (len(self.uses) + earlier_uses.sum())
+        new_share = max(new_share, self.rules.min_new_share)
+        components = (
+            [] if fewest == most == len(earlier_uses) else self.start(fewest, most, new_share)
+        )
         for mean, mass in zip(earlier_means, earlier_uses, strict=True):
             total = mass * mean
             components.append(Component(total, mass, mass, total, mass, len(earlier_uses) > 1))
-        all_uses = len(self.uses) + earlier_uses.sum()
-        least = max(self.rules.min_uses, self.rules.min_share * all_uses)
+        least = max(self.rules.min_uses * new_share, self.rules.min_share * len(self.uses))
         senses = self.descend(components, fewest, most, distinct, least)
         means, uses = np.array([each.mean for each in senses]), [each.uses for each in senses]
         return means, uses / np.sum(uses), self.e_step(senses, self.sharpness)
 
-    def start(self, fewest, most):
+    def start(self, fewest, most, new_share):
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
         rules, groups = self.rules, np.zeros(len(self.uses), int)
         wanted = max(rules.components, most + rules.spare_components)
-        count = max(min(wanted, len(self.uses) // rules.uses_per_component), fewest)
+        count = max(
+            min(wanted, int(len(self.uses) / (rules.uses_per_component * new_share))), fewest
+        )
         for new in range(1, count):
             members = np.flatnonzero(groups == np.bincount(groups, self.weights).argmax())
             groups[members[self.far_half(members)]] = new
