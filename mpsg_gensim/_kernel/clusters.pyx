@@ -3,8 +3,8 @@
     P(k | use) is proportional to prior_k exp(sharpness * direction_k . use)
 
 It starts with more components than any word needs, so that a rare sense gets one of its own, and
-goes down a ladder, one fewer on each rung, to the first mixture whose components are all distinct. No rung
-depends on what counts as distinct, so asking for less can never give fewer senses.
+goes down a ladder, one fewer on each rung, to the first mixture whose components are all distinct.
+No rung depends on what counts as distinct, so asking for less can never give fewer senses.
 """
 
 cimport cython
@@ -65,6 +65,7 @@ cdef class Mixture:
     cdef float** passage_products
     cdef float* ones
     cdef int* groups
+    cdef int* is_whole
     cdef float** members
     cdef float* member_weights
     cdef float* along
@@ -88,7 +89,7 @@ cdef class Mixture:
         self.products = self.scratch.matrix(room, room)
         self.passage_products = self.scratch.matrix(room, room)
         self.groups, self.members = self.scratch.ints(max_uses), self.scratch.pointers(max_uses)
-        self.member_weights = self.scratch.floats(max_uses)
+        self.member_weights, self.is_whole = self.scratch.floats(max_uses), self.scratch.ints(room)
         self.along, self.ones = self.scratch.floats(max_uses), self.scratch.floats(max_uses)
         for k in range(max_uses):
             self.ones[k] = 1
@@ -143,47 +144,53 @@ cdef class Mixture:
 
     cdef void _start(self, int fewest, int most) noexcept nogil:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
-        cdef int k, use, count = min(
+        cdef int _, k, use, count = min(
             self._most_components(most),
             <int>(self.num_uses / (self.rules.uses_per_component * self.new_share)),
         )
         memset(self.groups, 0, self.num_uses * sizeof(int))
-        for self.size in range(1, max(count, fewest)):
-            self._halve(self._heaviest_group())
-        self.size = max(count, fewest)
+        count, self.size = max(count, fewest), 1
+        memset(self.is_whole, 0, count * sizeof(int))
+        while self.size < count and (k := self._heaviest_group()) >= 0:
+            if self._halve(k):
+                self.size += 1
+            else:  # Its uses are identical, as in a line that the text repeats.
+                self.is_whole[k] = True
+        self.size = count
         for k in range(self.size):
             memset(self.components[k].earlier_total, 0, self.width * sizeof(float))
             self.components[k].earlier_mass, self.components[k].is_kept = 0, False
             for use in range(self.num_uses):
                 self.posteriors[k][use] = self.groups[use] == k
         self._m_step()
-        for k in range(self.rules.start_rounds if self.size > 1 else 0):
+        for _ in range(self.rules.start_rounds if self.size > 1 else 0):
             self._e_step(self.rules.start_sharpness, False)
             self._m_step()
 
     cdef int _heaviest_group(self) noexcept nogil:
+        """Of those that may still be halved; or else -1."""
         cdef float* masses = self.log_priors
-        cdef int k, use, heaviest = 0
+        cdef int k, use, heaviest = -1
         memset(masses, 0, self.size * sizeof(float))
         for use in range(self.num_uses):
             masses[self.groups[use]] += self.weights[use]
         for k in range(self.size):
-            if masses[k] > masses[heaviest]:
+            if not self.is_whole[k] and (heaviest < 0 or masses[k] > masses[heaviest]):
                 heaviest = k
         return heaviest
 
-    cdef void _halve(self, int group) noexcept nogil:
+    cdef bint _halve(self, int group) noexcept nogil:
         """Cut it through its mean, across its first principal axis. Chance has no part in it."""
         cdef float* axis = self.directions[0]
         cdef float mass = 0, square, farthest = -1
-        cdef int i, use, _, count = 0
+        cdef int i, use, _, count = 0, beyond = 0
         for use in range(self.num_uses):
             if self.groups[use] == group:
                 self.members[count], self.member_weights[count] = self.uses[use], self.weights[use]
                 mass += self.weights[use]
                 count += 1
         if count < 2:
-            return
+            return False
         self.simd.scale(self.member_weights, self.member_weights, count, 1 / mass)
         self._sum_members(axis, count, self.member_weights)
         self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
@@ -200,11 +207,16 @@ cdef class Mixture:
             self._sum_members(axis, count, self.along)
             resize(self.simd, axis, axis, self.width, 1)
         self._project_members(axis, count)
+        for i in range(count):
+            beyond += self.along[i] > 0
+        if not 0 < beyond < count:
+            return False
         i = 0
         for use in range(self.num_uses):
             if self.groups[use] == group:
                 self.groups[use] = self.size if self.along[i] > 0 else group
                 i += 1
+        return True
 
     cdef void _project_members(self, float* axis, int count) noexcept nogil:
         """Fill `along` with each member's place on the axis, from their mean."""
@@ -233,14 +245,17 @@ cdef class Mixture:
 
     cdef void _descend(self, int fewest, int most, float distinct) noexcept nogil:
         cdef int _, first, second
+        cdef bint has_removed = False
         while True:
-            for _ in range(self.rules.rounds if self.size <= most else 0):
+            # A removed component's uses move at once, or all the pieces of a sense could go.
+            for _ in range(self.rules.rounds if has_removed or self.size <= most else 0):
                 self._e_step(self.sharpness, True)
                 self._m_step()
             if self.size == fewest:
                 return
             first = self._too_light()
-            if first >= 0:
+            has_removed = first >= 0
+            if has_removed:
                 self._remove(first)
             elif self._most_alike(&first, &second) >= distinct or self.size > most:
                 self._merge(first, second)

@@ -171,3 +171,26 @@ def test_no_evidence_makes_one_sense(sample):
     uses = DEGENERATE[sample].astype(np.float32)
     weights, earlier = np.ones(len(uses), np.float32), no_earlier_senses(WIDTH)
     assert mixture(WIDTH, RANK).fit(uses, weights, *earlier, 1, 5, 0.5)[1].tolist() == [1]
+
+
+def assert_finds(senses, posteriors):
+    pairs = set(zip(senses, posteriors.argmax(axis=0), strict=True))
+    assert len(pairs) == len(set(senses)) == len(posteriors)
+
+
+@pytest.mark.parametrize("counts", [(48, 32), (60, 40), (70, 58), (90, 40)], ids=str)
+@pytest.mark.parametrize(("fewest", "most"), [(1, 5), (1, 3), (1, 2), (2, 2)])
+def test_a_sense_that_starts_in_small_pieces_is_found(counts, fewest, most):
+    random, kernel = np.random.default_rng(0), mixture(WIDTH, RANK, rounds=5)
+    for _ in range(20):
+        uses, weights, _, senses = planted(random, counts, noise=0.3)
+        found = kernel.fit(uses, weights, *no_earlier_senses(WIDTH), fewest, most, 0.4)
+        assert_finds(senses, found[2])
+
+
+def test_a_repeated_line_hides_no_other_sense():
+    random, kernel = np.random.default_rng(0), mixture(WIDTH, RANK, rounds=5)
+    for _ in range(20):
+        uses, weights, centres, senses = planted(random, (200, 50, 50, 50, 50), noise=0.3)
+        uses[senses == 0] = centres[0]
+        assert_finds(senses, kernel.fit(uses, weights, *no_earlier_senses(WIDTH), 1, 5, 0.4)[2])

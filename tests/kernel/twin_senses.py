@@ -118,12 +118,17 @@ class Mixture:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
         rules, groups = self.rules, np.zeros(len(self.uses), int)
         wanted = max(rules.components, most + rules.spare_components)
-        count = max(
-            min(wanted, int(len(self.uses) / (rules.uses_per_component * new_share))), fewest
-        )
-        for new in range(1, count):
-            members = np.flatnonzero(groups == np.bincount(groups, self.weights).argmax())
-            groups[members[self.far_half(members)]] = new
+        possible = int(len(self.uses) / (rules.uses_per_component * new_share))
+        count = max(min(wanted, possible), fewest)
+        divisible = [0]
+        while divisible and (new := groups.max() + 1) < count:
+            heaviest = max(divisible, key=lambda group: self.weights[groups == group].sum())
+            members = np.flatnonzero(groups == heaviest)
+            if 0 < len(moved := members[self.far_half(members)]) < len(members):
+                groups[moved] = new
+                divisible.append(new)
+            else:
+                divisible.remove(heaviest)
         empty = Component(0, 0, 0, 0, 0, False)
         components = self.m_step([empty] * count, np.eye(count)[:, groups])
         for _ in range(rules.start_rounds):
@@ -142,13 +147,14 @@ class Mixture:
 
     def descend(self, components, fewest, most, distinct, least):
         """Go down the ladder, one component fewer on each rung, until all are senses."""
+        has_removed = False
         while True:
-            for _ in range(self.rules.rounds if len(components) <= most else 0):
+            for _ in range(self.rules.rounds if has_removed or len(components) <= most else 0):
                 components = self.m_step(components, self.e_step(components, self.sharpness))
             if len(components) == fewest:
                 return components
             supports = [self.support(each) for each in components]
-            if min(supports) < least:
+            if has_removed := min(supports) < least:
                 del components[np.argmin(supports)]
                 continue
             likeness, first, second = max(self.likenesses(components))
