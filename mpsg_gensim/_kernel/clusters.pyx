@@ -52,7 +52,7 @@ cdef class Mixture:
     cdef const Primitives* simd
     cdef Scratch scratch
     cdef Rules rules
-    cdef float sharpness, new_share
+    cdef float sharpness, new_share, least_support
     cdef int width, rank, max_uses, max_senses, stride, num_uses, size
     cdef float** uses
     cdef const float* weights
@@ -127,6 +127,9 @@ cdef class Mixture:
             for use in range(earlier):
                 all_uses += masses[use]
             self.new_share = max(count / all_uses, self.rules.min_new_share)
+            self.least_support = self.new_share * max(
+                self.rules.min_uses, self.rules.min_share * all_uses
+            )
             for use in range(count):
                 memcpy(self.uses[use], rows + <size_t>use * self.width, self.width * sizeof(float))
             if not fewest == most == earlier:
@@ -264,9 +267,7 @@ cdef class Mixture:
 
     cdef int _too_light(self) noexcept nogil:
         """The lightest component, if it has too few uses for a sense; or else -1."""
-        cdef float support, least = max(
-            self.rules.min_uses * self.new_share, self.rules.min_share * self.num_uses
-        )
+        cdef float support, least = self.least_support
         cdef int k, lightest = -1
         for k in range(self.size):
             support = min(self.components[k].mass, self.rules.max_weight * self.components[k].uses)

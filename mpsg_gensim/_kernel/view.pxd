@@ -23,7 +23,7 @@ cdef class View:
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil
     cdef void lean(self, int word, float* use, float amount, float* out) noexcept nogil
-    cdef void _flags_and_passage(self, const int* window, float* passage, float* out) noexcept nogil
+    cdef void _own_features(self, const int* window, float* passage, float* out) noexcept nogil
     cdef float* _effect(self, int word, int place) noexcept nogil
     cdef void _profile(self, int word) noexcept nogil
     cdef const int* checked(self, windows) except? NULL

@@ -99,7 +99,7 @@ cdef class View:
             for use in range(out.shape[0]):
                 window, row = ids + use * WIDTH, &out[use, 0]
                 self.passages.describe(window, 1, self.block)
-                self._flags_and_passage(window, self.block[0], row)
+                self._own_features(window, self.block[0], row)
                 row += FLAGS + self.passages.rank
                 for place in range(PLACES + 1):
                     self._profile(_neighbour(window, place) if place < PLACES else window[REACH])
@@ -131,7 +131,7 @@ cdef class View:
         cdef int i, place, word, known, rank = self.passages.rank
         self.passages.describe(windows, count, out)
         for i in range(count):
-            self._flags_and_passage(windows + i * WIDTH, out[i], self.own_features[i])
+            self._own_features(windows + i * WIDTH, out[i], self.own_features[i])
         self.simd.dots(
             self.own_features, count, self.projection, self.num_axes, FLAGS + rank,
             self.variates[0], padded(self.num_axes),
@@ -157,7 +157,7 @@ cdef class View:
         memcpy(out, self.passages.vectors + <size_t>word * size, size * sizeof(float))
         self.simd.accumulate(&out, 1, self.work, 1, size, &amount, 0, 0, NULL)
 
-    cdef void _flags_and_passage(self, const int* window, float* passage, float* out) noexcept nogil:
+    cdef void _own_features(self, const int* window, float* passage, float* out) noexcept nogil:
         out[0] = window[REACH - 1] >= 0 or window[REACH + 1] >= 0
         out[1], out[2] = out[0] * (window[REACH - 1] < 0), out[0] * (window[REACH + 1] < 0)
         memcpy(out + FLAGS, passage, self.passages.rank * sizeof(float))

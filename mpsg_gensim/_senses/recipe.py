@@ -38,8 +38,8 @@ class Clustering(NamedTuple):
     smallness: float = 0.06
     # Senses from earlier text merge with each other only if they are this much more alike.
     loyalty: float = 0.03
-    # An update shows only its share of a sense's uses, so `min_uses` and `uses_per_component`
-    # shrink with its share of the word's text, down to this.
+    # An update shows only its share of a sense's uses, so it needs only that share of the support,
+    # down to this.
     min_new_share: float = 0.25
 
 

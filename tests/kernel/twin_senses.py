@@ -101,15 +101,15 @@ class Mixture:
 
     def fit(self, earlier_means, earlier_uses, fewest, most, distinct):
         """Each sense's mean use, its prior, and its posterior for each use."""
-        new_share = len(self.uses) / (len(self.uses) + earlier_uses.sum())
-        new_share = max(new_share, self.rules.min_new_share)
+        all_uses = len(self.uses) + earlier_uses.sum()
+        new_share = max(len(self.uses) / all_uses, self.rules.min_new_share)
         components = (
             [] if fewest == most == len(earlier_uses) else self.start(fewest, most, new_share)
         )
         for mean, mass in zip(earlier_means, earlier_uses, strict=True):
             total = mass * mean
             components.append(Component(total, mass, mass, total, mass, len(earlier_uses) > 1))
-        least = max(self.rules.min_uses * new_share, self.rules.min_share * len(self.uses))
+        least = new_share * max(self.rules.min_uses, self.rules.min_share * all_uses)
         senses = self.descend(components, fewest, most, distinct, least)
         means, uses = np.array([each.mean for each in senses]), [each.uses for each in senses]
         return means, uses / np.sum(uses), self.e_step(senses, self.sharpness)
