@@ -31,6 +31,7 @@ from mpsg_gensim._io.portable import Arrays, Document
 from mpsg_gensim._io.storage import Storable, adopt, load_portable
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
+from mpsg_gensim._model.annotations import Annotation, Annotations, annotate
 from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary
 from mpsg_gensim._senses import likelihood
 from mpsg_gensim._senses.budget import warn_of_unknown_words
@@ -46,7 +47,7 @@ from mpsg_gensim._training.progress import Listeners
 from mpsg_gensim._training.run import Training
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
-__all__ = ["MultiPrototypeWord2Vec"]
+__all__ = ["Annotation", "Annotations", "MultiPrototypeWord2Vec"]
 
 logger = logging.getLogger(__name__)
 
@@ -360,6 +361,33 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         if not isinstance(sentences, Watched):
             tokens = watch(tokens, self.wv.key_to_index)
         return self._reader.tag(tokens, worker_count(self.workers), labels)
+
+    def annotate(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        *,
+        words: Any = None,
+        encoding: str | None = None,
+    ) -> Annotations:
+        """Yield an `Annotation` for each use of a word, in order and in bounded memory.
+
+        The result has a `save` method, and `pandas.DataFrame` takes it.
+
+        Args:
+            sentences: `Documents`, strings, or token lists, which count as joined by spaces.
+            corpus_file: Files, folders or binary streams instead.
+            words: A word or many; by default, all that have several senses. A sense, such as
+                `"bank#river"`, stands for just the uses that have it.
+            encoding: That of the files, if not the training corpus's.
+
+        Raises:
+            KeyError: A word is unknown. This is raised before any text is read.
+        """
+        now = snapshot(self)
+        now._require_vocabulary()
+        corpus = now._open_corpus(sentences, corpus_file, 1, encoding)
+        return annotate(corpus, words, now.wv, now.disambiguate_batch)
 
     # The probability of words
 

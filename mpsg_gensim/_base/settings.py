@@ -80,8 +80,10 @@ class CustomTokenizer:
     def __reduce__(self) -> tuple[Any, ...]:
         return str, (CUSTOM,)
 
-    def __deepcopy__(self, memo: Any) -> "CustomTokenizer":
+    def __deepcopy__(self, memo: Any = None) -> "CustomTokenizer":
         return self
+
+    __copy__ = __deepcopy__
 
 
 def check_tokenizer(name: str, value: Any) -> str | CustomTokenizer:

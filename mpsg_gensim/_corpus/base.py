@@ -100,6 +100,11 @@ class Corpus(ABC):
     is_divisible = False
     """Whether `only` gives just the pieces that it is asked for."""
 
+    @property
+    def file_names(self) -> list[str]:
+        """The files that it reads."""
+        return []
+
     def count(
         self,
         max_vocab_size: int | None = None,

@@ -36,6 +36,10 @@ class FileCorpus(Corpus):
         """The corpus of whole files."""
         return cls(layout.files(sources), layout, tokenizer)
 
+    @property
+    def file_names(self) -> list[str]:
+        return [name_of(_source(file)) for file in self._files]
+
     def batches(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Batch]:
         return self._batches(self._files, self._table_for(key_to_index), batch_words)
 

@@ -56,7 +56,7 @@ def _fault(counts: Mapping[Any, int], known: Container[Any] | None) -> str | Non
     if characters(long) > characters(judged) / 2:
         return (
             f"most of the text is in tokens too long for words, such as {example(long)}; segment "
-            "it first, so that spaces separate the words"
+            "it first, so that spaces separate the words, or pass a segmenter as tokenizer"
         )
     punctuated = list(filter(_is_punctuated, strings))
     if share(punctuated) > _PUNCTUATED_SHARE:

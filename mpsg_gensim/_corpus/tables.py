@@ -180,7 +180,7 @@ def _parquet(source: Source | Span, encoding: str, fields: Fields) -> _Records:
         import pyarrow.parquet
     except ImportError as error:
         raise ImportError(
-            f"reading {name} needs pyarrow; run: pip install 'mpsg_gensim[parquet]'"
+            f'{name} needs pyarrow. In your clone of mpsg_gensim, run: pip install ".[parquet]"'
         ) from error
     with ExitStack() as stack:
         if isinstance(source, str) or os.path.isfile(name):  # The reader must be able to seek.

@@ -163,12 +163,14 @@ class Vocabulary(Word2Vec):
     ) -> None:
         self._open_corpus(corpus_iterable, corpus_file, passes)
 
-    def _open_corpus(self, sentences: Any, corpus_file: Any, passes: int) -> Corpus:
+    def _open_corpus(
+        self, sentences: Any, corpus_file: Any, passes: int, encoding: str | None = None
+    ) -> Corpus:
         return open_corpus(
             sentences,
             corpus_file,
             passes=passes,
-            encoding=self.encoding,
+            encoding=encoding or self.encoding,
             tokenizer=self.tokenizer,
             revision=self.tokenizer_revision,
         )
