@@ -63,4 +63,4 @@ LEAN, CBOW_LEAN = 0.6, 1.25
 
 def distinct_below(granularity: float) -> float:
     """The likeness from which two components are one sense."""
-    return float(np.interp(granularity, (0, 0.25, 1), (0.1, 0.385, 1)))
+    return float(np.interp(granularity, (0, 0.25, 1), (0.1, 0.37, 1)))
