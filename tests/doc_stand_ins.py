@@ -3,6 +3,7 @@
 import gzip
 import shutil
 
+import pandas as pd
 from command_line import write_corpus
 from gensim.models import Word2Vec
 from planted import planted_corpus, topic_words
@@ -41,6 +42,8 @@ def write_stand_ins(folder):
         write_corpus(folder / name, sentences)
     (folder / "corpus.txt.gz").write_bytes(gzip.compress((folder / "corpus.txt").read_bytes()))
 
+    write_tables(folder, sentences)
+
     settings = {"vector_size": 24, "sample": 0, "workers": 1}
     exactly_two = dict.fromkeys(MEANINGS, 2)
     model = MultiPrototypeWord2Vec(sentences, multi_sense_words=exactly_two, **settings)
@@ -52,6 +55,19 @@ def write_stand_ins(folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
     return sentences
+
+
+def write_tables(folder, sentences):
+    texts = list(map(" ".join, sentences))
+    posts = pd.DataFrame({"post_id": range(len(texts)), "body": texts})
+    posts.to_csv(folder / "posts.csv", index=False)
+    posts.to_json(folder / "posts.jsonl", orient="records", lines=True)
+    (folder / "banking77").mkdir()
+    questions = {
+        "text": [text.replace("bank", "order") for text in texts],
+        "category": [tokens[0].rstrip("0123456789") for tokens in sentences],
+    }
+    pd.DataFrame(questions).to_csv(folder / "banking77/train.csv", index=False)
 
 
 def datasets():

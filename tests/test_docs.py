@@ -134,9 +134,9 @@ def test_the_tutorial_needs_no_stand_in_and_parts_the_god_from_the_spacecraft(
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.name)
-def test_script(script, tmp_path, monkeypatch, capsys):
+def test_script(script, stand_ins, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [str(script)])
+    monkeypatch.setattr(sys, "argv", [str(script), str(stand_ins[0])])
     runpy.run_path(str(script), run_name="__main__")
     assert "#1" in capsys.readouterr().out, "no word has a second sense"
 

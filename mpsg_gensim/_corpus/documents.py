@@ -1,7 +1,8 @@
 """`Documents`: the user's own texts, and how to read them."""
 
 import os
-from collections.abc import Iterable, Iterator
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -44,6 +45,8 @@ class Documents:
     ) -> None:
         self._fields, self._unwrap = Fields(text, id), unwrap
         self._encoding = encoding and check_encoding(encoding)
+        if isinstance(source, set | frozenset):
+            source = sorted(source)
         first = source
         if isinstance(source, list | tuple):
             first = source[0] if source else None
@@ -52,9 +55,18 @@ class Documents:
             first, source = head[0] if head else None, chain(head, source)
         self._are_files = isinstance(first, str | bytes | os.PathLike) or hasattr(first, "read")
         if self._are_files:
-            source = find_sources(source, passes=1)
-        elif not isinstance(source, Iterable):
-            raise TypeError(f"Documents takes files, a DataFrame or rows, not {source!r}")
+            try:
+                source = find_sources(source, passes=1)
+            except TypeError as error:
+                raise TypeError(
+                    f"{str(error).replace('corpus_file', 'the source')}. To Documents, a string "
+                    "is the name of a file; pass texts as rows, as in [{'text': text}]"
+                ) from None
+        elif isinstance(source, Mapping) or not isinstance(source, Iterable):
+            raise TypeError(
+                f"Documents takes files, a DataFrame or rows, not {reprlib.repr(source)}; of a "
+                "dataset with splits, pass one, as in dataset['train']"
+            )
         self._source = source
 
     def __iter__(self) -> Iterator[str]:

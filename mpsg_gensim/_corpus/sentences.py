@@ -122,7 +122,7 @@ class SentenceCorpus(Corpus):
         if isinstance(item, str):
             text, (tokens, spans) = item, self._tokenizer.locate(item)
         elif not _is_spacy_text(item):
-            return Passage(_token_list(item), None, id)
+            return Passage(list(_token_list(item)), None, id)
         elif self._tokenizer.takes_raw_text:
             text, (tokens, spans) = item.text, self._tokenizer.locate(item.text)
         else:

@@ -82,10 +82,16 @@ def text_sources(names: Iterable[str], passes: int = 1) -> list[Source]:
     return find_sources(items, passes)
 
 
-def documents(sources: Sequence[Source], arguments: Arguments) -> Documents:
+def documents(
+    sources: Sequence[Source], arguments: Arguments, encoding: str | None = None
+) -> Documents:
     """Some `text_sources`, to be read as the options of `Parser.add_document_options` say."""
     return Documents(
-        sources, text=arguments.text_field, id=arguments.id_field, unwrap=arguments.unwrap
+        sources,
+        text=arguments.text_field,
+        id=arguments.id_field,
+        unwrap=arguments.unwrap,
+        encoding=encoding,
     )
 
 

@@ -1,5 +1,6 @@
 """`mpsg info`, `evaluate`, `export` and `explore`: commands about a model as a whole."""
 
+from pathlib import Path
 from typing import Any
 
 from mpsg_gensim.cli._console import note, show, show_json, shows_progress
@@ -41,6 +42,7 @@ def add_commands(parser: Parser) -> None:
         "--seed", type=count, default=0, metavar="N", help="of the bootstrap (default: 0)"
     )
     command.add_argument("--encoding", default="utf-8", metavar="NAME", help="(default: utf-8)")
+    command.add_document_options()
     command.add_unicode_errors()
     command.add_json()
 
@@ -131,7 +133,16 @@ def evaluate(arguments: Arguments) -> None:
     from mpsg_gensim.cli import _files
 
     options = {name: getattr(arguments, name) for name in ("kind", "split", "train", "encoding")}
-    datasets = [evaluation.read_dataset(path, **options) for path in arguments.data]
+
+    def read(path: str) -> evaluation.Dataset:
+        if not (arguments.text_field or arguments.id_field or arguments.unwrap):
+            return evaluation.read_dataset(path, **options)
+        if arguments.kind not in (None, "text") or arguments.split or arguments.train:
+            raise UsageError("--text-field, --id-field and --unwrap are for held-out text only")
+        texts = _files.documents(_files.text_sources([path]), arguments, arguments.encoding)
+        return evaluation.Dataset("text", Path(path), texts)
+
+    datasets = list(map(read, arguments.data))
     model = _files.load(arguments.model, arguments)
     for dataset in datasets:
         report = evaluation.evaluate(model, dataset, seed=arguments.seed)

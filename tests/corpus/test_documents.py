@@ -160,6 +160,15 @@ def test_rows_that_come_once_cannot_be_trained_on():
         small(Documents({"text": "a b"} for _ in range(9)))
 
 
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [(["Some text."], "pass texts as rows"), ({"train": []}, "pass one"), (7, "takes files")],
+)
+def test_what_is_no_source_is_refused(source, message):
+    with pytest.raises(TypeError, match=message):
+        Documents(source)
+
+
 def test_the_encoding_is_the_models_unless_named(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("text\ncaf\u00e9".encode("cp1252"))
     assert passages(Documents(path), encoding="cp1252")[0].text == "caf\u00e9"
@@ -243,7 +252,7 @@ def test_a_checkpoint_resumes_and_knows_its_field(tmp_path):
         small(Documents(path, text="a"), **settings, callbacks=[Callback(on_train_end=stop)])
     with pytest.raises(ValueError, match="another corpus"):
         small(Documents(path, text="b"), **settings)
-    assert "bank#1" in small(Documents(path, text="a"), **settings).wv
+    assert_same(small(Documents(path, text="a"), **settings), trained())
 
 
 def test_train_takes_a_field(tmp_path):

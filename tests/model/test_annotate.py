@@ -128,6 +128,12 @@ def test_the_command_names_a_mistake_and_writes_nothing(posts, tmp_path, options
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "posts.csv"]
 
 
+def test_evaluate_scores_a_field_as_held_out_text(posts, tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(" ".join(text.split()) for text in posts), "utf-8")
+    table = mpsg("evaluate", "m", "posts.csv", "--text-field", "body", "--json").json
+    assert table["scores"] == mpsg("evaluate", "m", "a.txt", "--json").json["scores"]
+
+
 def test_other_commands_read_documents(posts, tmp_path):
     tagged = mpsg("tag", "m", "posts.csv", "--text-field", "body").out.splitlines()
     assert [len(line.split()) for line in tagged] == [6, 0, 7]
