@@ -6,11 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mpsg_gensim._base.settings import PAPER_SETTINGS
     from mpsg_gensim._corpus.documents import Documents
+    from mpsg_gensim._training.progress import Progress, ProgressCallback
     from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
     from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __version__ = "0.1.0"
-__all__ = ["PAPER_SETTINGS", "Documents", "MultiKeyedVectors", "MultiPrototypeWord2Vec", "Sense"]
+__all__ = [
+    "PAPER_SETTINGS",
+    "Documents",
+    "MultiKeyedVectors",
+    "MultiPrototypeWord2Vec",
+    "Progress",
+    "ProgressCallback",
+    "Sense",
+]
 
 # gensim takes a second to import, which `mpsg --help` should not wait for.
 _HOMES = {
@@ -18,6 +27,8 @@ _HOMES = {
     "Documents": "_corpus.documents",
     "MultiKeyedVectors": "keyedvectors",
     "MultiPrototypeWord2Vec": "model",
+    "Progress": "_training.progress",
+    "ProgressCallback": "_training.progress",
     "Sense": "keyedvectors",
 }
 

@@ -1,7 +1,7 @@
 """Who hears how training goes: the callbacks and the log."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -12,16 +12,40 @@ logger = logging.getLogger(__name__)
 
 
 class Progress(NamedTuple):
-    """What a callback's `_on_progress` hears, if it has one.
+    """How far training has come.
 
-    In the "words" stage `done` and `total` count raw words over all epochs (or sentences, if
-    those are the measure); in the "senses" stage they count sampled uses.
+    Attributes:
+        stage: `"words"` while the corpus is read, and `"senses"` while senses are learnt.
+        done: In the first, raw words over all epochs, or sentences if `train` was told only their
+            number. In the second, sampled uses.
+        total: What `done` will reach in this stage.
+        loss_per_word: That of the epoch so far, with `compute_loss`.
     """
 
     stage: str
     done: int
     total: int
     loss_per_word: float | None = None
+
+
+class ProgressCallback(CallbackAny2Vec):
+    """One of training's `callbacks` that hears its `Progress`, in the thread that called `train`.
+
+    Give it a function, or override `on_progress`. Unlike gensim's epoch events, this does not make
+    senses be learnt after every epoch.
+    """
+
+    def __init__(self, function: Callable[[Progress], object] | None = None) -> None:
+        self._function = function
+
+    def on_progress(self, progress: Progress) -> None:
+        """Called after each batch of work."""
+        if self._function:
+            self._function(progress)
+
+    # Training calls a private name, since any other callback may have an `on_progress` of its own.
+    def _on_progress(self, progress: Progress) -> None:
+        self.on_progress(progress)
 
 
 class Listeners:

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from gensim.models.callbacks import CallbackAny2Vec
 from tqdm import tqdm
 
 from mpsg_gensim._io.kinds import Source
-from mpsg_gensim._training.progress import Progress
+from mpsg_gensim._training.progress import Progress, ProgressCallback
 
 _STAGES = {"words": ("training", " words"), "senses": ("finding senses", " uses")}
 
 
-class TrainingBars(CallbackAny2Vec):
-    """A bar for each stage of training. It has no epoch events: they make senses be relearnt."""
+class TrainingBars(ProgressCallback):
+    """A bar for each stage of training."""
 
     def __init__(self) -> None:
         self._stage: str | None = None
@@ -26,7 +25,8 @@ class TrainingBars(CallbackAny2Vec):
         """Leave the terminal ready for other output."""
         self._bar.close()
 
-    def _on_progress(self, progress: Progress) -> None:
+    def on_progress(self, progress: Progress) -> None:
+        """Move the bar of this stage."""
         if progress.stage != self._stage:
             self.close()
             self._stage = progress.stage
