@@ -11,6 +11,7 @@ nav:
       - Corpora: corpora.md
       - Choosing settings: settings.md
       - Understanding senses: understanding.md
+      - Correcting senses: editing.md
       - Pictures: pictures.md
       - Other libraries: integrations.md
       - Evaluation: evaluation.md

@@ -27,7 +27,7 @@ _SCORES_PER_BLOCK = 1 << 21  # Few enough to stay in the cache.
     *("most_similar", "most_similar_cosmul", "most_similar_to_given", "most_similar_senses"),
     *("most_similar_senses_batch", "similarity", "n_similarity", "relative_cosine_similarity"),
     *("distances", "wmdistance", "closer_than", "rank", "rank_by_centrality", "doesnt_match"),
-    *("fill_norms", "sense_space", "vectors_for_all", "save_word2vec_format"),
+    *("fill_norms", "sense_space", "vectors_for_all", "save_word2vec_format", "save_portable"),
 )
 # gensim swaps `key_to_index` while these run.
 @wrapping(on_scratch_copy, "evaluate_word_pairs", "evaluate_word_analogies")

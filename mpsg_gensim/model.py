@@ -3,9 +3,9 @@
 import logging
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 from gensim import matutils, utils
@@ -25,15 +25,14 @@ from mpsg_gensim._corpus.outcome import Watched, judge_start, watch
 from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision
 from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._corpus.tokenizers import Tokenizer
-from mpsg_gensim._io.archive import write_archive
-from mpsg_gensim._io.atomic import StrPath, atomic_write
-from mpsg_gensim._io.portable import Arrays, Document
+from mpsg_gensim._io.atomic import StrPath
+from mpsg_gensim._io.portable import Arrays, Document, write_portable
 from mpsg_gensim._io.storage import Storable, adopt, load_portable
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
 from mpsg_gensim._model.annotations import Annotation, Annotations, annotate
 from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary
-from mpsg_gensim._senses import likelihood
+from mpsg_gensim._senses import editing, likelihood
 from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._senses.constants import CURRENT, Constants
 from mpsg_gensim._senses.methods import METHODS
@@ -45,7 +44,10 @@ from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
 from mpsg_gensim._training.position import Size
 from mpsg_gensim._training.progress import Listeners
 from mpsg_gensim._training.run import Training
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim._vectors.portable import build_vectors
+from mpsg_gensim._vectors.queries import Key
+from mpsg_gensim._vectors.table import SenseTable
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
 
 __all__ = ["Annotation", "Annotations", "MultiPrototypeWord2Vec"]
 
@@ -389,6 +391,73 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         corpus = now._open_corpus(sentences, corpus_file, 1, encoding)
         return annotate(corpus, words, now.wv, now.disambiguate_batch)
 
+    # Editing senses
+
+    def rename_sense(self, sense: Key, label: str) -> list[Sense]:
+        """Give a sense another label.
+
+        Like every edit, this changes one word, or nothing if it fails, and returns that word's
+        senses. Later training refits an edited word's senses, but neither adds nor drops any.
+
+        Args:
+            sense: A sense key or `Sense`.
+            label: One word without `#`, not all digits, that the word's other senses do not have.
+        """
+        return self._replace_senses(*editing.rename(self.wv, sense, label))
+
+    def merge_senses(self, *senses: Key) -> list[Sense]:
+        """Make two or more senses of a word one, with the label of the first."""
+        return self._apply(editing.merge(self.wv, senses))
+
+    def relearn_senses(
+        self,
+        word: Key,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        *,
+        num_senses: int | None = None,
+    ) -> list[Sense]:
+        """Find a word's senses afresh, in one pass. Old labels go to the likest new senses.
+
+        Args:
+            word: A word, or any one of its senses.
+            sentences: The text to learn from, as for training.
+            corpus_file: The same, as files.
+            num_senses: Exactly how many to find. By default, as many as `granularity` tells apart.
+        """
+        teacher = editing.Teacher(self._reader, Settings.of(self), word)
+        corpus = self._open_corpus(sentences, corpus_file, passes=1)
+        return self._apply(teacher.relearn(corpus, num_senses))
+
+    def teach_senses(
+        self,
+        word: Key,
+        examples: Mapping[str, Iterable[Any]],
+        sentences: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+    ) -> list[Sense]:
+        """Replace a word's senses by those that a few examples show.
+
+        Args:
+            word: A word, or any one of its senses.
+            examples: For each label, its uses. A use is `(tokens, position)`; or a string or
+                tokens, with the word in [brackets] or else found by its spelling.
+            sentences: Unlabelled text, which refines the senses and gives them their priors.
+                Without it, a sense's prior is its share of the examples.
+            corpus_file: The same, as files.
+        """
+        teacher, corpus = editing.Teacher(self._reader, Settings.of(self), word), None
+        if sentences is not None or corpus_file is not None:
+            corpus = self._open_corpus(sentences, corpus_file, passes=1)
+        return self._apply(teacher.teach(examples, self.tokenize, corpus))
+
+    def _apply(self, edit: editing.Edit) -> list[Sense]:
+        return self._replace_senses(edit.word, edit.applied_to(self.wv))
+
+    def _replace_senses(self, word: int, table: SenseTable) -> list[Sense]:
+        self.wv.replace_senses(table)
+        return self.wv.senses(self.wv.index_to_key[word])
+
     # The probability of words
 
     def score(
@@ -452,12 +521,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         Raises:
             TypeError: A word is neither a str nor an int.
         """
-        document, arrays = _portable.take_apart(self)
-        if isinstance(path_or_file, str | os.PathLike):
-            with atomic_write(path_or_file) as file:
-                write_archive(file, document, arrays)
-        else:
-            write_archive(path_or_file, document, arrays)
+        write_portable(path_or_file, *_portable.take_apart(self))
 
     @classmethod
     def load_portable(cls: type[_Self], path_or_file: StrPath | IO[bytes]) -> _Self:
@@ -576,6 +640,8 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
 
     @classmethod
     def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
+        if document.get("kind") == "vectors":  # As from a pickle of them, which `load` refuses.
+            return cast(_Self, build_vectors(MultiKeyedVectors, document, arrays))
         return _portable.build_model(cls, document, arrays)
 
     def _check_loaded(self) -> None:

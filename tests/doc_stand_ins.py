@@ -77,6 +77,7 @@ def datasets():
     labelled = [("word", "sense", "left", "target", "right")]
     labelled += [("bank", topic, "the", "bank", context) for topic, context in uses]
     files = {"train.tsv": labelled, "test.tsv": labelled}
+    files["bank.tsv"] = [(topic, f"[bank] {context}") for topic, context in USES.items()]
     files["scws/ratings.txt"] = [
         (number, "bank", "n", "bank", "n", f"<b> bank </b> {one}", f"<b> bank </b> {two}", 9 * same)
         for number, (same, one, two) in enumerate(pairs, start=1)

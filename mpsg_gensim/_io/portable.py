@@ -1,11 +1,13 @@
 """The envelope of a portable file: a JSON document that names its version, and arrays."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import IO, Any, TypeVar
 
 import numpy as np
 
-from mpsg_gensim._io.archive import read_archive
+from mpsg_gensim._io.archive import read_archive, write_archive
+from mpsg_gensim._io.atomic import StrPath, atomic_write
 from mpsg_gensim._io.faults import check_version, explaining
 
 _FORMAT = "mpsg_gensim"
@@ -19,6 +21,15 @@ Arrays = dict[str, np.ndarray]
 def new_document() -> Document:
     """The keys that every document begins with."""
     return {"format": _FORMAT, "version": _VERSION}
+
+
+def write_portable(path_or_file: StrPath | IO[bytes], document: Document, arrays: Arrays) -> None:
+    """Write a portable file. If anything goes wrong, an earlier one at that path stays whole."""
+    if isinstance(path_or_file, str | os.PathLike):
+        with atomic_write(path_or_file) as file:
+            write_archive(file, document, arrays)
+    else:
+        write_archive(path_or_file, document, arrays)
 
 
 def read(file: IO[bytes], name: str, build: Callable[[Document, Arrays], _Built]) -> _Built:

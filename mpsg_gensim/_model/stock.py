@@ -14,7 +14,7 @@ from mpsg_gensim._corpus.text import check_encoding
 from mpsg_gensim._io.array_io import is_on_disk
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.kinds import Kind, open_input
-from mpsg_gensim._io.storage import PortableRandomState, Storable, load_portable, read_saved
+from mpsg_gensim._io.storage import PortableRandomState, Storable, accept, read_saved
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim._vectors.formats.records import SAMPLE_BYTES
 from mpsg_gensim._vectors.formats.word2vec import options_for
@@ -78,7 +78,8 @@ def read_source(
     with open_input(path) as (kind, file):
         start, mmap = file.read(SAMPLE_BYTES), "r" if mapped and is_on_disk(file) else None
     if kind is Kind.ZIP:
-        return load_portable(model_class, path)
+        portable: Any = read_saved(path, None, model_class)  # A model, or vectors alone.
+        return accept(type(portable), portable, path)
     if kind is not Kind.PLAIN:
         return read_saved(path, mmap, model_class)
     encoding = check_encoding(encoding or "utf-8")

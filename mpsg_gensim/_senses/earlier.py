@@ -15,7 +15,7 @@ from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _COMPARED_USES = 20_000
 # Format version 1 kept only the directions of senses. This is a usual length.
-_USUAL_LENGTH = 0.4
+USUAL_LENGTH = 0.4
 
 
 class Earlier:
@@ -81,7 +81,7 @@ class Earlier:
         table = self.table
         rows = np.arange(*table.offsets[word : word + 2])
         if len(rows):
-            lengths = _USUAL_LENGTH if table.lengths is None else table.lengths[rows, None]
+            lengths = USUAL_LENGTH if table.lengths is None else table.lengths[rows, None]
             vectors = table.vectors[rows] + (vector - self._wv.vectors[word])
             means = table.contexts[rows] * lengths
             return Senses(vectors, table.priors[rows], means @ translation, rows)

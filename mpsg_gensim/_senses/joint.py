@@ -38,6 +38,7 @@ class JointSenses(SenseMethod):
         # New senses are still finding their meanings, so the last epoch has the last word.
         if (table := wv.sense_table).labels is not None:
             is_old = np.isin(table.owners(), np.flatnonzero(self._had_senses))
+            is_old |= table.of_all_words("word_edited")[table.owners()]
             wv.sense_labels = table.labels * is_old[:, np.newaxis]
         wv.fill_labels()
 

@@ -37,13 +37,16 @@ class Fingerprint(NamedTuple):
             _checksum([np.array([number], np.int64), batch.encode()]) for number, batch in batches
         )
         words = zlib.crc32(repr(wv.index_to_key).encode())
+        table = wv.sense_table
+        if table.word_edited is None:  # Labels that nobody chose may or may not be filled in yet.
+            table = table._replace(labels=None)
         checksums = {
             "another corpus, or the same text in another order": sum(team.gather(text)),
             "another vocabulary": _checksum([word_counts(wv), network.keep_thresholds], words),
             f"another {' or '.join(totals)}": zlib.crc32(repr(_as_text(totals)).encode()),
             "other multi_sense_words": _checksum([sense_limits(wv, settings)]),
             "a run that started from other weights, such as another call of train": _checksum(
-                [wv.vectors, *network.layers.values(), *wv.sense_table, word_locks(wv)]
+                [wv.vectors, *network.layers.values(), *table, word_locks(wv)]
             ),
         }
         return cls(decisive_settings(settings) | {"mpi": str(type(team) is not Team)}, checksums)

@@ -5,19 +5,21 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from mpsg_gensim._corpus.text import read_lines
+from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.kinds import Source, source_name
-from mpsg_gensim._io.portable import Arrays, Document
+from mpsg_gensim._io.portable import Arrays, Document, new_document, write_portable
+from mpsg_gensim._io.storage import load_portable
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim._vectors.formats import senses as sense_files
 from mpsg_gensim._vectors.formats import word2vec
 from mpsg_gensim._vectors.keys import check_keys
-from mpsg_gensim._vectors.portable import build_vectors
+from mpsg_gensim._vectors.portable import build_vectors, take_vectors_apart
 from mpsg_gensim._vectors.store import SenseStore, from_rows
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,20 @@ _Self = TypeVar("_Self", bound="VectorFiles")
 
 class VectorFiles(SenseStore):
     """gensim's methods for vector and evaluation files, and ours for files of senses."""
+
+    def save_portable(self, path_or_file: StrPath | IO[bytes]) -> None:
+        """Save the vectors of words and senses without pickle, as one `.npz` file.
+
+        The argument and errors are those of the model's `save_portable`.
+        """
+        document, arrays = take_vectors_apart(self)
+        own = {"kind": "vectors", "settings": {"vector_size": int(self.vector_size)}}
+        write_portable(path_or_file, new_document() | own | document, arrays)
+
+    @classmethod
+    def load_portable(cls: type[_Self], path_or_file: StrPath | IO[bytes]) -> _Self:
+        """Load portable vectors, or those of a portable model. It never runs code from the file."""
+        return load_portable(cls, path_or_file)
 
     def save_word2vec_format(
         self,
@@ -40,6 +56,7 @@ class VectorFiles(SenseStore):
         sort_attr: str = "count",
         *,
         senses: bool = False,
+        labels: bool = False,
     ) -> None:
         """Write the vectors in word2vec's format. An error leaves earlier files as they were.
 
@@ -54,12 +71,14 @@ class VectorFiles(SenseStore):
             sort_attr: Words are written by descending value of this attribute.
             senses: Write a row for each sense key instead of each word, in vocabulary order,
                 and the priors to `fname + ".inventory.csv"`. This is SenseGram's layout.
+            labels: The same, with keys such as `bank#river` for `bank#1`.
 
         Raises:
             ValueError: A key could not be read back, such as one with a space; it is named.
         """
         check_keys(self)
-        source = self.sense_space() if senses else self
+        senses = senses or labels
+        source = self.sense_space(labels=labels) if senses else self
         source.allocate_vecattrs()
         values = source.expandos.get(sort_attr)
         if fvocab is not None and values is None:
@@ -108,8 +127,8 @@ class VectorFiles(SenseStore):
             limit: Read only this many words from the start.
             datatype: The type of `vectors`.
             no_header: Whether the first line is a vector already, as in GloVe's files.
-            senses: Read SenseGram's layout: keys such as `bank#0`, with their priors in
-                `fname + ".inventory.csv"`. A word's vector is the weighted mean of its senses.
+            senses: Read SenseGram's layout: keys such as `bank#0` or `bank#river`, with their
+                priors in `fname + ".inventory.csv"`. A word's vector is their weighted mean.
 
         Raises:
             ValueError: The file is not in this format; the message names the line.
@@ -221,7 +240,9 @@ class VectorFiles(SenseStore):
         counts = word2vec.read_values(fvocab, "count", encoding, errors)
         for index, word in enumerate(self.index_to_key):
             num_senses = len(self.sense_rows(index)) or 1
-            keys = [sense_key(word, k) for k in range(num_senses)] if senses else [word]
+            keys = [word]
+            if senses:
+                keys = [sense_key(word, k) for k in (*range(num_senses), *self.labels_of(index))]
             if not any(key in counts for key in keys):
                 logger.warning("%s has no count for %r", source_name(fvocab), word)
             self.expandos["count"][index] = sum(counts.get(key, 0) for key in keys)

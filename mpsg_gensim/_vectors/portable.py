@@ -19,6 +19,7 @@ def take_vectors_apart(wv: SenseStore) -> tuple[Document, Arrays]:
     if len(wv.vectors) != len(wv):
         raise ValueError("some words have no vectors yet; call prepare_weights first")
     check_keys(wv)
+    wv.fill_labels()
     arrays = {"vectors": wv.vectors, **wv.sense_table.arrays()}
     arrays["vectors_lockf"] = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
     wv.allocate_vecattrs()

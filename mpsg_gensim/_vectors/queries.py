@@ -74,6 +74,14 @@ class SenseQueries(SenseStore):
         vector.setflags(write=False)
         return vector
 
+    def get_vecattr(self, key: Key, attr: str) -> Any:
+        """An attribute of a word. A sense has its word's, but only its share of the `"count"`."""
+        word, row = locate(self, key)
+        value = self.expandos[attr][word]
+        if row is None or attr != "count":
+            return value
+        return np.rint(value * np.float64(self.sense_priors[row])).astype(np.int64)
+
     def get_mean_vector(
         self,
         keys: Sequence[Key | np.ndarray] | np.ndarray,

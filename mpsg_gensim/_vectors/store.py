@@ -253,6 +253,7 @@ class SenseStore(Storable, KeyedVectors):
     def _prepare_save(self) -> None:
         # Programs written for gensim grow and trim the vocabulary by assigning to attributes.
         self.replace_senses(self.sense_table)
+        self.fill_labels()
 
     def _check_loaded(self) -> None:
         # What `save(ignore=...)` left out is None.

@@ -130,6 +130,25 @@ class SenseTable(NamedTuple):
         }
         return table._replace(offsets=offsets, **of_words)
 
+    def edited(self, word: int, own: "SenseTable") -> "SenseTable":
+        """A copy in which a person gave `word` the rows of `own`, or none if that has just one."""
+        start, stop = self.offsets[word : word + 2]
+        count = len(own.priors) if len(own.priors) > 1 else 0
+        offsets, word_edited = self.offsets.copy(), self.of_all_words("word_edited")
+        offsets[word + 1 :] += count - (stop - start)
+        word_edited[word] = True
+        columns: dict[str, Any] = {}
+        for field in _ROW_FIELDS:
+            rows, new = getattr(self, field), getattr(own, field)
+            if field == "labels":
+                rows = np.zeros((len(self.priors), 0), np.uint8) if rows is None else rows
+                width = max(rows.shape[1], new.shape[1])
+                rows, new = (np.pad(x, ((0, 0), (0, width - x.shape[1]))) for x in (rows, new))
+            if rows is not None:
+                parts = rows[:start], new[:count], rows[stop:]
+                columns[field] = np.concatenate(parts, dtype=rows.dtype)
+        return self._replace(offsets=offsets, word_edited=word_edited, **columns)
+
     def resized(self, num_words: int) -> "SenseTable":
         """The table for a vocabulary that grew or shrank at its end; the rows are not copied."""
         missing = max(num_words + 1 - len(self.offsets), 0)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._sense import Sense
+from mpsg_gensim._sense import Sense, sense_key
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.analysis._descriptions import (
     Descriptions,
@@ -93,15 +93,20 @@ def _with_neighbors(
     described = Descriptions({word: WordDescription() for word in senses})
     for sense, nearest in zip(queries, found, strict=True):
         neighbors = [(readable_key(wv, key), cosine) for key, cosine in nearest]
-        described[sense.word].append(SenseDescription(sense.key, sense.prior, neighbors))
+        described[sense.word].append(
+            SenseDescription(sense.key, sense.prior, neighbors, label=sense.label)
+        )
     return described
 
 
-def readable_key(wv: MultiKeyedVectors, key: str) -> str:
+def readable_key(wv: MultiKeyedVectors, key: str, labels: bool = False) -> str:
     """A sense key, or just the word if it has one sense, as `tag` writes it."""
-    word = key.rpartition("#")[0]
-    index = wv.key_to_index.get(word)
-    return key if index is None or wv.sense_rows(index) else word
+    word, _, number = key.rpartition("#")
+    if (index := wv.key_to_index.get(word)) is None:
+        return key
+    if not wv.sense_rows(index):
+        return word
+    return sense_key(word, wv.labels_of(index)[int(number)]) if labels else key
 
 
 @dataclass

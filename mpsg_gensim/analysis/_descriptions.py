@@ -40,6 +40,7 @@ class SenseDescription:
         count: Its uses in the corpus; None without a corpus.
         context_words: The words around it that best set it apart.
         examples: Its most typical uses.
+        label: The sense's label, such as `river`.
     """
 
     key: str
@@ -48,10 +49,13 @@ class SenseDescription:
     count: int | None = None
     context_words: list[str] = field(default_factory=list)
     examples: list[Example] = field(default_factory=list)
+    label: str = ""
 
     def __str__(self) -> str:
         uses = "" if self.count is None else f"  uses {self.count:,}"
-        lines = [f"{self.key}  prior {self.prior:.2f}{uses}"]
+        lines = [
+            f"{self.key}  prior {self.prior:.2f}{uses}" + (self.label and f"  label {self.label}")
+        ]
         if self.neighbors:
             lines.append(f"  neighbors: {_neighbor_list(self)}")
         if self.context_words:
@@ -69,6 +73,7 @@ def _neighbor_list(sense: SenseDescription) -> str:
 def _html_cells(sense: SenseDescription) -> dict[str, str]:
     cells = {
         "sense": escape(sense.key),
+        "label": escape(sense.label),
         "prior": f"{sense.prior:.2f}",
         "neighbors": escape(_neighbor_list(sense)),
     }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _LONGEST_LINE = 1 << 20
-_MARKED_WORD = re.compile(r"\[([^\s\[\]]+)\]")
 
 
 def add_commands(parser: Parser) -> None:
@@ -33,6 +31,7 @@ def add_commands(parser: Parser) -> None:
     )
     command.add_argument("-w", "--word", action="append", help="explain this word; may be repeated")
     command.add_encoding()
+    command.add_labels()
     command.add_json()
 
     command = parser.add_command("tag", tag)
@@ -45,6 +44,7 @@ def add_commands(parser: Parser) -> None:
     )
     command.add_encoding()
     command.add_document_options()
+    command.add_labels()
     command.add_json()
 
 
@@ -55,6 +55,7 @@ def disambiguate(arguments: Arguments) -> None:
     """
     from mpsg_gensim._corpus.outcome import TokenWatch
     from mpsg_gensim._corpus.text import read_lines
+    from mpsg_gensim._senses.marks import read_marks
     from mpsg_gensim.cli import _files
 
     model = _files.load_model(arguments.model)
@@ -66,7 +67,9 @@ def disambiguate(arguments: Arguments) -> None:
     with TokenWatch(model.wv.key_to_index) as watch:
         for line in lines:
             # Brackets in a corpus, as in "[sic]", are not marks.
-            tokens, marked = (model.tokenize(line), []) if from_input else _read_marks(model, line)
+            tokens, marked = (
+                (model.tokenize(line), []) if from_input else read_marks(line, model.tokenize)
+            )
             watch.see(tokens)
             positions = sorted({*marked, *(at for at, word in enumerate(tokens) if word in words)})
             if not (words or marked):
@@ -74,7 +77,7 @@ def disambiguate(arguments: Arguments) -> None:
             elif not (positions or from_input):
                 wanted = " or ".join(map(repr, words))
                 raise ValueError(f"{wanted} is not among the tokens {tokens}")
-            readings = list(_readings(model, tokens, positions))
+            readings = list(_readings(model, tokens, positions, arguments.labels))
             if arguments.json:
                 show_json({"tokens": tokens, "words": readings})
             else:
@@ -82,21 +85,8 @@ def disambiguate(arguments: Arguments) -> None:
             sys.stdout.flush()
 
 
-def _read_marks(model: MultiPrototypeWord2Vec, text: str) -> tuple[list[str], list[int]]:
-    """The tokens of a text, and the positions of those in brackets."""
-    first, *parts = _MARKED_WORD.split(text)
-    tokens: list[str] = model.tokenize(first)
-    marked: list[int] = []
-    for word, rest in zip(parts[::2], parts[1::2], strict=True):
-        own, joined = model.tokenize(word), model.tokenize(word + rest)
-        marked += range(len(tokens), len(tokens) + len(own))
-        # Joined, "[bank]'s" loses its ending as in training; "[bank]," must not become one token.
-        tokens += joined if joined[: len(own)] == own else own + model.tokenize(rest)
-    return tokens, marked
-
-
 def _readings(
-    model: MultiPrototypeWord2Vec, tokens: list[str], positions: list[int]
+    model: MultiPrototypeWord2Vec, tokens: list[str], positions: list[int], labels: bool
 ) -> Iterator[dict[str, Any]]:
     from mpsg_gensim._corpus.windows import context_of
 
@@ -108,11 +98,13 @@ def _readings(
         else:
             context = [word], 0  # For the model's own error.
         posterior = model.disambiguate(*context)
-        keys = [sense.key for sense in model.wv.senses(word)]
+        senses = model.wv.senses(word)
+        keys = [sense.labelled_key if labels else sense.key for sense in senses]
         yield {
             "word": word,
             "position": position,
             "sense": keys[posterior.argmax()],
+            "label": senses[posterior.argmax()].label,
             "probabilities": dict(zip(keys, posterior.tolist(), strict=True)),
         }
 
@@ -125,12 +117,12 @@ def _show_readings(
     chosen = {reading["position"]: reading["sense"] for reading in readings}
     show(" ".join(chosen.get(at, token) for at, token in enumerate(tokens)))
     described = describe_senses(model, [reading["word"] for reading in readings])
-    width = max(map(len, chosen.values()), default=0)
+    width = max((len(key) for reading in readings for key in reading["probabilities"]), default=0)
     for reading in readings:
-        probabilities = reading["probabilities"]
-        for sense in sorted(described[reading["word"]], key=lambda s: -probabilities[s.key]):
-            mark = "*" if sense.key == reading["sense"] else " "
-            show(f"{mark} {sense.key:<{width}}  {probabilities[sense.key]:.2f}  {gloss(sense)}")
+        senses = zip(reading["probabilities"].items(), described[reading["word"]], strict=True)
+        for (key, probability), sense in sorted(senses, key=lambda pair: -pair[0][1]):
+            mark = "*" if key == reading["sense"] else " "
+            show(f"{mark} {key:<{width}}  {probability:.2f}  {gloss(sense)}")
 
 
 def tag(arguments: Arguments) -> None:
@@ -161,7 +153,7 @@ def tag(arguments: Arguments) -> None:
         )
         for run in corpus.runs(longest):
             lines = map(model.tokenize, run.removesuffix("\n").split("\n"))
-            tagged = model.tag(Watched(map(watch.see, lines)))
+            tagged = model.tag(Watched(map(watch.see, lines)), labels=arguments.labels)
             text = "\n".join(map(json_line if arguments.json else " ".join, tagged))
             text += "\n" if run.endswith("\n") else " "
             if file.isatty():

@@ -11,7 +11,7 @@ _FORMATS = {
     "text": "word2vec's text format",
     "binary": "word2vec's binary format",
     "gensim": "a stock Word2Vec without senses",
-    "portable": "the whole model without pickle",
+    "portable": "the model or vectors without pickle",
     "projector": "a folder for TensorBoard",
 }
 _FORMAT_OF_SUFFIX = {".txt": "text", ".vec": "text", ".bin": "binary", ".npz": "portable"}
@@ -63,6 +63,7 @@ def add_commands(parser: Parser) -> None:
         action="store_true",
         help="in word2vec's formats, write a row for each sense, and priors to PATH.inventory.csv",
     )
+    command.add_labels()
 
     command = parser.add_command("explore", explore)
     command.add_model()
@@ -166,15 +167,17 @@ def export(arguments: Arguments) -> None:
 
     path = arguments.output
     chosen = arguments.format or _format_of(path)
-    if arguments.senses and chosen == "gensim":
-        raise UsageError("a stock gensim model has no senses; leave out --senses, or use -f text")
+    if (arguments.senses or arguments.labels) and chosen == "gensim":
+        raise UsageError(
+            "a stock gensim model has no senses; leave out --senses and --labels, or use -f text"
+        )
     if chosen != "projector":
         _files.check_output(path, [arguments.model])
 
     model = _files.load_as_saved(arguments.model, arguments)
     wv = vectors_of(model)
     if chosen == "portable":
-        _files.whole_model(model, arguments.model).save_portable(path)
+        model.save_portable(path)
     elif chosen == "gensim":
         stock = stock_vectors(wv) if model is wv else model.to_word2vec()
         with atomic_write(path) as file:  # gensim's own writing is not all-or-nothing.
@@ -184,7 +187,9 @@ def export(arguments: Arguments) -> None:
 
         write_projector(wv, path)
     else:
-        wv.save_word2vec_format(path, binary=chosen == "binary", senses=arguments.senses)
+        wv.save_word2vec_format(
+            path, binary=chosen == "binary", senses=arguments.senses, labels=arguments.labels
+        )
 
 
 def _format_of(path: str) -> str:

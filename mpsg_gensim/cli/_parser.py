@@ -56,6 +56,12 @@ class Parser(argparse.ArgumentParser):
         """Add `--json`."""
         self.add_argument("--json", action="store_true", help="write the results as JSON")
 
+    def add_labels(self) -> None:
+        """Add `--labels`."""
+        self.add_argument(
+            "--labels", action="store_true", help="write senses as bank#river, not as bank#1"
+        )
+
     def add_encoding(self) -> None:
         """Add `--encoding`, for text that is read with a trained model."""
         self.add_argument(

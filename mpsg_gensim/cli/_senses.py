@@ -52,7 +52,9 @@ def add_commands(parser: Parser) -> None:
 
     command = parser.add_command("neighbors", neighbors)
     command.add_model()
-    command.add_argument("keys", nargs="+", metavar="KEY", help="a word, or a sense such as bank#1")
+    command.add_argument(
+        "keys", nargs="+", metavar="KEY", help="a word, or a sense such as bank#1 or bank#river"
+    )
     command.add_argument(
         "-n", "--topn", type=count, default=10, metavar="N", help="how many (default: 10)"
     )
@@ -62,6 +64,7 @@ def add_commands(parser: Parser) -> None:
     command.add_argument(
         "--restrict-vocab", type=count, metavar="N", help="search only the N most frequent words"
     )
+    command.add_labels()
     command.add_vector_encoding()
     command.add_json()
 
@@ -165,7 +168,8 @@ def neighbors(arguments: Arguments) -> None:
             continue
         for query in wv.senses(key) if is_ambiguous(wv, key) else [key]:
             nearest = wv.most_similar_senses(query, None, *limits)
-            found[str(query)] = [(readable_key(wv, other), cosine) for other, cosine in nearest]
+            name = query.labelled_key if arguments.labels and query is not key else str(query)
+            found[name] = [(readable_key(wv, k, arguments.labels), cosine) for k, cosine in nearest]
     if arguments.json:
         show_json(found)
         return

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import mpsg
 from planted import SENSES, planted_corpus, sense_of
 from small_models import TEXT, every_e_step, train_again, trained
 
@@ -82,7 +83,7 @@ def test_tags_with_labels_name_the_same_senses(variant):
 def test_a_label_follows_its_sense_to_another_place(variant):
     model = trained(variant)
     before = sense_of(model, "bank", "river")
-    rivers = planted_corpus(3000, seed=1, senses={"bank": {"money": 0.1, "river": 0.9}})
+    rivers = planted_corpus(1500, seed=1, senses={"bank": {"money": 0.1, "river": 0.9}})
     train_again(model, rivers)
     after = sense_of(model, "bank", "river")
     assert (before.index, after.index, after.label) == (1, 0, before.label)
@@ -104,3 +105,62 @@ def test_a_version_1_model_gets_labels_and_keeps_them(kind):
 def test_a_sense_from_before_labels_loads():
     for sense in [*pickle.loads((V1 / "senses.pickle").read_bytes()), Sense("a", 0, 1, np.ones(2))]:
         assert (sense.label, sense.labelled_key) == ("", sense.key)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda wv, key: wv.most_similar(key),
+        lambda wv, key: wv.most_similar_cosmul([key, "bank"]),
+        lambda wv, key: wv.most_similar_senses(key),
+        lambda wv, key: wv.similar_by_key(key),
+        lambda wv, key: [wv.rank(key, "bank"), wv.rank("bank", key)],
+        lambda wv, key: wv.relative_cosine_similarity(key, "bank"),
+        lambda wv, key: wv.distances(key, ["bank", key]),
+        lambda wv, key: wv.n_similarity([key], ["bank"]),
+        lambda wv, key: wv.get_vecattr(key, "count"),
+    ],
+)
+def test_a_word_and_its_only_sense_are_interchangeable(query):
+    wv = trained().wv
+    word, sense = (np.array(query(wv, key), object).ravel() for key in ("river1", "river1#0"))
+    assert sense.tolist() == pytest.approx(word.tolist(), abs=1e-5)
+
+
+def test_senses_share_their_words_count():
+    wv = trained().wv
+    counts = [wv.get_vecattr(sense.labelled_key, "count") for sense in wv.senses("bank")]
+    assert counts[0] > counts[1]
+    assert sum(counts) == wv.get_vecattr("bank", "count")
+
+
+@pytest.mark.parametrize("file", ["labelled.bin", "vectors.npz"])
+def test_labels_come_back_from_an_export(file, tmp_path):
+    (model := trained()).rename_sense("bank#1", "河岸")
+    if file.endswith(".npz"):
+        model.wv.save_portable(tmp_path / file)
+        loaded = MultiKeyedVectors.load_portable(tmp_path / file)
+        with pytest.raises(ValueError, match="MultiKeyedVectors"):
+            MultiPrototypeWord2Vec.load(tmp_path / file)
+        assert "label 河岸" in mpsg("senses", tmp_path / file, "bank").out
+    else:
+        model.save(tmp_path / "model")
+        assert mpsg("export", tmp_path / "model", "--labels", "-o", tmp_path / file).status == 0
+        loaded = MultiKeyedVectors.load_word2vec_format(tmp_path / file, binary=True, senses=True)
+    assert loaded.senses("bank") == model.wv.senses("bank")
+    assert labels(loaded, "bank") == labels(model.wv, "bank")
+
+
+def test_labels_in_the_shell(tmp_path):
+    (model := trained()).rename_sense("bank#1", "shore")
+    model.save(path := tmp_path / "model")
+    text = "river1 bank river2"
+    tagged = mpsg("tag", path, "--labels", stdin=text.encode()).out
+    assert tagged.split() == ["river1", "bank#shore", "river2"]
+    assert "* bank#shore" in mpsg("disambiguate", path, text, "--labels").out
+    [reading] = mpsg("disambiguate", path, text, "-w", "bank#shore", "--json").json["words"]
+    assert (reading["sense"], reading["label"]) == ("bank#1", "shore")
+    assert mpsg("senses", path, "bank#shore", "--json").json[0]["senses"][1]["label"] == "shore"
+    found = mpsg("neighbors", path, "bank", "river1", "--labels", "-n", 200, "--json").json
+    assert "bank#shore" in found
+    assert "bank#shore" in dict(found["river1"])

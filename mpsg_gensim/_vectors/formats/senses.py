@@ -20,6 +20,7 @@ from mpsg_gensim._vectors.formats.records import (
     open_text,
     split_fields,
 )
+from mpsg_gensim._vectors.labels import check_label, encoded
 from mpsg_gensim._vectors.table import SenseTable
 
 logger = logging.getLogger(__name__)
@@ -47,13 +48,18 @@ def from_sensegram(
 ) -> Mixture:
     """Group the rows read from `source` by word, with the priors from its inventory."""
     rows_of: dict[str, list[tuple[int, int]]] = {}
+    labels = [""] * len(keys)
     for row, key in enumerate(keys):
-        if (parts := split_sense_key(key)) is None or isinstance(parts[1], str):
+        if (parts := split_sense_key(key)) is None:
             raise ValueError(
                 f"{source_name(source)}: {key!r} is not a sense key such as 'bank#0'; "
                 "for a file of words, leave out senses=True"
             )
-        rows_of.setdefault(parts[0], []).append((parts[1], row))
+        word, sense = parts
+        if isinstance(sense, str):
+            check_label(sense)
+            labels[row], sense = sense, row
+        rows_of.setdefault(word, []).append((sense, row))
     words = {word: sorted(rows) for word, rows in islice(rows_of.items(), limit or None)}
     order = [row for rows in words.values() for _, row in rows]
 
@@ -68,7 +74,10 @@ def from_sensegram(
         ) from None
     except KeyError as error:
         raise ValueError(f"{inventory} has no prior for {error}; export both files again") from None
-    return _mixture({word: len(rows) for word, rows in words.items()}, vectors[order], priors)
+    counts = {word: len(rows) for word, rows in words.items()}
+    spellings, means, table = _mixture(counts, vectors[order], priors)
+    kept = (labels[row] for rows in words.values() if len(rows) > 1 for _, row in rows)
+    return spellings, means, table._replace(labels=encoded(kept))
 
 
 def read_dmtk(source: Source, *, binary: bool, encoding: str, errors: str) -> Mixture:

@@ -1,0 +1,56 @@
+"""Finding the word that a person means in an example: by position, brackets or spelling."""
+
+import re
+import reprlib
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any
+
+Tokenize = Callable[[str], list[str]]
+
+_MARKED_WORD = re.compile(r"\[([^\s\[\]]+)\]")
+
+
+def read_marks(text: str, tokenize: Tokenize) -> tuple[list[str], list[int]]:
+    """The tokens of a text, and the positions of those in brackets."""
+    first, *parts = _MARKED_WORD.split(text)
+    tokens: list[str] = tokenize(first)
+    marked: list[int] = []
+    for word, rest in zip(parts[::2], parts[1::2], strict=True):
+        own, joined = tokenize(word), tokenize(word + rest)
+        marked += range(len(tokens), len(tokens) + len(own))
+        # Joined, "[bank]'s" loses its ending as in training; "[bank]," must not become one token.
+        tokens += joined if joined[: len(own)] == own else own + tokenize(rest)
+    return tokens, marked
+
+
+def uses_in(example: Any, word: Any, tokenize: Tokenize) -> list[tuple[list[Any], int]]:
+    """The uses of `word` that an example points to; all that it has, if it points to nothing."""
+    tokens, marked = _tokens_and_marks(example, tokenize)
+    if positions := [at for at in marked or range(len(tokens)) if tokens[at] == word]:
+        return [(tokens, position) for position in positions]
+    text = " ".join(map(str, tokens))
+    if marked:
+        raise ValueError(f"the example {text!r} points to {tokens[marked[0]]!r}, not to {word!r}")
+    raise ValueError(
+        f"the example {text!r} has no token {word!r}; write the word as the model spells it, "
+        "in brackets if punctuation touches it"
+    )
+
+
+def _tokens_and_marks(example: Any, tokenize: Tokenize) -> tuple[list[Any], list[int]]:
+    if isinstance(example, str):
+        return read_marks(example, tokenize)
+    if not isinstance(example, Iterable):
+        raise TypeError(
+            f"an example is a string, tokens or (tokens, position), not {reprlib.repr(example)}"
+        )
+    match tokens := list(example):
+        case [Iterable() as text, Integral() as position]:
+            tokens = tokenize(text) if isinstance(text, str) else list(text)
+            if not -len(tokens) <= int(position) < len(tokens):
+                raise IndexError(f"position {position} is outside the {len(tokens)} tokens")
+            return tokens, [int(position) % len(tokens)]
+    marks = [isinstance(token, str) and _MARKED_WORD.fullmatch(token) for token in tokens]
+    bare = [mark[1] if mark else token for token, mark in zip(tokens, marks, strict=True)]
+    return bare, [at for at, mark in enumerate(marks) if mark]

@@ -1,0 +1,122 @@
+"""`mpsg edit`: correcting the senses of one word."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mpsg_gensim.cli._console import show
+from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
+from mpsg_gensim.cli._senses import vocabulary_key
+
+if TYPE_CHECKING:
+    from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+_OPERANDS = {
+    "rename": "SENSE LABEL",
+    "merge": "SENSE SENSE...",
+    "relearn": "WORD TEXT...",
+    "teach": "WORD TABLE",
+}
+_LABEL_HEADINGS, _SENTENCE_HEADINGS = ("label", "sense"), ("sentence", "text", "example")
+
+
+def add_commands(parser: Parser) -> None:
+    """Add `edit`."""
+    command = parser.add_command("edit", edit)
+    command.add_model()
+    actions = "; ".join(f"{action} {operands}" for action, operands in _OPERANDS.items())
+    command.add_argument("action", choices=_OPERANDS, metavar="ACTION", help=actions)
+    command.add_argument("operands", nargs="+", metavar="ARGUMENT", help="those of the action")
+    command.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="the edited model; .npz is portable"
+    )
+    command.add_argument(
+        "--corpus",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a file or folder to relearn from, or to refine teaching with; may be repeated",
+    )
+    command.add_argument(
+        "--num-senses",
+        type=count,
+        metavar="N",
+        help="to relearn (default: as many as are distinct)",
+    )
+    command.add_encoding()
+    command.add_document_options()
+
+
+def edit(arguments: Arguments) -> None:
+    """Rename, merge, relearn or teach the senses of a word.
+
+    A TABLE is a TSV or CSV file with a label and a sentence in each row. [Brackets] may mark the
+    word.
+    """
+    action, (first, *rest), texts = arguments.action, arguments.operands, arguments.corpus
+    if action == "relearn":
+        rest = texts = rest + texts
+    if not rest or (len(rest) > 1 and not _OPERANDS[action].endswith("...")):
+        raise UsageError(f"{action} takes {_OPERANDS[action]}; see 'mpsg edit --help'")
+    if texts and action in ("rename", "merge"):
+        raise UsageError(f"{action} reads no text; leave out --corpus")
+    if arguments.num_senses is not None and action != "relearn":
+        raise UsageError(f"{action} has no use for --num-senses; only relearn has")
+
+    from mpsg_gensim.analysis import describe_senses
+    from mpsg_gensim.cli import _files
+
+    sources = _files.text_sources(texts) if texts else []
+    _files.check_output(arguments.output, [arguments.model, *sources, *rest])
+    model = _files.whole_model(_files.load_as_saved(arguments.model, arguments), arguments.model)
+    key, own_encoding = vocabulary_key(model, first), model.encoding
+    model.encoding = arguments.encoding or own_encoding
+    with _files.reading(texts, arguments) as corpus:
+        if action == "rename":
+            senses = model.rename_sense(key, *rest)
+        elif action == "merge":
+            senses = model.merge_senses(key, *(vocabulary_key(model, other) for other in rest))
+        elif action == "relearn":
+            senses = model.relearn_senses(key, corpus, num_senses=arguments.num_senses)
+        else:
+            senses = model.teach_senses(key, _read_examples(Path(*rest), model, key), corpus)
+    model.encoding = own_encoding
+    is_portable = arguments.output.lower().endswith(".npz")
+    (model.save_portable if is_portable else model.save)(arguments.output)
+    show(describe_senses(model, senses[0].word))
+
+
+def _read_examples(path: Path, model: MultiPrototypeWord2Vec, key: str) -> dict[str, list[Any]]:
+    """The uses under each label of a table, which may have a row of headings."""
+    from mpsg_gensim._senses.marks import uses_in
+    from mpsg_gensim.evaluation._rows import read_rows, read_table
+
+    if (first := next(read_rows(path, model.encoding), None)) is None:
+        raise ValueError(f"{path} has no examples; give a label and a sentence in each row")
+    line = "\t" if len(first.fields) > 1 else first.fields[0]
+    delimiter = next((character for character in line if character in "\t,;"), "\t")
+    rows = list(read_table(first, model.encoding, delimiter))
+    headings = [field.lower() for field in rows[0].fields]
+    label, sentence = (
+        next((headings.index(name) for name in names if name in headings), None)
+        for names in (_LABEL_HEADINGS, _SENTENCE_HEADINGS)
+    )
+    if label is None or sentence is None:
+        label, sentence, width = 0, 1, 2
+    else:
+        width = len(rows.pop(0).fields)
+
+    word, examples = model.wv.senses(key)[0].word, defaultdict(list)
+    for row in rows:
+        if not max(label, sentence) < len(row.fields) <= width:
+            raise row.error(
+                f"expected a label and a sentence, and found {len(row.fields)} field(s); put a tab "
+                "between the two, or in a CSV file quote the sentence"
+            )
+        try:
+            examples[row.fields[label]] += uses_in(row.fields[sentence], word, model.tokenize)
+        except ValueError as error:
+            raise row.error(str(error)) from None
+    return examples
