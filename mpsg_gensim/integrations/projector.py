@@ -57,13 +57,14 @@ def write_projector(
             for name in (_VECTORS, _METADATA, _CONFIG)
         )
         config.write(_CONFIG_TEXT)
-        metadata.write(b"sense\tword\tprior\tcount\tsenses\n")
+        metadata.write(b"sense\tword\tprior\tcount\tsenses\tlabel\n")
         for index, word in enumerate(wv.index_to_key[:restrict_vocab]):
             senses = wv.senses(word)
             np.savetxt(vectors, [sense.vector for sense in senses], "%.9g", "\t")
             for sense in senses:
                 count = 0 if counts is None else round(counts[index] * sense.prior)
-                fields = sense.key, word, f"{sense.prior:.4g}", count, len(senses)
+                name = sense.labelled_key if len(senses) > 1 else word
+                fields = sense.key, word, f"{sense.prior:.4g}", count, len(senses), name
                 line = "\t".join(str(field).translate(_SEPARATORS) for field in fields)
                 metadata.write(f"{line}\n".encode(errors="backslashreplace"))
 

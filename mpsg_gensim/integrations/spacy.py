@@ -1,13 +1,16 @@
 """The spaCy component `"mpsg_senses"`, which gives each token its sense in context."""
 
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
+from itertools import accumulate, pairwise, repeat, starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 try:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
+    from spacy.util import minibatch
 except ImportError as error:
     raise ImportError(
         "mpsg_gensim.integrations.spacy needs spaCy. "
@@ -25,6 +28,8 @@ __all__ = ["SenseTagger"]
 
 _EXTENSIONS = ("sense", "sense_posterior", "sense_vector")
 _MODEL_FILE = "model.npz"
+# So few are read without a new thread, and one token's vector keeps few others in memory.
+_USES_AT_ONCE = 1000
 
 
 class SenseTagger:
@@ -36,10 +41,15 @@ class SenseTagger:
 
     Attributes:
         model: The `MultiPrototypeWord2Vec`, or None before `initialize`.
+        with_labels: Whether keys are such as `bank#river`, and not `bank#1`. Set it with
+            `add_pipe`'s `config={"labels": True}`.
     """
 
-    def __init__(self, name: str = "mpsg_senses") -> None:
-        self.name = name
+    # Not `labels`, which means something else to spaCy. Here for pickles that lack it.
+    with_labels = False
+
+    def __init__(self, name: str = "mpsg_senses", *, labels: bool = False) -> None:
+        self.name, self.with_labels = name, labels
         self.model: MultiPrototypeWord2Vec | None = None
         _add_extensions()
 
@@ -57,23 +67,14 @@ class SenseTagger:
 
     def __call__(self, doc: Doc) -> Doc:
         """Annotate the tokens of `doc`, all of which is their context."""
-        from mpsg_gensim._corpus.windows import context_of
-
-        model = self._require_model()
-        _add_extensions()  # A worker process may have been sent this object without them.
-        known = list(_known_words(doc, model))
-        words = [word for word, _ in known]
-        for key in [key for key in doc.user_data if _is_ours(key)]:
-            del doc.user_data[key]
-        for position, (word, token) in enumerate(known):
-            if token is not None:
-                context = context_of(words, position, model.window)
-                posterior = model.disambiguate(*context)
-                attributes = token._
-                attributes.sense = sense_key(word, int(posterior.argmax()))
-                attributes.sense_posterior = posterior
-                attributes.sense_vector = model.context_vector(*context)
+        self._annotate([doc])
         return doc
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Annotate many documents, which is faster than one by one if they are short."""
+        for batch in minibatch(docs, batch_size):
+            self._annotate(batch)
+            yield from batch
 
     def to_disk(self, path: str | Path, *, exclude: Collection[str] = ()) -> None:
         """Write the model into the folder `path`, in the format that holds no pickle."""
@@ -100,6 +101,29 @@ class SenseTagger:
             self.model = mpsg_gensim.MultiPrototypeWord2Vec.load_portable(io.BytesIO(data))
         return self
 
+    def _annotate(self, docs: list[Doc]) -> None:
+        from mpsg_gensim.model import reader_of  # Not at the top, which every pipeline imports.
+
+        model = self._require_model()
+        _add_extensions()  # A worker process may have been sent this object without them.
+        spell = cache(partial(_spell, model))
+        keys_of = cache(partial(_sense_keys, model, self.with_labels))
+        texts = [_Text.of(doc, spell) for doc in docs]
+        uses = ((text.words, position) for text in texts for position in text.positions)
+        reader = reader_of(model)
+        senses, posteriors, vectors = [], [], []
+        for some in minibatch(uses, _USES_AT_ONCE):
+            read = reader.read(some, with_vectors=True)
+            senses += [
+                keys[0] if len(keys) == 1 else keys[posterior.argmax()]
+                for keys, posterior in zip(map(keys_of, read.words), read.posteriors, strict=True)
+            ]
+            posteriors += read.posteriors
+            vectors += list(read.vectors)
+        bounds = pairwise(accumulate((len(text.starts) for text in texts), initial=0))
+        for doc, text, own in zip(docs, texts, starmap(slice, bounds), strict=True):
+            _store(doc, text.starts, (senses[own], posteriors[own], vectors[own]))
+
     def _require_model(self) -> "MultiPrototypeWord2Vec":
         if self.model is None:
             raise ValueError(
@@ -109,9 +133,13 @@ class SenseTagger:
         return self.model
 
 
-@Language.factory("mpsg_senses", assigns=[f"token._.{name}" for name in _EXTENSIONS])
-def _make_sense_tagger(nlp: Language, name: str) -> SenseTagger:
-    return SenseTagger(name)
+@Language.factory(
+    "mpsg_senses",
+    default_config={"labels": False},
+    assigns=[f"token._.{name}" for name in _EXTENSIONS],
+)
+def _make_sense_tagger(nlp: Language, name: str, labels: bool) -> SenseTagger:
+    return SenseTagger(name, labels=labels)
 
 
 def _add_extensions() -> None:
@@ -120,17 +148,55 @@ def _add_extensions() -> None:
             Token.set_extension(name, default=None)
 
 
+def _store(doc: Doc, starts: list[int], columns: Iterable[Iterable[Any]]) -> None:
+    """Replace our attributes, in bulk: `token._` would take longer than the inference."""
+    for key in [key for key in doc.user_data if _is_ours(key)]:
+        del doc.user_data[key]
+    for name, values in zip(_EXTENSIONS, columns, strict=True):
+        places = zip(repeat("._."), repeat(name), starts, repeat(None))
+        doc.user_data.update(zip(places, values, strict=True))
+
+
 def _is_ours(key: Any) -> bool:
     """Whether spaCy keeps one of our attributes under this key of `Doc.user_data`."""
     return isinstance(key, tuple) and len(key) == 4 and key[0] == "._." and key[1] in _EXTENSIONS
 
 
-def _known_words(doc: Doc, model: "MultiPrototypeWord2Vec") -> Iterator[tuple[str, Token | None]]:
-    """The model's words in `doc`, each with its token; with None if it is only part of one."""
+class _Text(NamedTuple):
+    """A document's known words; and of those that are a whole token, where each stands.
+
+    Attributes:
+        positions: Among `words`.
+        starts: Among the document's characters.
+    """
+
+    words: list[str]
+    positions: list[int]
+    starts: list[int]
+
+    @classmethod
+    def of(cls, doc: Doc, spell: Callable[[str], tuple[list[str], bool]]) -> "_Text":
+        text, strings = cls([], [], []), doc.vocab.strings
+        spellings, starts = doc.to_array(["ORTH", "IDX"]).T.tolist()
+        for spelling, start in zip(spellings, starts, strict=True):
+            words, is_whole = spell(strings[spelling])
+            if is_whole:
+                text.positions.append(len(text.words))
+                text.starts.append(start)
+            text.words.extend(words)
+        return text
+
+
+def _spell(model: "MultiPrototypeWord2Vec", token: str) -> tuple[list[str], bool]:
+    """The model's words in a token, and whether one of them is all of it."""
     vocabulary = model.wv.key_to_index
-    for token in doc:
-        text = token.text if token.text in vocabulary else token.lower_
-        pieces = [text] if text in vocabulary else model.tokenize(text)
-        for piece in pieces:
-            if piece in vocabulary:
-                yield piece, token if len(pieces) == 1 else None
+    text = token if token in vocabulary else token.lower()
+    pieces = [text] if text in vocabulary else model.tokenize(text)
+    words = [piece for piece in pieces if piece in vocabulary]
+    return words, len(pieces) == len(words) == 1
+
+
+def _sense_keys(model: "MultiPrototypeWord2Vec", labels: bool, word: int) -> list[str]:
+    wv = model.wv
+    senses = wv.labels_of(word) if labels else range(len(wv.sense_rows(word)) or 1)
+    return [sense_key(wv.index_to_key[word], sense) for sense in senses]

@@ -36,6 +36,8 @@ def test_tensorboard_reads_every_sense_exactly(model, tmp_path):
     assert [row["sense"] for row in rows] == space.index_to_key
     row = rows[space.get_index("bank#1")]
     assert (row["word"], row["senses"]) == ("bank", "2")
+    assert row["label"] == f"bank#{model.wv.senses('bank')[1].label}"
+    assert rows[space.get_index("river1#0")]["label"] == "river1"
     assert float(row["prior"]) == pytest.approx(model.wv.senses("bank")[1].prior, rel=1e-3)
     assert int(row["count"]) == space.get_vecattr("bank#1", "count")
 

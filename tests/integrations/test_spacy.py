@@ -55,6 +55,21 @@ def test_a_long_document_agrees_with_the_model(settings):
             assert np.array_equal(token._.sense_vector, model.context_vector(tokens, token.i))
 
 
+def test_a_batch_gives_each_document_what_it_gets_alone(nlp):
+    texts = [TEXT, "", "unheard", "bank", "money1 money2 bank money3"] * 2
+    together = [annotations(doc) for doc in nlp.pipe(texts, batch_size=4)]
+    assert together == [annotations(nlp(text)) for text in texts]
+
+
+def test_keys_may_hold_labels_also_after_saving(model, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("mpsg_senses", config={"labels": True}).initialize(model=model)
+    nlp.to_disk(tmp_path)
+    for one in (nlp, spacy.load(tmp_path)):
+        assert one(TEXT)[4]._.sense == f"bank#{sense_of(model, 'bank', 'river').label}"
+        assert np.array_equal(model.wv[one(TEXT)[0]._.sense], model.wv["river1"])
+
+
 def test_a_prose_model_reads_the_words_within_tokens(planted):
     model = MultiPrototypeWord2Vec(planted, vector_size=24, sample=0, workers=1, tokenizer="prose")
     doc = pipeline(model)("river1|river2|river3|river4 BANK")
