@@ -81,7 +81,7 @@ def add_commands(parser: Parser) -> None:
         type=count,
         default=2000,
         metavar="N",
-        help="how many of the most ambiguous words (default: 2000)",
+        help="describe this many frequent words as well as all with senses (default: 2000)",
     )
     command.add_encoding()
     command.add_unicode_errors()

@@ -2,54 +2,88 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
+from mpsg_gensim._corpus.base import Passage
+from mpsg_gensim._corpus.corpus import open_corpus
+from mpsg_gensim._corpus.outcome import TokenWatch
 from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
 from mpsg_gensim._io.outputs import check_output
+from mpsg_gensim.analysis._inputs import whole_model
 from mpsg_gensim.explore._content import page_content
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __all__ = ["write_explorer"]
+
+_SCRIPTS = ("words.js", "cards.js", "picture.js", "navigation.js")
 
 
 def write_explorer(
     model: MultiPrototypeWord2Vec | MultiKeyedVectors,
     path: StrPath,
     *,
+    sentences: Iterable[Any] | None = None,
     corpus_file: Any = None,
     topn: int = 2000,
     encoding: str | None = None,
 ) -> None:
-    """Write an HTML page with word search, priors, neighbours to click through and examples.
+    """Write an HTML page with word search, and each word's senses, neighbours and examples.
 
     The page needs no server and no network. It quotes the corpus: mind that before sharing it.
 
     Args:
         model: A model; without a corpus, its `wv` is enough.
         path: Where to write. If anything goes wrong, an earlier file there stays whole.
-        corpus_file: Files or folders to take examples and context words from, in one pass.
-        topn: How many words to describe in full: the most ambiguous, and if those run out, the
-            most frequent. Their neighbours are in the page too, without examples.
+        sentences: `Documents`, strings or lists of tokens to take examples and context words
+            from, in one pass.
+        corpus_file: The same as files or folders.
+        topn: Every word with several senses is described in full, and so are this many of the
+            most frequent words.
         encoding: That of the files, if not the training corpus's.
     """
     topn = whole_number("topn", topn, 1)
     if local_path(path) is None:
         check_output(path)
     with atomic_write(path) as file:  # First, so that a bad path fails before the corpus is read.
-        page = _render(page_content(model, corpus_file, topn, encoding))
+        if not len(vectors_of(model)):
+            raise ValueError("there are no words to explore; train the model first")
+        has_corpus = sentences is not None or corpus_file is not None
+        passages = (
+            _passages(whole_model(model), sentences, corpus_file, encoding) if has_corpus else None
+        )
+        page = _render(page_content(model, passages, topn))
         file.write(page.encode(errors="backslashreplace"))  # For a lone surrogate, that is JSON.
 
 
-def _render(content: dict[str, Any]) -> str:
-    template, style, script = (
-        files(__name__).joinpath(f"page.{kind}").read_text("utf-8")
-        for kind in ("html", "css", "js")
+def _passages(
+    model: MultiPrototypeWord2Vec, sentences: Any, corpus_file: Any, encoding: str | None
+) -> Iterator[Passage]:
+    corpus = open_corpus(
+        sentences,
+        corpus_file,
+        passes=1,
+        encoding=encoding or model.encoding,
+        tokenizer=model.tokenizer,
+        revision=model.tokenizer_revision,
     )
+    with TokenWatch(model.wv.key_to_index) as watch:
+        for passage in corpus.passages():
+            watch.see(passage.tokens)
+            yield passage
+
+
+def _render(content: dict[str, Any]) -> str:
+    template, style, *scripts = (
+        files(__name__).joinpath(name).read_text("utf-8")
+        for name in ("page.html", "page.css", *_SCRIPTS)
+    )
+    script = "\n".join(['"use strict";', *scripts])
     data = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     return Template(template).substitute(
         style=style,

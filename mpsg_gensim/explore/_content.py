@@ -1,63 +1,135 @@
-"""What the explorer shows, as the JSON that `page.js` reads.
+"""What the explorer shows, as the JSON that the page's scripts read.
 
-Rows are lists, since names would take more room than the values:
+Words go by their number in `spellings`. Rows are lists, since names would take more room:
 
-    word       [spelling, count, senses]
-    sense      [prior, neighbours] or [prior, neighbours, uses, context words, examples]
-    neighbour  its number among all senses of the page, or its key if it is not in the page
-    example    [before, word, after]
+    senses     by word, for each sense [prior, label, neighbours]
+    neighbour  a word that has one sense, or [word, sense]
+    maps       by word, for each sense [x, y] of itself and of its first neighbours, from 0 to 99
+    evidence   by word, [whether counts are exact, then for each sense [uses, contexts, examples]]
+    example    [before, word, after, its file's number in `sources`, place]
 """
 
-from itertools import accumulate, chain
+import re
+from collections.abc import Iterable
+from itertools import chain, takewhile
 from typing import Any
 
+import numpy as np
+from gensim.utils import grouper
+
+from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._senses.network import word_counts
-from mpsg_gensim._vectors.keys import locate
-from mpsg_gensim.analysis import SenseDescription, ambiguous_words, describe_senses
-from mpsg_gensim.analysis._inputs import Model
+from mpsg_gensim._vectors.store import sense_search
+from mpsg_gensim.analysis import ambiguous_words
+from mpsg_gensim.analysis._inputs import Model, whole_model
+from mpsg_gensim.explore._evidence import Evidence, Quotation
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 
+# Beyond the words with several senses, so many from the start are found, and have neighbours.
+_FOUND_WORDS, _FAMILIAR_WORDS = 250_000, 30_000
+_NEIGHBOURS, _NEIGHBOURS_MAPPED = 8, 5
+_EXAMPLES_PER_SENSE, _EXAMPLES_PER_PAGE = 3, 75_000
+_WORDS_PER_BLOCK = 48
 
-def page_content(model: Model, corpus_file: Any, topn: int, encoding: str | None) -> dict[str, Any]:
-    """The `topn` featured words, most ambiguous first, followed by their neighbours."""
+_Place = tuple[int, int]  # The indices of a word and of its sense.
+
+
+def page_content(model: Model, passages: Iterable[Passage] | None, topn: int) -> dict[str, Any]:
+    """All of the page's data. The split words and the first `topn` are described in full."""
     wv = vectors_of(model)
-    if not len(wv):
-        raise ValueError("there are no words to explore; train the model first")
-    ambiguous = (word for word, _ in ambiguous_words(model, topn))
-    featured = list(dict.fromkeys(chain(ambiguous, wv.index_to_key[:topn])))[:topn]
-    described = dict(describe_senses(model, featured, corpus_file=corpus_file, encoding=encoding))
-    nearby = {
-        _word_and_sense(wv, key)[0]
-        for senses in described.values()
-        for sense in senses
-        for key, _ in sense.neighbors
-    }
-    described |= describe_senses(model, sorted(nearby - set(described), key=wv.get_index))
+    split = [wv.key_to_index[word] for word, _ in ambiguous_words(model, None)]
 
-    starts = accumulate(map(len, described.values()), initial=0)
-    first_sense = dict(zip(described, starts, strict=False))
+    def with_first(count: int) -> list[int]:
+        return list(dict.fromkeys(chain(split, range(min(count, len(wv))))))
 
-    def neighbour(key: str) -> int | str:
-        word, index = _word_and_sense(wv, key)
-        return first_sense[word] + index if word in first_sense else key
+    described, familiar = with_first(topn), max(topn, _FAMILIAR_WORDS)
+    found = sorted(with_first(max(familiar, _FOUND_WORDS)))
+    numbers = {word: number for number, word in enumerate(found)}
+    content = {} if passages is None else _from_corpus(model, passages, described, numbers)
+    neighbours = _neighbours(wv, with_first(familiar), familiar)
 
-    def row(sense: SenseDescription) -> list[Any]:
-        fields = [round(sense.prior, 3), [neighbour(key) for key, _ in sense.neighbors]]
-        if sense.count is None:
-            return fields
-        return [*fields, sense.count, sense.context_words, [e.parts() for e in sense.examples]]
+    def sense_rows(word: int) -> list[Any]:
+        rows = wv.sense_rows(word)
+        priors, labels = (
+            (wv.sense_priors[rows].tolist(), wv.labels_of(word)) if rows else ([1], [""])
+        )
+        return [
+            [round(prior, 3), label, [[numbers[w], k] if k else numbers[w] for w, k in nearest]]
+            for prior, label, nearest in zip(priors, labels, neighbours[word], strict=True)
+        ]
 
-    counts = word_counts(wv)
-    return {
+    return content | {
         "vocabulary": len(wv),
-        "featured": len(featured),
-        "words": [
-            [str(word), int(counts[wv.get_index(word)]), [row(sense) for sense in senses]]
-            for word, senses in described.items()
-        ],
+        "minCount": int(getattr(model, "min_count", 0)),
+        "frequent": topn,
+        "familiar": familiar,
+        "spellings": [str(wv.index_to_key[word]) for word in found],
+        "counts": word_counts(wv)[found].tolist(),
+        "browsed": [numbers[word] for word in described],
+        "senses": {numbers[word]: sense_rows(word) for word in neighbours},
+        "maps": {numbers[word]: _map(wv, word, neighbours[word]) for word in split},
     }
 
 
-def _word_and_sense(wv: MultiKeyedVectors, key: str) -> tuple[Any, int]:
-    word, row = locate(wv, key)
-    return wv.index_to_key[word], 0 if row is None else row - int(wv.sense_offsets[word])
+def _from_corpus(
+    model: Model, passages: Iterable[Passage], words: list[int], numbers: dict[int, int]
+) -> dict[str, Any]:
+    wv, evidence = vectors_of(model), Evidence(whole_model(model), words)
+    evidence.read(passages)
+    room = _EXAMPLES_PER_PAGE // (len(words) + len(wv.sense_priors))
+    most = min(max(room, 1), _EXAMPLES_PER_SENSE)
+    sources: dict[str, int] = {}
+
+    def example_row(quotation: Quotation) -> list[Any]:
+        source = sources.setdefault(quotation.source or "", len(sources))
+        return [quotation.before, quotation.word, quotation.after, source, quotation.place]
+
+    def word_row(word: int) -> list[Any]:
+        counts, are_exact = evidence.uses(word)
+        contexts = (
+            [str(wv.index_to_key[w]) for w in some] for some in evidence.context_words(word)
+        )
+        examples = (list(map(example_row, some)) for some in evidence.examples(word, most))
+        return [are_exact, *zip(counts, contexts, examples, strict=True)]
+
+    rows = {numbers[word]: word_row(word) for word in words}
+    return {"evidence": rows, "sources": _without_common_folder(list(sources))}
+
+
+def _without_common_folder(names: list[str]) -> list[str]:
+    """It would tell readers nothing but how the author's disk is laid out."""
+    levels = zip(*(re.findall(r".*?[/\\]", name) for name in names), strict=False)
+    folder = "".join(level[0] for level in takewhile(lambda one: len(set(one)) == 1, levels))
+    return [name.removeprefix(folder) for name in names]
+
+
+def _neighbours(
+    wv: MultiKeyedVectors, words: list[int], familiar: int
+) -> dict[int, list[list[_Place]]]:
+    """For each sense of these words, the nearest senses of the first `familiar` words."""
+    search = sense_search(wv, familiar)
+    found: dict[int, list[list[_Place]]] = {word: [] for word in words}
+    for block in grouper(words, _WORDS_PER_BLOCK):
+        places = [(word, k) for word in block for k in range(len(wv.sense_rows(word)) or 1)]
+        for (word, _), cosines in zip(places, search.cosines(_units(wv, places)), strict=True):
+            found[word].append([near[:2] for near in search.best(cosines, _NEIGHBOURS, [word])])
+    return found
+
+
+def _map(wv: MultiKeyedVectors, word: int, neighbours: list[list[_Place]]) -> list[list[Any]]:
+    """The senses and their first neighbours, along the two axes on which they differ most."""
+    groups = [[(word, k), *some[:_NEIGHBOURS_MAPPED]] for k, some in enumerate(neighbours)]
+    vectors = np.nan_to_num(_units(wv, list(chain(*groups))))
+    vectors -= vectors.mean(axis=0)
+    axes = np.linalg.eigh(vectors @ vectors.T)[1][:, [-1, -2]]
+    points = iter((99 * (axes - axes.min(axis=0)) / np.ptp(axes, axis=0).clip(1e-6)).astype(int))
+    return [[next(points).tolist() for _ in group] for group in groups]
+
+
+def _units(wv: MultiKeyedVectors, places: list[_Place]) -> np.ndarray:
+    vectors = [
+        wv.sense_vectors[rows[k]] if (rows := wv.sense_rows(word)) else wv.vectors[word]
+        for word, k in places
+    ]
+    return unit_rows(np.array(vectors, np.float32))

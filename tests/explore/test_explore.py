@@ -1,7 +1,9 @@
 """The explorer page, in headless Chromium."""
 
 import os
+import re
 import shutil
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
+from mpsg_gensim import Documents, MultiKeyedVectors, MultiPrototypeWord2Vec
 from mpsg_gensim.explore import write_explorer
 
 FLAGS = (
@@ -73,6 +75,10 @@ class Page:
         script = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input'))"
         self.browser.execute_script(script, self.find("#search"), query)
 
+    def enter(self, query):
+        self.search(query)
+        self.find("#search").send_keys(Keys.ENTER)
+
     def wait_for(self, word):
         WebDriverWait(self.browser, 20, 0.02).until(lambda _: self.texts("h1") == [word])
 
@@ -97,27 +103,130 @@ def explorer(model, planted, tmp_path_factory):
     return folder / "page.html"
 
 
-def test_search_shows_priors_neighbours_and_examples(page, explorer, model):
+def test_a_word_shows_its_labels_shares_neighbours_and_examples(page, explorer, model, planted):
     page.open(explorer)
-    assert sorted(page.texts("#words a")) == ["bank", "crane"]
+    assert sorted(page.texts("#words a")[:2]) == ["bank", "crane"]
     for word in ("crane", "bank"):
-        page.search("")
-        page.find("#search").send_keys(word[:3].upper(), Keys.ENTER)
+        page.enter(word.upper())
         page.wait_for(word)
-    priors = [float(text.rstrip("%")) / 100 for text in page.texts(".prior")]
-    assert priors == pytest.approx([sense.prior for sense in model.wv.senses("bank")], abs=1e-3)
+    senses = model.wv.senses("bank")
+    assert page.texts("h2") == [f"bank#{sense.label}" for sense in senses]
+    assert page.texts(".prior") == [f"{s.prior:.0%} of the word's uses in training" for s in senses]
     for topic in ("money", "river"):
         sense = sense_of(model, "bank", topic)
         card = f"section:nth-of-type({sense.index + 1})"
         nearest = [key.removesuffix("#0") for key, _ in model.wv.most_similar_senses(sense, topn=8)]
         assert page.texts(f"{card} .neighbours a") == nearest
         assert page.texts(f"{card} mark") == ["bank"] * 3
-        assert all(topic in text for text in page.texts(f"{card} li, {card} .contexts"))
+        assert all(topic in text for text in page.texts(f"{card} q, {card} .contexts bdi"))
+        assert len(page.texts(f"{card} .contexts bdi")) == 8
+        uses = sum("bank" in tokens and topic in tokens[0] for tokens in planted)
+        assert page.texts(f"{card} header p") == [f"{uses} uses in the corpus"]
+    for text, source in zip(page.texts("q"), page.texts("cite"), strict=True):
+        assert " ".join(planted[int(source.removeprefix("corpus.txt, line ")) - 1]) == text
+
+
+def test_every_split_word_has_examples_and_every_word_is_found(page, model, planted, tmp_path):
+    rows = [{"key": f"post {n}", "body": " ".join(tokens)} for n, tokens in enumerate(planted)]
+    posts = Documents(rows, text="body", id="key")
+    write_explorer(model, tmp_path / "page.html", sentences=posts, topn=1)
+    for word in ("bank", "crane"):
+        page.open(tmp_path / "page.html", f"#word={word}")
+        assert page.texts("mark") == [word] * 6
+        assert page.texts("q")[0] == rows[int(page.texts("cite")[0].split()[-1])]["body"]
+        assert not page.texts(".shortfall")
+    page.enter(rarest := model.wv.index_to_key[-1])
+    page.wait_for(rarest)
+    assert len(page.texts(".neighbours a")) == 8
+    assert "has examples only for" in page.find(".shortfall").text
+
+
+def test_a_page_says_what_it_has_no_room_for(page, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("mpsg_gensim.explore._content._FAMILIAR_WORDS", 20)
+    monkeypatch.setattr("mpsg_gensim.explore._content._FOUND_WORDS", 50)
+    write_explorer(model, tmp_path / "page.html", topn=1)
+    page.open(tmp_path / "page.html", f"#word={model.wv.index_to_key[49]}")
+    assert "has neighbours only for" in page.find(".shortfall").text
+    page.enter(model.wv.index_to_key[50])
+    assert "not among the 50 words" in page.find(".absent").text
+
+
+def test_a_sample_gives_fair_counts_of_a_sorted_corpus(page, model, planted, tmp_path, monkeypatch):
+    monkeypatch.setattr("mpsg_gensim.explore._evidence._MOST_SAMPLED", 200)
+    monkeypatch.setattr("mpsg_gensim.explore._evidence._TOKENS_PER_BLOCK", 2000)
+    uses = sorted(tokens for tokens in planted if "bank" in tokens)
+    write_explorer(model, tmp_path / "page.html", sentences=uses)
+    page.open(tmp_path / "page.html", "#word=bank")
+    note = page.texts("section header p")[sense_of(model, "bank", "river").index]
+    expected = sum("river" in tokens[0] for tokens in uses)
+    assert int(re.match(r"About (\d+) uses", note)[1]) == pytest.approx(expected, rel=0.3)
+    page.enter("crane")
+    assert page.texts("section header p") == ["No use of it was found in the corpus."] * 2
+
+
+def test_addresses_and_search_take_cases_keys_and_labels(page, explorer, model):
+    label = model.wv.senses("bank")[1].label
+    for address in (f"word=Bank&sense={label}", "word=bank%231", f"BANK#{label.upper()}"):
+        page.open(explorer, f"#{address}")
+        assert page.texts(".chosen h2") == [f"bank#{label}"]
+    for query in ("bank#1", f" Bank#{label} "):
+        page.enter("crane")
+        page.enter(query)
+        assert page.texts(".chosen h2") == [f"bank#{label}"]
+    page.search(label)
+    assert page.texts("#words a")[0] == label
+    assert f"bank#{label}" in page.texts("#words a")
+
+
+@pytest.mark.parametrize("query", ["ban", "bnak", "cran", "crane bank", "b\u00e4nk"])
+def test_only_an_exact_match_opens_and_the_rest_gets_suggestions(page, explorer, query):
+    page.open(explorer)
+    page.enter(query)
+    page.wait_for(query)
+    assert page.find(".absent").text.startswith("This is not one of the model's 122 words.")
+    assert page.texts(".meant a")[0] == ("crane" if query.startswith("c") else "bank")
+
+
+def test_a_missing_sense_is_not_taken_for_another(page, explorer, model):
+    page.open(explorer, "#word=bank&sense=7")
+    assert "no sense with this number or label" in page.find(".absent").text
+    assert page.texts(".meant a") == [f"bank#{sense.label}" for sense in model.wv.senses("bank")]
+    page.open(explorer, "#word=nonesuch%E0")
+    assert "5 times or more" in page.find(".absent").text
+
+
+def test_the_keyboard_needs_few_keys(page, explorer):
+    def press(*keys):
+        webdriver.ActionChains(page.browser).send_keys(*keys).perform()
+        return page.browser.switch_to.active_element
+
+    page.open(explorer)
+    assert press(Keys.TAB * 3) == page.find("main .neighbours a")
+    press("/", "river1", Keys.ARROW_DOWN * 2)
+    second = page.texts("#words a")[1]
+    press(Keys.ENTER)
+    page.wait_for(second)
+    assert press(Keys.TAB) == page.find("main .neighbours a")
+
+
+@pytest.mark.parametrize("width", [320, 1200])
+def test_the_picture_names_senses_and_neighbours_without_overlap(page, explorer, model, width):
+    page.open(explorer, "#word=bank", width)
+    WebDriverWait(page.browser, 20, 0.02).until(lambda _: page.texts("svg text"))
+    senses = model.wv.senses("bank")
+    assert page.texts("svg .sense") == [f"{sense.label} {sense.prior:.0%}" for sense in senses]
+    script = "return [...document.querySelectorAll('svg text')].map(e => e.getBoundingClientRect())"
+    boxes = page.browser.execute_script(script)
+    assert len(boxes) == 12
+    assert all(box["left"] >= 0 and box["right"] <= width for box in boxes)
+    for a, b in combinations(boxes, 2):
+        gaps = a["left"] - b["right"], b["left"] - a["right"], abs(a["top"] - b["top"]) - 14
+        assert max(gaps) >= 0
 
 
 def test_neighbours_click_through_and_back(page, explorer):
     page.open(explorer, "#word=bank&sense=1")
-    assert page.texts(".chosen h2") == ["bank#1"]
+    assert page.texts(".chosen .key") == ["bank#1"]
     link = page.find(".neighbours a")
     neighbour = link.text
     link.click()
@@ -136,20 +245,13 @@ def test_a_link_leads_to_the_very_sense(page, tmp_path):
     page.open(tmp_path / "page.html", "#word=a")
     page.find(".neighbours a").click()
     page.wait_for("b")
-    assert page.texts(".chosen h2") == ["b#1"]
-
-
-def test_absent_words_are_explained(page, explorer):
-    page.open(explorer, "#word=nonesuch%E0")
-    assert page.texts("main .note") == ["This word is not in the page."]
-    page.search("nonesuch")
-    assert page.find("#status").text.startswith("No match")
-    page.search("bank#1")
-    assert page.texts("#words a") == ["bank"]
+    assert page.texts(".chosen .key") == ["b#1"]
 
 
 def test_on_a_phone_the_list_folds_and_nothing_overflows(page, explorer):
     page.open(explorer, "#word=bank", width=360)
+    assert not page.find("#words").is_displayed()
+    page.enter("river1")
     assert not page.find("#words").is_displayed()
     page.find("#browse").click()
     page.find("#words a[href='#word=crane']").click()
@@ -168,7 +270,7 @@ def test_text_stays_text(page, tmp_path):
         page.search(word)
         page.find("#words a").click()
         page.wait_for(word)
-        assert page.texts(".examples li") == [" ".join(ODD_WORDS)]
+        assert page.texts(".examples q") == [" ".join(ODD_WORDS)]
         assert page.texts("mark") == [word]
         assert len(page.texts("script, b")) == 2
 
