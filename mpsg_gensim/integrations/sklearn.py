@@ -1,10 +1,12 @@
 """A scikit-learn transformer from documents to sense-aware vectors."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+from gensim.utils import grouper
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
@@ -16,22 +18,24 @@ except ImportError as error:
     ) from error
 
 from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._corpus.outcome import judge_start
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim.integrations._models import trained_model
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __all__ = ["SenseVectorizer"]
 
 _Documents = Iterable[str | Iterable[Any]]
+_VectorsOf = Callable[[MultiPrototypeWord2Vec, list[list[Any]]], Iterator[np.ndarray]]
 
+_USES_AT_ONCE = 50_000
 _NAMED_SETTINGS = ("vector_size", "window", "min_count", "epochs", "num_senses", "granularity")
 # One worker makes `fit` repeatable, and leaves the other cores to a search's `n_jobs`.
 _OWN_DEFAULTS: dict[str, Any] = {"tokenizer": "prose", "workers": 1}
 
 
 class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Turns each document into the mean of the unit vectors of its words' senses in context.
+    """Turns each document into the mean of unit vectors, one for each of its known words.
 
     A document is a string or a list of tokens. One without a known word becomes zeros.
 
@@ -47,10 +51,15 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         granularity: As for the model.
         settings: Any other arguments of the model. Here `tokenizer` is `"prose"` and `workers`
             is 1 unless they are given.
+        features: Which vectors. `"senses"` are those of the likeliest senses, and `"words"` the
+            plain word vectors. `"words+context"` puts the words' mean beside that of their
+            `context_vectors`; it is twice as wide, and the one to choose for a classifier.
 
     Attributes:
         model_: The model in use, after `fit`.
     """
+
+    features = "senses"  # For a pickle that has no such attribute.
 
     def __init__(
         self,
@@ -63,6 +72,7 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         num_senses: int | None = None,
         granularity: float | None = None,
         settings: Mapping[str, Any] | None = None,
+        features: str = "senses",
     ) -> None:
         self.model = model
         self.vector_size = vector_size
@@ -72,9 +82,11 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.num_senses = num_senses
         self.granularity = granularity
         self.settings = settings
+        self.features = features
 
     def fit(self, X: _Documents, y: Any = None) -> "SenseVectorizer":
         """Train a model on the documents `X`, unless one was given. `y` is ignored."""
+        self._parts()
         named = {name: getattr(self, name) for name in _NAMED_SETTINGS}
         settings = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
         if self.model is None:
@@ -93,12 +105,14 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def transform(self, X: _Documents) -> np.ndarray:
         """A float32 row for each of the documents `X`."""
         check_is_fitted(self)
-        wv = self.model_.wv
-        documents = _tokenized(X, self.model_.tokenize)
-        rows = np.zeros((len(documents), wv.vector_size), np.float32)
-        for tagged, tokens, row in zip(self.model_.tag(documents), documents, rows, strict=True):
-            if len(vectors := _sense_vectors(wv, tokens, tagged)):
-                row[:] = unit_rows(vectors).mean(axis=0)
+        model, documents = self.model_, _tokenized(X, self.model_.tokenize)
+        size = model.wv.vector_size
+        rows = np.zeros((len(documents), self._n_features_out), np.float32)
+        for number, vectors_of in enumerate(self._parts()):
+            columns = rows[:, number * size : (number + 1) * size]
+            for row, vectors in zip(columns, vectors_of(model, documents), strict=True):
+                if len(vectors):
+                    row[:] = unit_rows(vectors).mean(axis=0)
         return rows
 
     def fit_transform(self, X: _Documents, y: Any = None) -> np.ndarray:
@@ -108,7 +122,12 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     @property
     def _n_features_out(self) -> int:
-        return self.model_.wv.vector_size
+        return len(self._parts()) * self.model_.wv.vector_size
+
+    def _parts(self) -> tuple[_VectorsOf, ...]:
+        if self.features not in tuple(_FEATURES):
+            raise ValueError(f"features must be one of {tuple(_FEATURES)}, not {self.features!r}")
+        return _FEATURES[self.features]
 
     def __sklearn_clone__(self) -> "SenseVectorizer":
         # The default would copy a trained model, which is never changed, for each fit of a search.
@@ -154,14 +173,44 @@ def _tokenized(documents: _Documents, split: Callable[[str], list[str]]) -> list
     return token_lists
 
 
-def _sense_vectors(wv: MultiKeyedVectors, tokens: list[Any], tagged: list[Any]) -> np.ndarray:
-    """The vectors of the senses that `tag` chose for the known tokens, in no particular order."""
-    words, rows = [], []
-    for token, tag in zip(tokens, tagged, strict=True):
-        if (word := wv.key_to_index.get(token)) is None:
-            continue
-        if tag == token:
-            words.append(word)
-        else:  # Not by key: a real word may be spelt like it.
-            rows.append(wv.sense_offsets[word] + int(tag.rpartition("#")[2]))
-    return np.concatenate((wv.vectors[words], wv.sense_vectors[rows]))
+def _word_vectors(
+    model: MultiPrototypeWord2Vec, documents: list[list[Any]]
+) -> Iterator[np.ndarray]:
+    wv = model.wv
+    for tokens in documents:
+        yield wv.vectors[[wv.key_to_index[token] for token in tokens if token in wv.key_to_index]]
+
+
+def _sense_vectors(
+    model: MultiPrototypeWord2Vec, documents: list[list[Any]]
+) -> Iterator[np.ndarray]:
+    """Those of the senses that `tag` chooses, in no particular order."""
+    wv = model.wv
+    for tokens, tagged in zip(documents, model.tag(documents), strict=True):
+        words, rows = [], []
+        for token, tag in zip(tokens, tagged, strict=True):
+            if (word := wv.key_to_index.get(token)) is None:
+                continue
+            if tag == token:
+                words.append(word)
+            else:  # Not by key: a real word may be spelt like it.
+                rows.append(wv.sense_offsets[word] + int(tag.rpartition("#")[2]))
+        yield np.concatenate((wv.vectors[words], wv.sense_vectors[rows]))
+
+
+def _context_vectors(
+    model: MultiPrototypeWord2Vec, documents: list[list[Any]]
+) -> Iterator[np.ndarray]:
+    known = model.wv.key_to_index
+    judge_start(documents, known)
+    uses = ((tokens, at) for tokens in documents for at, t in enumerate(tokens) if t in known)
+    vectors = chain.from_iterable(map(model.context_vectors, grouper(uses, _USES_AT_ONCE)))
+    for tokens in documents:
+        yield np.array(list(islice(vectors, sum(token in known for token in tokens))))
+
+
+_FEATURES: dict[str, tuple[_VectorsOf, ...]] = {
+    "senses": (_sense_vectors,),
+    "words": (_word_vectors,),
+    "words+context": (_word_vectors, _context_vectors),
+}

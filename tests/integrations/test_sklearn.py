@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import normalize
 from sklearn.utils import estimator_checks
 
 from mpsg_gensim import MultiPrototypeWord2Vec
@@ -26,6 +27,26 @@ def test_a_row_is_the_mean_of_the_senses_in_context(model, topic):
     assert rows.dtype == np.float32
     np.testing.assert_allclose(rows[:2], [model.wv.get_mean_vector(keys)] * 2, atol=1e-6)
     assert not rows[2:].any()
+
+
+def test_words_may_stand_alone_or_beside_their_vectors_in_context(model, monkeypatch):
+    monkeypatch.setattr("mpsg_gensim.integrations.sklearn._USES_AT_ONCE", 4)
+    documents = [["money1", "unheard", "bank", "money2"], [], ["unheard"], ["bank", "river1"]]
+    vectorizer = SenseVectorizer(model, features="words+context")
+    rows = vectorizer.fit_transform(documents)
+    words, contexts = np.hsplit(rows, 2)
+    assert len(vectorizer.get_feature_names_out()) == rows.shape[1] == 2 * model.vector_size
+    assert np.array_equal(words, SenseVectorizer(model, features="words").fit_transform(documents))
+    assert not rows[1:3].any()
+    for row, positions in ((0, [0, 2, 3]), (3, [0, 1])):
+        vectors = [model.context_vector(documents[row], at) for at in positions]
+        np.testing.assert_allclose(contexts[row], normalize(vectors).mean(axis=0), atol=1e-6)
+        np.testing.assert_allclose(words[row], model.wv.get_mean_vector(documents[row]), atol=1e-6)
+
+
+def test_unknown_features_are_refused_before_training():
+    with pytest.raises(ValueError, match=r"one of .*'words\+context'.*, not 'context'"):
+        SenseVectorizer(features="context").fit([])
 
 
 def test_a_word_spelt_like_a_sense_key_is_kept_apart(planted):
