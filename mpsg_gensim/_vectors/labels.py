@@ -93,7 +93,7 @@ def _contrasts(table: SenseTable, owners: np.ndarray, rows: np.ndarray) -> np.nd
 def _best_first(names: Sequence[str], scores: np.ndarray, word: str) -> Iterator[str]:
     """The names by their scores, which it uses up, and then made-up ones without end."""
     for _ in names:
-        best = scores.argmax()
+        best = int(scores.argmax())
         scores[best] = -np.inf
         if not _share_a_stem(names[best].casefold(), word.casefold()):
             yield names[best]

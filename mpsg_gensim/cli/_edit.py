@@ -108,7 +108,8 @@ def _read_examples(path: Path, model: MultiPrototypeWord2Vec, key: str) -> dict[
     else:
         width = len(rows.pop(0).fields)
 
-    word, examples = model.wv.senses(key)[0].word, defaultdict(list)
+    word = model.wv.senses(key)[0].word
+    examples: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         if not max(label, sentence) < len(row.fields) <= width:
             raise row.error(

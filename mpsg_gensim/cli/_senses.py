@@ -168,8 +168,10 @@ def neighbors(arguments: Arguments) -> None:
             continue
         for query in wv.senses(key) if is_ambiguous(wv, key) else [key]:
             nearest = wv.most_similar_senses(query, None, *limits)
-            name = query.labelled_key if arguments.labels and query is not key else str(query)
-            found[name] = [(readable_key(wv, k, arguments.labels), cosine) for k, cosine in nearest]
+            name = query.labelled_key if arguments.labels and not isinstance(query, str) else query
+            found[str(name)] = [
+                (readable_key(wv, k, arguments.labels), cosine) for k, cosine in nearest
+            ]
     if arguments.json:
         show_json(found)
         return
