@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mpsg_gensim.cli._console import note, show, show_json
 from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
 
 if TYPE_CHECKING:
-    from mpsg_gensim.analysis import SenseDescription
+    from mpsg_gensim.analysis import Example, SenseDescription
     from mpsg_gensim.analysis._inputs import Model
     from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
@@ -116,30 +118,78 @@ def senses(arguments: Arguments) -> None:
 
 def _compare(model: Model, words: list[str], topn: int | None, arguments: Arguments) -> None:
     from mpsg_gensim import analysis
-    from mpsg_gensim.cli import _files
 
-    def frequencies(names: list[str]) -> dict[Any, list[int]]:
-        with _files.reading(names, arguments) as corpus:
-            return analysis.sense_frequencies(
-                model, corpus_file=corpus, words=words or None, encoding=arguments.encoding
-            )
-
-    _files.text_sources(arguments.compare)  # A wrong name should not wait for the first pass.
-    first, second = frequencies(arguments.corpus), frequencies(arguments.compare)
+    # Both are opened before either is read, so that a wrong name does not wait.
+    texts = [
+        _ComparedText(model, names, arguments) for names in (arguments.corpus, arguments.compare)
+    ]
+    first, second = (text.frequencies(words) for text in texts)
     shifts = analysis.sense_shifts(first, second, topn)
     if words and (absent := [w for w in first if not (any(first[w]) and any(second[w]))]):
         note(f"Not in both texts: {', '.join(map(str, absent))}")
     elif not shifts:
         note("No word with several senses is in both texts.")
+    shifted = [shift.word for shift in shifts]
+    examples = {"first": texts[0].examples(shifted), "second": texts[1].examples(shifted)}
     if arguments.json:
-        show_json(list(map(asdict, shifts)))
+        records = list(map(asdict, shifts))
+        for side, by_word in examples.items():
+            for record, by_sense in zip(records, by_word, strict=True):
+                record[f"{side}_examples"] = [list(map(asdict, some)) for some in by_sense]
+        show_json(records)
         return
-    described = analysis.describe_senses(model, [shift.word for shift in shifts])
-    for shift in shifts:
+    described = analysis.describe_senses(model, shifted)
+    for number, shift in enumerate(shifts):
         heading, *rows = str(shift).splitlines()
         show(heading)
-        for row, sense in zip(rows, described[shift.word], strict=True):
+        for index, (row, sense) in enumerate(zip(rows, described[shift.word], strict=True)):
             show(f"{row}  {gloss(sense)}")
+            for side, by_word in examples.items():
+                for example in by_word[number][index]:
+                    show(f"    {side + ':':<7} {example}")
+
+
+class _ComparedText:
+    """Read for its counts and then for examples, or for both at once if it is a stream."""
+
+    def __init__(self, model: Model, names: list[str], arguments: Arguments) -> None:
+        from mpsg_gensim.cli import _files
+
+        self._model, self._names, self._arguments = model, names, arguments
+        sources = _files.text_sources(names)
+        self._is_stream = not all(isinstance(s, str | Path) and Path(s).is_file() for s in sources)
+        self._described: dict[Any, list[SenseDescription]] = {}
+
+    def frequencies(self, words: list[str]) -> dict[Any, list[int]]:
+        from mpsg_gensim.analysis import sense_frequencies
+        from mpsg_gensim.keyedvectors import vectors_of
+
+        if not (self._is_stream and self._arguments.examples):
+            return self._read(sense_frequencies, words=words or None)
+        wv = vectors_of(self._model)
+        self._describe(words or [word for word in wv.index_to_key if is_ambiguous(wv, word)])
+        return {word: [s.count or 0 for s in some] for word, some in self._described.items()}
+
+    def examples(self, words: list[Any]) -> list[list[list[Example]]]:
+        """For each word, those of each sense."""
+        if words and not self._described:
+            self._describe(words)
+        return [[sense.examples for sense in self._described[word]] for word in words]
+
+    def _describe(self, words: list[Any]) -> None:
+        from mpsg_gensim.analysis import describe_senses
+
+        if examples := self._arguments.examples:
+            self._described = self._read(describe_senses, words=words, examples=examples)
+        else:
+            self._described = describe_senses(self._model, words)
+
+    def _read(self, analyse: Callable[..., Any], **options: Any) -> Any:
+        from mpsg_gensim.cli import _files
+
+        with _files.reading(self._names, self._arguments) as corpus:
+            encoding = self._arguments.encoding
+            return analyse(self._model, corpus_file=corpus, encoding=encoding, **options)
 
 
 def gloss(sense: SenseDescription) -> str:
