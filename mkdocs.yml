@@ -12,6 +12,7 @@ nav:
       - Choosing settings: settings.md
       - Understanding senses: understanding.md
       - Correcting senses: editing.md
+      - What changed?: change.md
       - Pictures: pictures.md
       - Other libraries: integrations.md
       - Evaluation: evaluation.md

@@ -26,8 +26,6 @@ TEXT_FILES = [
     "more/part.txt",
     "sentences.txt",
     "texts/part.txt",
-    "1990/part.txt",
-    "2020/part.txt",
 ]
 # A context for each sense of "bank".
 USES = {topic: " ".join(topic_words(topic, 8)) for topic in MEANINGS["bank"]}
@@ -43,6 +41,7 @@ def write_stand_ins(folder):
     (folder / "corpus.txt.gz").write_bytes(gzip.compress((folder / "corpus.txt").read_bytes()))
 
     write_tables(folder, sentences)
+    write_periods(folder, sentences)
 
     settings = {"vector_size": 24, "sample": 0, "workers": 1}
     exactly_two = dict.fromkeys(MEANINGS, 2)
@@ -68,6 +67,23 @@ def write_tables(folder, sentences):
         "category": [tokens[0].rstrip("0123456789") for tokens in sentences],
     }
     pd.DataFrame(questions).to_csv(folder / "banking77/train.csv", index=False)
+
+
+def write_periods(folder, sentences):
+    """Two collections of paragraphs. In the later, "bank" is seldom that of a river."""
+    for name in "1990", "2020", "sotu":
+        (folder / name).mkdir()
+    for part in range(12):
+        is_late, some = part >= 6, sentences[part::12]
+        if is_late:
+            some = [
+                t
+                for at, t in enumerate(some)
+                if at % 5 == 0 or "bank" not in t or "river" not in t[0]
+            ]
+        text = "".join(" ".join(tokens) + "\n\n" for tokens in some)
+        (folder / ("2020" if is_late else "1990") / f"{part}.txt").write_text(text)
+        (folder / "sotu" / f"address-{1845 + 10 * part}.txt").write_text(text * 3)
 
 
 def datasets():

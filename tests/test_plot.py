@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from planted import planted_corpus, sense_of
 
 from mpsg_gensim import MultiPrototypeWord2Vec
-from mpsg_gensim.plot import plot_senses
+from mpsg_gensim.analysis import compare, sense_frequencies
+from mpsg_gensim.plot import plot_change, plot_senses, plot_shares
 
 
 def draw(model, word, size=(8, 5), **options):
@@ -31,7 +32,7 @@ def test_neighbours_lie_by_their_sense_in_its_colour(model, topic):
     ax = draw(model.wv, "bank#1", topn=6)
     sense = sense_of(model, "bank", topic)
     own = ax.texts[sense.index]
-    assert own.get_text() == f"{sense.key}\n{sense.prior:.0%}"
+    assert own.get_text() == f"{sense.key} {sense.label}\n{sense.prior:.0%}"
     words = [label for label in ax.texts if label.get_text().startswith(topic)]
     assert len(words) == 6
     discs = np.asarray(ax.collections[-1].get_offsets())
@@ -96,3 +97,35 @@ def test_control_characters_are_drawn_as_escapes():
     ax.figure.savefig(io.BytesIO(), format="pdf")
     assert ElementTree.fromstring(svg.getvalue()).tag.endswith("svg")
     assert {text.get_text() for text in ax.texts[1:]} == {ascii(word)[1:-1] for word in words[1:]}
+
+
+def test_a_label_key_names_the_word(model):
+    ax = draw(model, sense_of(model, "bank", "river").labelled_key)
+    assert ax.get_title() == "The senses of “bank”"
+
+
+def text_with(river_share, seed=0):
+    return planted_corpus(200, seed, {"bank": {"money": 1 - river_share, "river": river_share}})
+
+
+def test_a_change_is_two_bars_of_shares(model):
+    [change] = compare(model, text_with(0), text_with(0.5, seed=1), "bank")
+    ax = plot_change(change, ("old", r"$\nosuch{$"), ax=Figure().subplots())
+    ax.figure.savefig(io.BytesIO(), format="png")
+    widths = np.array([[bar.get_width() for bar in bars] for bars in ax.containers])
+    np.testing.assert_allclose(widths.T, [change.first_shares, change.second_shares])
+    assert ax.get_yticklabels()[0].get_text() == f"old ({change.first_count})"
+    assert [text.get_text().split()[1] for text in ax.get_legend().get_texts()] == change.labels
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_shares_over_many_periods(model, counted):
+    periods = {1900: text_with(0), 1910: text_with(0.5), 1920: [["music3"]], 1930: text_with(1)}
+    if counted:
+        periods = {name: sense_frequencies(model, text) for name, text in periods.items()}
+    ax = plot_shares(model, "bank", periods, ax=Figure().subplots())
+    river = ax.containers[sense_of(model, "bank", "river").index]
+    assert [bar.get_width() for bar in river] == pytest.approx([0, 0.5, 0, 1], abs=0.1)
+    assert ax.get_yticklabels()[2].get_text() == "1920 (0)"
+    with pytest.raises(TypeError, match="dict from names to texts"):
+        plot_shares(model, "bank", list(periods.values()))

@@ -49,6 +49,12 @@ class Space(NamedTuple):
         return cls(passage, constants=Constants.saved_as(reading["constants"]), **maps)
 
     @classmethod
+    def of_passages(cls, wv: MultiKeyedVectors) -> "Space":
+        """One that needs no text, in which a use is its passage."""
+        passage = PassageSpace.fit(wv)
+        return cls(passage, constants=CURRENT, **_without_variates(passage, 0))
+
+    @classmethod
     def fit(
         cls, wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, workers: int
     ) -> "Space":

@@ -2,22 +2,29 @@
 
 ambiguous_words(model, topn=20)
 print(describe_senses(model, ["cell"], corpus_file="corpus.txt")["cell"])
-sense_shifts(sense_frequencies(model, old_text), sense_frequencies(model, new_text))
+print(compare(model, "1850s/", "1950s/", topn=20))
 """
 
 from mpsg_gensim.analysis._align import SenseMatch, align_senses
 from mpsg_gensim.analysis._ambiguity import ambiguous_words
+from mpsg_gensim.analysis._changes import Change, Quote
+from mpsg_gensim.analysis._compare import compare
+from mpsg_gensim.analysis._comparison import Comparison
 from mpsg_gensim.analysis._describe import describe_senses
 from mpsg_gensim.analysis._descriptions import Example, SenseDescription
 from mpsg_gensim.analysis._frequencies import SenseShift, sense_frequencies, sense_shifts
 
 __all__ = [
+    "Change",
+    "Comparison",
     "Example",
+    "Quote",
     "SenseDescription",
     "SenseMatch",
     "SenseShift",
     "align_senses",
     "ambiguous_words",
+    "compare",
     "describe_senses",
     "sense_frequencies",
     "sense_shifts",

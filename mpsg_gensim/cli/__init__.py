@@ -9,13 +9,23 @@ import sys
 from collections.abc import Sequence
 
 from mpsg_gensim import __version__
-from mpsg_gensim.cli import _annotate, _console, _contexts, _demo, _edit, _models, _senses, _train
+from mpsg_gensim.cli import (
+    _annotate,
+    _compare,
+    _console,
+    _contexts,
+    _demo,
+    _edit,
+    _models,
+    _senses,
+    _train,
+)
 from mpsg_gensim.cli._parser import Parser, UsageError
 from mpsg_gensim.cli._train_outputs import model_behind
 
 __all__ = ["main"]
 
-_COMMAND_GROUPS = (_train, _senses, _contexts, _annotate, _edit, _models, _demo)
+_COMMAND_GROUPS = (_train, _senses, _compare, _contexts, _annotate, _edit, _models, _demo)
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 # What the library raises for bad input. Anything else is a bug, and keeps its traceback.
 _INPUT_ERRORS = (

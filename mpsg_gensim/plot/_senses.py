@@ -4,35 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-
-try:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.collections import LineCollection
-    from matplotlib.colors import to_rgb
-    from matplotlib.text import Text
-except ImportError as error:
-    raise ImportError(
-        "mpsg_gensim.plot needs matplotlib. "
-        'In your clone of mpsg_gensim, run: pip install ".[plot]"'
-    ) from error
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.text import Text
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._vectors.keys import named_sense
+from mpsg_gensim.analysis._changes import sense_colour, sense_names
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
+from mpsg_gensim.plot._style import LITERAL, new_axes, one_line
 
-__all__ = ["plot_senses"]
-
-# Dark enough for small text on white.
-_COLOURS = (
-    *("#1f63b5", "#c2510a", "#17805a", "#9a3fa8", "#8a6d00"),
-    *("#c22f5b", "#0b7c91", "#5b51c9", "#5c7a12", "#6b5b53"),
-)
 _FULL_AREA = 4200  # Of the disc for a prior of 1, in square points.
 _GAP = np.array([9, 3])  # Beside and below a label, in points; close words would read as a phrase.
-_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" in a word is no formula.
 
 
 def plot_senses(
@@ -49,7 +35,7 @@ def plot_senses(
 
     Args:
         model_or_wv: A `MultiPrototypeWord2Vec` or its `MultiKeyedVectors`.
-        word: A word, or any one of its senses.
+        word: A word, or any one of its senses, such as `bank#1` or `bank#river`.
         topn: How many neighbours to show for each sense.
         ax: Where to draw; by default, in a new pyplot figure.
 
@@ -66,12 +52,10 @@ def plot_senses(
     neighbours = [(sense.index, near) for sense in senses for near in _nearest(wv, sense, topn)]
     owners = [sense.index for sense in senses] + [owner for owner, _ in neighbours]
     points = _flatten(np.array([s.vector for s in senses] + [n.vector for _, n in neighbours]))
-    colours = [_COLOURS[owner % len(_COLOURS)] for owner in owners]
+    colours = [sense_colour(owner) for owner in owners]
 
     if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(figsize=(8, 5), layout="constrained")
+        ax = new_axes(8, 5)
     count = len(senses)
     areas = np.array([_FULL_AREA * sense.prior for sense in senses])
     tints = [0.72 + 0.28 * np.array(to_rgb(colour)) for colour in colours]
@@ -80,10 +64,11 @@ def plot_senses(
     xs, ys = points[:count].T
     ax.scatter(xs, ys, areas, tints[:count], edgecolors=colours[:count], zorder=2, clip_on=False)
 
-    texts = [f"{_label(sense.key)}\n{sense.prior:.0%}" for sense in senses]
-    texts += [_label(near.word) for _, near in neighbours]
+    names = sense_names(senses[0].word, [sense.label for sense in senses])
+    texts = [f"{one_line(name)}\n{s.prior:.0%}" for name, s in zip(names, senses, strict=True)]
+    texts += [one_line(near.word) for _, near in neighbours]
     labels = [
-        ax.text(x, y, text, color=colour, size=10, ha="center", va="center", **_LITERAL)
+        ax.text(x, y, text, color=colour, size=10, ha="center", va="center", **LITERAL)
         for (x, y), text, colour in zip(points, texts, colours, strict=True)
     ]
     for label in labels[:count]:
@@ -96,12 +81,8 @@ def plot_senses(
     ax.update_datalim(points)
     ax.margins(0.12)
     ax.set_axis_off()
-    ax.set_title(f"The senses of \u201c{_label(senses[0].word)}\u201d", **_LITERAL)
+    ax.set_title(f"The senses of \u201c{one_line(senses[0].word)}\u201d", **LITERAL)
     return ax
-
-
-def _label(word: Any) -> str:
-    return printable(word).replace("\t", r"\t").replace("\n", r"\n")
 
 
 def _nearest(wv: MultiKeyedVectors, sense: Sense, topn: int) -> list[Sense]:

@@ -1,0 +1,165 @@
+"""Which words are used differently in two collections, and how."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mpsg_gensim._base.checks import whole_number
+from mpsg_gensim._base.revision import snapshot
+from mpsg_gensim._senses.state import reading_of
+from mpsg_gensim._senses.use_vectors import UseVectors
+from mpsg_gensim.analysis._changes import Change
+from mpsg_gensim.analysis._collection import Collection, Occurrences
+from mpsg_gensim.analysis._comparison import Comparison
+from mpsg_gensim.analysis._distance import MOST_USES, Sample, Style, beyond_chance, interval
+from mpsg_gensim.analysis._inputs import known_words, whole_model
+from mpsg_gensim.analysis._texts import open_text
+from mpsg_gensim.model import MultiPrototypeWord2Vec
+
+logger = logging.getLogger(__name__)
+
+_FEWEST_USES, _FEWEST_DOCUMENTS = 10, 3  # Of a word, on each side.
+_STYLE_WORDS, _STYLE_USES = 1000, 200
+
+
+def compare(
+    model: MultiPrototypeWord2Vec,
+    first: Any,
+    second: Any,
+    words: Any = None,
+    *,
+    topn: int | None = None,
+    examples: int = 2,
+    encoding: str | None = None,
+) -> Comparison:
+    """Rank words by how much their use differs between two collections. `print` the result.
+
+    It compares the uses themselves, so it also sees change in a word that has one sense. Each
+    side is read once, into temporary files; memory does not grow with it.
+
+    Args:
+        model: A model, at best one that was trained on both sides.
+        first: `Documents`, a file or folder or a list of them, or sentences.
+        second: The same for the other side.
+        words: The word or words to compare. By default, all that have 10 uses on each side. A
+            word must be in 3 documents on each side; a warning names those given that are not.
+        topn: How many words to return; None for all.
+        examples: How many examples to give for each word from each side.
+        encoding: That of the files, if not the training corpus's.
+
+    Returns:
+        A `Change` for each word, the largest first.
+
+    Raises:
+        KeyError: A word is unknown. This is raised before any text is read.
+    """
+    model = snapshot(whole_model(model))
+    wv, examples = model.wv, whole_number("examples", examples, 0)
+    topn = None if topn is None else whole_number("topn", topn, 0)
+    named = None if words is None else [wv.key_to_index[word] for word in known_words(wv, words)]
+    corpora = [open_text(model, text, encoding) for text in (first, second)]
+    with (
+        Collection("first", model, quoted=examples > 0) as one,
+        Collection("second", model, quoted=examples > 0) as two,
+    ):
+        for side, corpus in zip((one, two), corpora, strict=True):
+            side.read(corpus.passages())
+        pair = _Pair(UseVectors(wv, reading_of(model)), one, two)
+        found = list(pair.measure(named, examples))
+        if missing := sorted(set(named or ()) - {measure.word for measure in found}):
+            logger.warning(
+                "left out, for want of uses in %i documents on each side: %s",
+                _FEWEST_DOCUMENTS,
+                ", ".join(str(wv.index_to_key[word]) for word in missing),
+            )
+        found = sorted(found, key=lambda measure: -measure.score)[:topn]
+        quoted_one = one.quotes(measure.first_examples for measure in found)
+        quoted_two = two.quotes(measure.second_examples for measure in found)
+
+        def change(measure: _Measure) -> Change:
+            word, distance = wv.index_to_key[measure.word], max(measure.score, 0.0)
+            return Change(
+                word=word,
+                distance=distance,
+                low=min(max(measure.low, 0.0), distance),
+                high=max(measure.high, distance),
+                first_count=int(one.counts[measure.word]),
+                second_count=int(two.counts[measure.word]),
+                labels=[sense.label for sense in wv.senses(word)],
+                first_shares=one.shares(word),
+                second_shares=two.shares(word),
+                first_examples=[quoted_one[at] for at in measure.first_examples],
+                second_examples=[quoted_two[at] for at in measure.second_examples],
+            )
+
+        return Comparison(map(change, found))
+
+
+class _Measure(NamedTuple):
+    word: int
+    score: float
+    low: float
+    high: float
+    first_examples: list[int]
+    second_examples: list[int]
+
+
+class _Uses(NamedTuple):
+    """Those of one word on one side."""
+
+    places: Occurrences
+    vectors: np.ndarray
+    sample: Sample
+
+    def furthest(self, direction: np.ndarray, count: int) -> list[int]:
+        """The positions of the uses that lie furthest in a direction, one from a document."""
+        order = np.argsort(self.vectors @ -direction, kind="stable")
+        _, best = np.unique(self.places.documents[order], return_index=True)
+        return self.places.positions[order[np.sort(best)[:count]]].tolist()
+
+
+class _Pair:
+    """Two collections that have been read."""
+
+    def __init__(self, vectors: UseVectors, first: Collection, second: Collection) -> None:
+        self._vectors, self._sides = vectors, (first, second)
+        self._counts = np.minimum(first.counts, second.counts)
+
+    def measure(self, words: list[int] | None, examples: int) -> Iterator[_Measure]:
+        """Each of these words, or of all that are frequent enough, if it is in enough documents."""
+        frequent = np.flatnonzero(self._counts >= _FEWEST_USES)
+        style = self._style(frequent)
+        for word, one, two in self._uses(frequent if words is None else np.array(words, int)):
+            shift = two.sample.mean - one.sample.mean
+            if style:
+                shift = style.without(self._vectors.word_class(word), shift)
+            yield _Measure(
+                word,
+                beyond_chance(shift, one.sample, two.sample),
+                *interval(shift, one.sample, two.sample),
+                one.furthest(-shift, examples),
+                two.furthest(shift, examples),
+            )
+
+    def _style(self, frequent: np.ndarray) -> Style | None:
+        commonest = frequent[np.argsort(-self._counts[frequent], kind="stable")[:_STYLE_WORDS]]
+        classes, shifts = [], []
+        for word, one, two in self._uses(commonest, _STYLE_USES):
+            classes.append(self._vectors.word_class(word))
+            shifts.append(two.sample.mean - one.sample.mean)
+        return Style(classes, shifts) if shifts else None
+
+    def _uses(self, words: np.ndarray, most: int = MOST_USES) -> Iterator[tuple[int, _Uses, _Uses]]:
+        words = np.sort(words[self._counts[words] >= _FEWEST_DOCUMENTS])
+        if not len(words):
+            return
+        sides = (map(self._describe, side.occurrences(words, most)) for side in self._sides)
+        for word, one, two in zip(words.tolist(), *sides, strict=True):
+            if min(len(one.sample.means), len(two.sample.means)) >= _FEWEST_DOCUMENTS:
+                yield word, one, two
+
+    def _describe(self, places: Occurrences) -> _Uses:
+        vectors = self._vectors.of(places.windows)
+        return _Uses(places, vectors, Sample.of(vectors, places.documents))

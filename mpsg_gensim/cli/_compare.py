@@ -1,0 +1,91 @@
+"""`mpsg compare`: what changed between two collections."""
+
+from contextlib import ExitStack
+from dataclasses import asdict
+
+from mpsg_gensim.cli._console import note, show, show_json
+from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
+from mpsg_gensim.cli._senses import vocabulary_key
+
+_WORDS_ON_SCREEN, _WORDS_ON_A_PAGE = 20, 200
+
+
+def add_commands(parser: Parser) -> None:
+    """Add `compare`."""
+    command = parser.add_command("compare", compare)
+    command.add_model()
+    command.add_argument(
+        "words", nargs="*", metavar="WORD", help="the words to compare; they go before --first"
+    )
+    for side in ("first", "second"):
+        command.add_argument(
+            f"--{side}",
+            required=True,
+            nargs="+",
+            action="extend",
+            metavar="TEXT",
+            help=f"the files and folders of the {side} collection, or - for standard input",
+        )
+    command.add_argument(
+        "-o", "--output", metavar="FILE", help="a .csv, .tsv, .jsonl or .html file to write"
+    )
+    command.add_argument(
+        "-n",
+        "--topn",
+        type=count,
+        metavar="N",
+        help=f"how many words (default: {_WORDS_ON_SCREEN} on the screen, {_WORDS_ON_A_PAGE} on a "
+        "page, all in a table)",
+    )
+    command.add_argument(
+        "--examples", type=count, default=2, metavar="N", help="from each side (default: 2)"
+    )
+    command.add_encoding()
+    command.add_document_options()
+    command.add_json()
+
+
+def compare(arguments: Arguments) -> None:
+    """Rank words by how much their use differs between two collections."""
+    sides, output, topn = (arguments.first, arguments.second), arguments.output, arguments.topn
+    if output and arguments.json:
+        raise UsageError("--json is for the screen; for a file, end the name after -o in .jsonl")
+    if all("-" in names for names in sides):
+        raise UsageError("standard input can be read only once; name a file for one side")
+
+    from mpsg_gensim import analysis
+    from mpsg_gensim.analysis._comparison import is_page
+    from mpsg_gensim.cli import _files
+
+    sources = [source for names in sides for source in _files.text_sources(names)]
+    usual: int | None = _WORDS_ON_SCREEN
+    if output:
+        usual = _WORDS_ON_A_PAGE if is_page(output) else None
+        _files.check_output(output, [arguments.model, *sources])
+    model = _files.load_model(arguments.model, arguments)
+    words = [vocabulary_key(model, word) for word in arguments.words]
+    with ExitStack() as stack:
+        first, second = (stack.enter_context(_files.reading(names, arguments)) for names in sides)
+        changes = analysis.compare(
+            model,
+            first,
+            second,
+            words or None,
+            topn=usual if topn is None and not words else topn,
+            examples=arguments.examples,
+            encoding=arguments.encoding,
+        )
+    if output:
+        changes.save(output, (_name(arguments.first), _name(arguments.second)))
+    elif arguments.json:
+        show_json(list(map(asdict, changes)))
+    elif changes:
+        show(changes)
+    if changes and not changes[0].distance:
+        note("No word differs by more than chance.")
+    elif not (changes or words or topn == 0):
+        note("No word is frequent enough on both sides; compare larger texts, or name some words.")
+
+
+def _name(files: list[str]) -> str:
+    return files[0] + (f" and {len(files) - 1} more" if files[1:] else "")
