@@ -17,7 +17,6 @@ from mpsg_gensim.analysis import compare
 Texts = list[list[str]]
 
 LAST_EARLY_YEAR = 1900
-SEEDS = (101, 102, 103)
 PAIRS, PLANTED_SHARE, PLANTED_COUNTS = 20, 0.2, range(200, 2001)
 
 
@@ -74,6 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds sotu/")
     parser.add_argument("--model", type=Path, help="keep the model here, or load it if it exists")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[101], help="for the halves")
     arguments = parser.parse_args()
     if not (files := sorted(arguments.data.glob("sotu/*.txt"))):
         parser.error(f"there are no addresses in {arguments.data / 'sotu'}")
@@ -86,7 +86,7 @@ def main() -> None:
             model.save(arguments.model)
     periods(model, files)
     texts = [model.tokenize(file.read_text("utf-8")) for file in files]
-    for seed in SEEDS:
+    for seed in arguments.seeds:
         halves(model, texts, seed)
 
 

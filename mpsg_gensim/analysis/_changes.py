@@ -33,7 +33,7 @@ class Quote(Example):
     @property
     def place(self) -> str:
         """Where it stands, for a person."""
-        parts = [self.source, self.line and f"line {self.line}"]
+        parts = [self.source, f"line {self.line}" if self.line else None]
         parts += [f"id {self.id}"] * (self.id != self.source)
         return ", ".join(filter(None, parts))
 
