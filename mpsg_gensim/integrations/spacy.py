@@ -150,11 +150,12 @@ def _add_extensions() -> None:
 
 def _store(doc: Doc, starts: list[int], columns: Iterable[Iterable[Any]]) -> None:
     """Replace our attributes, in bulk: `token._` would take longer than the inference."""
-    for key in [key for key in doc.user_data if _is_ours(key)]:
-        del doc.user_data[key]
+    stored: dict[Any, Any] = doc.user_data
+    for key in [key for key in stored if _is_ours(key)]:
+        del stored[key]
     for name, values in zip(_EXTENSIONS, columns, strict=True):
         places = zip(repeat("._."), repeat(name), starts, repeat(None))
-        doc.user_data.update(zip(places, values, strict=True))
+        stored.update(zip(places, values, strict=True))
 
 
 def _is_ours(key: Any) -> bool:
