@@ -29,7 +29,7 @@ class Layout:
 
     def files(self, sources: Sequence[Source]) -> list[File]:
         """Each source, or the table that it is."""
-        files = [self._table(source) or source for source in sources]
+        files: list[File] = [self._table(source) or source for source in sources]
         if self.fields.are_named and not any(isinstance(file, Table) for file in files):
             raise ValueError(
                 f"a field was named, but {source_name(sources[0])} is read as plain text, which "
