@@ -17,6 +17,7 @@ MEANINGS = {
     "cell": ("biology", "prison"),
     "crane": ("bird", "machine"),
     "java": ("island", "compiler"),
+    "rose": ("flower", "climb"),
 }
 TOPICS = [topic for topics in MEANINGS.values() for topic in topics]
 PROSE = "we sat on the bank of the river and the bank refused a loan of money from it"

@@ -1,6 +1,6 @@
 """Time us beside gensim and fastText on the same text, and print Markdown tables.
 
-    python examples/benchmarks/speed.py DATA [--parts training dimensions paper kernel queries]
+    python examples/benchmarks/speed.py DATA [--parts headline training kernel ...]
 
 Run it on an idle machine. Each figure is the median of whole jobs, vocabulary scan included,
 and the jobs of a table take turns, so that a slow minute of the machine hits them all.
@@ -112,6 +112,19 @@ def fasttext_job(text: str, settings: dict[str, Any]) -> Jobs:
     return {"fastText without subwords": partial(subprocess.run, command, check=True)}
 
 
+def headline(text: str, options: argparse.Namespace) -> None:
+    """A change of class name alone, and both objectives at equal settings."""
+    defaults = {"corpus_file": text, "workers": options.workers}
+    jobs: Jobs = {
+        "gensim's defaults": partial(Word2Vec, **defaults),
+        "our defaults": partial(MultiPrototypeWord2Vec, **defaults),
+    }
+    print_race("Only the class name changed", race(jobs, options.repeats))
+    for title, objective in OBJECTIVES.items():
+        jobs = contenders(text, **COMMON, **objective, workers=options.workers)
+        print_race(title, race(jobs, options.repeats))
+
+
 def training(text: str, options: argparse.Namespace) -> None:
     """Both objectives; for the first also a list in memory, one worker and the window E-step."""
     for title, objective in OBJECTIVES.items():
@@ -194,7 +207,7 @@ def queries(text: str, options: argparse.Namespace) -> None:
     print_race(f"{len(keys):,} searches of {len(space):,} rows", race(jobs, options.repeats))
 
 
-PARTS = {part.__name__: part for part in (training, dimensions, paper, kernel, queries)}
+PARTS = {part.__name__: part for part in (headline, training, dimensions, paper, kernel, queries)}
 
 
 def main() -> None:
