@@ -20,7 +20,7 @@ from mpsg_gensim.analysis._descriptions import (
     WordDescription,
 )
 from mpsg_gensim.analysis._inputs import Model, known_words, tagged_passages, whole_model
-from mpsg_gensim.analysis._snippets import Snippets, Use
+from mpsg_gensim.analysis._snippets import Snippets, Use, example_of
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
@@ -124,7 +124,7 @@ class _Evidence:
         self, model: MultiPrototypeWord2Vec, senses: dict[Any, list[Sense]], examples: int
     ) -> None:
         self._model, self._examples = model, examples
-        self._snippets = Snippets(model.tokenize)
+        self._snippets = Snippets()
         # By word, then by what `tag` writes for the sense.
         self._samples = {
             word: {sense.key if len(some) > 1 else word: _Sample() for sense in some}
@@ -189,7 +189,7 @@ class _Evidence:
         richest = sorted(sample.uses, key=lambda use: -richness(use.context))
         candidates = list(islice(_distinct(richest), _CANDIDATES_PER_EXAMPLE * self._examples))
         order = np.argsort([-typicality(use) for use in candidates], kind="stable")
-        examples = (self._snippets.example(candidates[at], sense.word) for at in order)
+        examples = (example_of(candidates[at]) for at in order)
         return list({example.text: example for example in examples}.values())[: self._examples]
 
 

@@ -11,6 +11,7 @@ from small_models import AMBIGUOUS, TEXT, assert_same, small, trained
 
 from mpsg_gensim import MultiPrototypeWord2Vec
 from mpsg_gensim._corpus.tokenizers import Tokenizer
+from mpsg_gensim.analysis import describe_senses
 
 AWKWARD = "aBlLsSiI1 \n.,-_'\"\u2019\u02bc\u00b7"
 AWKWARD += "\u00ad\u200d\u0301\u0307\u0130\u03a3\u0436\u05d0\U0001f600"
@@ -102,6 +103,12 @@ def test_a_function_is_never_saved_and_can_be_handed_back(own, tmp_path, save):
     loaded.tokenizer = lambda text: text.split("/")
     assert loaded.tokenize("a/b") == own.tokenize("a/b") == ["a", "b"]
     loaded.save(tmp_path / "again")
+
+
+def test_examples_point_at_the_tokens_of_a_function(own):
+    senses = describe_senses(own, "bank", ["bankrupt/river1/bank/river2"])["bank"]
+    [example] = [example for sense in senses for example in sense.examples]
+    assert (example.text, example.start, example.end) == ("bankrupt/river1/bank/river2", 16, 20)
 
 
 def test_a_function_outlasts_checkpoints_and_new_senses(own, tmp_path):
