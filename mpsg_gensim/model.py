@@ -31,7 +31,7 @@ from mpsg_gensim._io.storage import Storable, adopt, load_portable
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
 from mpsg_gensim._model.annotations import Annotation, Annotations, annotate
-from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary
+from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary, corpus_for
 from mpsg_gensim._senses import editing, likelihood
 from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._senses.constants import CURRENT, Constants
@@ -277,7 +277,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                 check_totals(total_examples, total_words)
                 Network.of(draft).check_trainable()
                 passes = settings.epochs + bool(checkpoints)
-                corpus = draft._open_corpus(corpus_iterable, corpus_file, passes)
+                corpus = corpus_for(draft, corpus_iterable, corpus_file, passes)
             warn_of_unknown_words(self.wv, settings)
             self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
             totals = total_examples, total_words
@@ -388,7 +388,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """
         now = snapshot(self)
         now._require_vocabulary()
-        corpus = now._open_corpus(sentences, corpus_file, 1, encoding)
+        corpus = corpus_for(now, sentences, corpus_file, 1, encoding)
         return annotate(corpus, words, now.wv, now.disambiguate_batch)
 
     # Editing senses
@@ -426,7 +426,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             num_senses: Exactly how many to find. By default, as many as `granularity` tells apart.
         """
         teacher = editing.Teacher(self._reader, Settings.of(self), word)
-        corpus = self._open_corpus(sentences, corpus_file, passes=1)
+        corpus = corpus_for(self, sentences, corpus_file, passes=1)
         return self._apply(teacher.relearn(corpus, num_senses))
 
     def teach_senses(
@@ -448,7 +448,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """
         teacher, corpus = editing.Teacher(self._reader, Settings.of(self), word), None
         if sentences is not None or corpus_file is not None:
-            corpus = self._open_corpus(sentences, corpus_file, passes=1)
+            corpus = corpus_for(self, sentences, corpus_file, passes=1)
         return self._apply(teacher.teach(examples, self.tokenize, corpus))
 
     def _apply(self, edit: editing.Edit) -> list[Sense]:
@@ -588,7 +588,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         model.random = np.random.RandomState(model.seed)
         model._require_vocabulary()
         Network.of(model).check_trainable()
-        corpus = model._open_corpus(sentences, corpus_file, passes=1)
+        corpus = corpus_for(model, sentences, corpus_file, passes=1)
         judge_start(corpus.preview(), model.wv.key_to_index)
         warn_of_unknown_words(model.wv, checked)
         size = Size(None, model.corpus_total_words)
@@ -621,7 +621,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             yield tokens, use[1]
 
     def _read_once(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
-        return self._open_corpus(sentences, None, passes=1).sentences()
+        return corpus_for(self, sentences, None, passes=1).sentences()
 
     def _require_vocabulary(self) -> None:
         if not len(self.wv.vectors):

@@ -52,7 +52,7 @@ class Vocabulary(Word2Vec):
         trim_rule: TrimRule = None,
     ) -> tuple[int, int]:
         """Count the corpus's words into `raw_vocab`; return its words and sentences."""
-        corpus = self._open_corpus(corpus_iterable, corpus_file, passes=1)
+        corpus = corpus_for(self, corpus_iterable, corpus_file, passes=1)
         counts = corpus.count(self.max_vocab_size, trim_rule, progress_per)
         warn_unless_words(counts.vocab)
         self.raw_vocab = defaultdict(int, counts.vocab)
@@ -161,19 +161,7 @@ class Vocabulary(Word2Vec):
     def _check_corpus_sanity(
         self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1
     ) -> None:
-        self._open_corpus(corpus_iterable, corpus_file, passes)
-
-    def _open_corpus(
-        self, sentences: Any, corpus_file: Any, passes: int, encoding: str | None = None
-    ) -> Corpus:
-        return open_corpus(
-            sentences,
-            corpus_file,
-            passes=passes,
-            encoding=encoding or self.encoding,
-            tokenizer=self.tokenizer,
-            revision=self.tokenizer_revision,
-        )
+        corpus_for(self, corpus_iterable, corpus_file, passes)
 
     @all_or_nothing
     def _clear_post_train(self) -> None:
@@ -201,3 +189,17 @@ class Vocabulary(Word2Vec):
         wv.index_to_key, wv.key_to_index, wv.expandos = [], {}, {}
         wv.vectors = np.zeros((0, wv.vector_size), np.float32)
         wv.replace_senses()
+
+
+def corpus_for(
+    model: Vocabulary, sentences: Any, corpus_file: Any, passes: int, encoding: str | None = None
+) -> Corpus:
+    """The corpus that these arguments name, to be read as the model's own text was."""
+    return open_corpus(
+        sentences,
+        corpus_file,
+        passes=passes,
+        encoding=encoding or model.encoding,
+        tokenizer=model.tokenizer,
+        revision=model.tokenizer_revision,
+    )

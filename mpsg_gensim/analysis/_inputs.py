@@ -5,8 +5,8 @@ from itertools import tee
 from typing import Any
 
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._corpus.corpus import open_corpus
 from mpsg_gensim._corpus.outcome import TokenWatch, Watched
+from mpsg_gensim._model.vocabulary import corpus_for
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
@@ -35,14 +35,7 @@ def tagged_passages(
 ) -> Iterator[tuple[Passage, list[Any]]]:
     """Each passage that holds one of `words`, with its tokens as `model.tag` returns them."""
     wanted = frozenset(words)
-    corpus = open_corpus(
-        sentences,
-        corpus_file,
-        passes=1,
-        encoding=encoding or model.encoding,
-        tokenizer=model.tokenizer,
-        revision=model.tokenizer_revision,
-    )
+    corpus = corpus_for(model, sentences, corpus_file, 1, encoding)
     with TokenWatch(model.wv.key_to_index) as watch:
         kept, to_tag = tee(
             p for p in corpus.passages() if not wanted.isdisjoint(watch.see(p.tokens))

@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from mpsg_gensim._corpus.corpus import Corpus, open_corpus
+from mpsg_gensim._corpus.corpus import Corpus
+from mpsg_gensim._model.vocabulary import corpus_for
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 
@@ -14,13 +15,7 @@ def corpus_arguments(text: Any) -> tuple[Any, Any]:
 
 def open_text(model: MultiPrototypeWord2Vec, text: Any, encoding: str | None) -> Corpus:
     """It as a corpus for one pass, unread."""
-    return open_corpus(
-        *corpus_arguments(text),
-        passes=1,
-        encoding=encoding or model.encoding,
-        tokenizer=model.tokenizer,
-        revision=model.tokenizer_revision,
-    )
+    return corpus_for(model, *corpus_arguments(text), 1, encoding)
 
 
 def _is_files(text: Any) -> bool:

@@ -8,10 +8,10 @@ from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.settings import Settings, worker_count
-from mpsg_gensim._corpus.corpus import Corpus, Counts, open_corpus
+from mpsg_gensim._corpus.corpus import Corpus, Counts
 from mpsg_gensim._corpus.outcome import warn_unless_words
 from mpsg_gensim._io.atomic import StrPath
-from mpsg_gensim._model.vocabulary import TrimRule
+from mpsg_gensim._model.vocabulary import TrimRule, corpus_for
 from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, Checkpoints
 from mpsg_gensim._training.fingerprint import changed_settings, decisive_settings
@@ -62,13 +62,7 @@ def train(
         checkpoints = None if checkpoint is None else Checkpoints(checkpoint, checkpoint_minutes)
         if checkpoints and ranks.rank == 0:
             held.enter_context(checkpoints.claimed())
-        corpus = open_corpus(
-            sentences,
-            corpus_file,
-            passes=model.epochs + 1,
-            encoding=model.encoding,
-            tokenizer=model.tokenizer,
-        )
+        corpus = corpus_for(model, sentences, corpus_file, model.epochs + 1)
         share = Share(corpus, ranks.rank, ranks.size)
         _check_agreement(ranks, checked, share, checkpoints)
         _warn_of_too_few_cores(ranks, checked.workers)

@@ -10,10 +10,10 @@ from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._corpus.corpus import open_corpus
 from mpsg_gensim._corpus.outcome import TokenWatch
 from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
 from mpsg_gensim._io.outputs import check_output
+from mpsg_gensim._model.vocabulary import corpus_for
 from mpsg_gensim.analysis._inputs import whole_model
 from mpsg_gensim.explore._content import page_content
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
@@ -64,14 +64,7 @@ def write_explorer(
 def _passages(
     model: MultiPrototypeWord2Vec, sentences: Any, corpus_file: Any, encoding: str | None
 ) -> Iterator[Passage]:
-    corpus = open_corpus(
-        sentences,
-        corpus_file,
-        passes=1,
-        encoding=encoding or model.encoding,
-        tokenizer=model.tokenizer,
-        revision=model.tokenizer_revision,
-    )
+    corpus = corpus_for(model, sentences, corpus_file, 1, encoding)
     with TokenWatch(model.wv.key_to_index) as watch:
         for passage in corpus.passages():
             watch.see(passage.tokens)
