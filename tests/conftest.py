@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 from planted import planted_corpus
 
 from mpsg_gensim import MultiPrototypeWord2Vec
+
+# A shell starts background jobs with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import numpy as np
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._senses.learner import Senses
 from mpsg_gensim._senses.network import word_counts
+from mpsg_gensim._senses.passage_space import passage_weights
 from mpsg_gensim._senses.sampling import Sampler
 from mpsg_gensim._senses.space import FITTED_USES, Space
 from mpsg_gensim._senses.state import Reading
@@ -14,6 +15,9 @@ from mpsg_gensim._vectors.table import SenseTable
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _COMPARED_USES = 20_000
+# A space knows only the subjects of its text. So a new one needs a text that has this much of the
+# earlier words, as they weigh in passages, or that is so many times as long as all before it.
+_MIN_COVERAGE, _OVERWHELMING = 0.9, 10
 # Format version 1 kept only the directions of senses. This is a usual length.
 USUAL_LENGTH = 0.4
 
@@ -47,10 +51,13 @@ class Earlier:
         return self.table.of_all_words("word_uses")
 
     def has_better_space(self, seen: np.ndarray) -> bool:
-        """Whether a new text is too short to fit a space that is nearly as good."""
-        if not self.space or not (uses := self.uses(seen).sum()):
+        """Whether a new text is too short or too narrow for a space that serves the old senses."""
+        uses = self.uses(seen)
+        if not self.space or not (total := uses.sum()):
             return False
-        return bool(2 * seen.sum() < (self.space.fitted_uses or min(uses, FITTED_USES)))
+        is_short = 2 * seen.sum() < (self.space.fitted_uses or min(total, FITTED_USES))
+        is_narrow = passage_weights(uses)[2] @ (seen > 0) < _MIN_COVERAGE
+        return bool(is_short or (is_narrow and seen.sum() < _OVERWHELMING * total))
 
     def blend_classes(self, classes: np.ndarray, seen: np.ndarray) -> np.ndarray:
         """A new text's word classes, with the earlier ones counted in by their uses."""

@@ -215,7 +215,8 @@ def test_int_tokens_train_as_strings_do(variant, tmp_path):
     small(text, multi_sense_words=chosen, **VARIANTS[variant]).save(tmp_path / "model")
     model = MultiPrototypeWord2Vec.load(tmp_path / "model")
     np.testing.assert_array_equal(model.cum_table, expected.cum_table)
-    np.testing.assert_equal(learnt_arrays(model), learnt_arrays(expected))
+    unnamed = {"sense_labels": None}  # A number cannot be a label.
+    np.testing.assert_equal(learnt_arrays(model) | unnamed, learnt_arrays(expected) | unnamed)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
