@@ -105,7 +105,7 @@ class Collection:
             raise self._spool.failure
         if not self.counts.any():
             raise ValueError(f"the {self._name} text holds no word that the model knows")
-        self._starts = np.array(starts)
+        self._starts: np.ndarray = np.array(starts)
         if documents < _FEWEST_DOCUMENTS:
             logger.warning(
                 "the %s text has too few documents to resample (%i), so %i equal stretches of it "
