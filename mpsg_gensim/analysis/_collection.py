@@ -67,7 +67,7 @@ class Collection:
         self._texts = tempfile.TemporaryFile(prefix="mpsg-")  # noqa: SIM115
         self._tags: Counter[tuple[Any, Any]] = Counter()
         self._end = WINDOW_WIDTH  # The spool begins with a margin.
-        self._starts = np.zeros(0, np.int64)
+        self._starts: np.ndarray = np.zeros(0, np.int64)
 
     def __enter__(self) -> "Collection":
         return self
@@ -105,7 +105,7 @@ class Collection:
             raise self._spool.failure
         if not self.counts.any():
             raise ValueError(f"the {self._name} text holds no word that the model knows")
-        self._starts: np.ndarray = np.array(starts)
+        self._starts = np.array(starts)
         if documents < _FEWEST_DOCUMENTS:
             logger.warning(
                 "the %s text has too few documents to resample (%i), so %i equal stretches of it "
