@@ -1,6 +1,6 @@
 """What senses and training add to gensim's estimate of memory.
 
-The constants are fitted to peak resident sizes on Linux; examples/benchmarks/length.py checks them.
+The constants are fitted to peak resident sizes on Linux; examples/benchmarks/growth.py checks them.
 """
 
 from collections.abc import Mapping
