@@ -3,7 +3,8 @@
     python examples/benchmarks/growth.py DATA [--parts growth memory]
 
 Each job runs in a new process. Its memory is the peak resident size less that after the imports,
-so a query's includes the model that it loads; its time does not.
+so a query's includes the model that it loads; its time does not. Times are the processor's, with
+one worker, so that other work on the machine bends the ratios less.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from collections.abc import Callable
 from itertools import cycle, islice
 from math import nan
 from pathlib import Path
-from time import perf_counter
+from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ class Meter:
 
 def training(text: str, words: list[str], vector_size: int, path: str) -> Run:
     """Train default senses with just these words, and save the model for the queries."""
-    wanted, meter, started = set(words), Meter(), perf_counter()
+    wanted, meter, started = set(words), Meter(), process_time()
     model = MultiPrototypeWord2Vec(
         corpus_file=text,
         vector_size=vector_size,
@@ -72,7 +73,7 @@ def training(text: str, words: list[str], vector_size: int, path: str) -> Run:
         epochs=3,
         workers=1,
     )
-    run = meter.run(model, perf_counter() - started, model.wv.expandos["count"].sum())
+    run = meter.run(model, process_time() - started, model.wv.expandos["count"].sum())
     model.save(path)
     return run
 
@@ -80,9 +81,9 @@ def training(text: str, words: list[str], vector_size: int, path: str) -> Run:
 def querying(name: str, text: str, path: str) -> Run:
     """Load the model, and run one of `QUERIES`."""
     meter, model = Meter(), MultiPrototypeWord2Vec.load(path)
-    started = perf_counter()
+    started = process_time()
     items = QUERIES[name](model, text)
-    return meter.run(model, perf_counter() - started, items)
+    return meter.run(model, process_time() - started, items)
 
 
 def tag(model: MultiPrototypeWord2Vec, text: str) -> int:
@@ -157,10 +158,10 @@ def with_ratios(figures: list[float]) -> list[str]:
 
 def one_epoch(is_ours: bool, text: str, settings: dict[str, Any]) -> Run:
     """Train with the whole vocabulary, in our class or in gensim's."""
-    meter, started = Meter(), perf_counter()
+    meter, started = Meter(), process_time()
     kind = MultiPrototypeWord2Vec if is_ours else Word2Vec
     model = kind(corpus_file=text, **MEMORY_SETTINGS | settings)
-    return meter.run(model, perf_counter() - started, model.corpus_total_words)
+    return meter.run(model, process_time() - started, model.corpus_total_words)
 
 
 def memory(options: argparse.Namespace, folder: Path) -> None:
@@ -192,7 +193,7 @@ def main(arguments: list[str] | None = None) -> None:
     add("data", type=Path, help="the folder that holds wikipedia/")
     add("--parts", nargs="+", choices=PARTS, default=["growth"], help="default: growth")
     add("--base-tokens", type=int, default=500_000, help="default: 500000")
-    add("--base-words", type=int, default=4000, help="default: 4000")
+    add("--base-words", type=int, default=3000, help="default: 3000")
     add("--base-vector-size", type=int, default=100, help="default: 100")
     add("--tokens", type=int, default=20_000_000, help="for the memory part; default: 20000000")
     options = parser.parse_args(arguments)
