@@ -43,7 +43,7 @@ from mpsg_gensim._senses.state import READING, reading_of, set_reading
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
 from mpsg_gensim._training.position import Size
 from mpsg_gensim._training.progress import Listeners
-from mpsg_gensim._training.run import Training
+from mpsg_gensim._training.run import IN_TRAINING, Training, check_editable
 from mpsg_gensim._vectors.portable import build_vectors
 from mpsg_gensim._vectors.queries import Key
 from mpsg_gensim._vectors.table import SenseTable
@@ -59,7 +59,7 @@ Tokens = Iterable[Any] | str
 Use = tuple[Tokens, int]
 
 _OWN_SETTINGS = Settings.names(ours=True)
-_TRANSIENT = ("_cached_reader", "_distinct_words")  # Neither saved nor copied.
+_TRANSIENT = ("_cached_reader", "_distinct_words", IN_TRAINING)  # Neither saved nor copied.
 _OWN_STATE = ("loss_history", "tokenizer_revision", *_TRANSIENT, *(f"_{name}" for name in READING))
 
 
@@ -403,10 +403,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             sense: A sense key or `Sense`.
             label: One word without `#`, not all digits, that the word's other senses do not have.
         """
+        check_editable(self)
         return self._replace_senses(*editing.rename(self.wv, sense, label))
 
     def merge_senses(self, *senses: Key) -> list[Sense]:
         """Make two or more senses of a word one, with the label of the first."""
+        check_editable(self)
         return self._apply(editing.merge(self.wv, senses))
 
     def relearn_senses(
@@ -425,6 +427,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             corpus_file: The same, as files.
             num_senses: Exactly how many to find. By default, as many as `granularity` tells apart.
         """
+        check_editable(self)
         teacher = editing.Teacher(self._reader, Settings.of(self), word)
         corpus = corpus_for(self, sentences, corpus_file, passes=1)
         return self._apply(teacher.relearn(corpus, num_senses))
@@ -446,6 +449,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                 Without it, a sense's prior is its share of the examples.
             corpus_file: The same, as files.
         """
+        check_editable(self)
         teacher, corpus = editing.Teacher(self._reader, Settings.of(self), word), None
         if sentences is not None or corpus_file is not None:
             corpus = corpus_for(self, sentences, corpus_file, passes=1)

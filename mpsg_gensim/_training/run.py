@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
@@ -29,6 +29,7 @@ from mpsg_gensim._training.progress import Listeners, Progress
 
 logger = logging.getLogger(__name__)
 
+IN_TRAINING = "_in_training"  # The model has this attribute while a sense method holds its senses.
 _NO_KNOWN_WORD = "the corpus is empty, or has no word of the model; check its case and tokenizer"
 
 
@@ -54,25 +55,10 @@ class Training:
 
     def run(self) -> Tally:
         """Train for `model.epochs` epochs, or for what a checkpoint has left of them."""
-        model, started = self.model, perf_counter()
+        started = perf_counter()
         position, method = self._begin()
-        is_watched = any(self.team.gather(self.listeners.watch_epochs))
-        for epoch in range(position.epoch, model.epochs):
-            self.listeners.announce("on_epoch_begin", model)
-            learns_senses = method.reads_text and (is_watched or epoch == model.epochs - 1)
-            with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
-                self._train_epoch(position, method, spool)
-                self._check_text_was_of_use(epoch, position.current)
-                if spool:  # Learning the senses takes a while.
-                    self._save_checkpoint(position)
-                self._end_epoch(epoch, position.current)
-                if failure := self._learn_senses(method, spool) if spool else None:
-                    model.add_lifecycle_event("senses_lost", msg=failure.strerror)
-                    self.listeners.senses_lost(failure)
-            self.listeners.announce("on_epoch_end", model)
-            position.finish_epoch()
-            if not failure:  # Or else the same call goes on from the one above, and has senses.
-                self._save_checkpoint(position)
+        with _holding_senses(self.model):
+            self._run_epochs(position, method)
         self._end(position.finished, perf_counter() - started)
         return position.finished
 
@@ -113,6 +99,26 @@ class Training:
                 state = self.checkpoints.restore(state.weights)
             self.team.leaders_state(state).give_to(draft)
         return position, method
+
+    def _run_epochs(self, position: Position, method: SenseMethod) -> None:
+        model = self.model
+        is_watched = any(self.team.gather(self.listeners.watch_epochs))
+        for epoch in range(position.epoch, model.epochs):
+            self.listeners.announce("on_epoch_begin", model)
+            learns_senses = method.reads_text and (is_watched or epoch == model.epochs - 1)
+            with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
+                self._train_epoch(position, method, spool)
+                self._check_text_was_of_use(epoch, position.current)
+                if spool:  # Learning the senses takes a while.
+                    self._save_checkpoint(position)
+                self._end_epoch(epoch, position.current)
+                if failure := self._learn_senses(method, spool) if spool else None:
+                    model.add_lifecycle_event("senses_lost", msg=failure.strerror)
+                    self.listeners.senses_lost(failure)
+            self.listeners.announce("on_epoch_end", model)
+            position.finish_epoch()
+            if not failure:  # Or else the same call goes on from the one above, and has senses.
+                self._save_checkpoint(position)
 
     def _train_epoch(self, position: Position, method: SenseMethod, spool: Spool | None) -> None:
         model, number = self.model, position.epoch
@@ -207,6 +213,24 @@ class Training:
     def _save_checkpoint(self, position: Position) -> None:
         if self.checkpoints and self.team.leads:
             self.checkpoints.save(ModelState.of(self.model), position)
+
+
+@contextmanager
+def _holding_senses(model: Word2Vec) -> Iterator[None]:
+    vars(model)[IN_TRAINING] = True
+    try:
+        yield
+    finally:
+        vars(model).pop(IN_TRAINING, None)
+
+
+def check_editable(model: Word2Vec) -> None:
+    """Refuse an edit during the epochs, which work from the senses that the call began with."""
+    if IN_TRAINING in vars(model):
+        raise RuntimeError(
+            "senses cannot be edited while the model trains, which would overwrite the edit; make "
+            "it between two calls of train, or in a callback's on_train_begin or on_train_end"
+        )
 
 
 def trainer_factory(network: Network, settings: Settings, step: str) -> Callable[[], Trainer]:

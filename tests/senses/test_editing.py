@@ -9,7 +9,7 @@ from command_line import mpsg, write_corpus
 from planted import planted_corpus, sense_of, topic_words
 from small_models import TEXT, Callback, assert_same, train_again, trained
 
-from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim import MultiPrototypeWord2Vec, ProgressCallback
 
 V1 = Path(__file__).parents[1] / "releases" / "v1"
 
@@ -160,6 +160,34 @@ def test_the_papers_senses_are_renamed_but_not_taught():
     for name in ("teach", "relearn"):
         with pytest.raises(ValueError, match="from_word2vec"):
             EDITS[name](model)
+
+
+@every_edit
+@pytest.mark.parametrize("moment", ["on_epoch_begin", "words", "senses", "on_epoch_end"])
+def test_an_edit_that_training_would_overwrite_is_refused(edit, moment):
+    model = trained()
+    on_progress = ProgressCallback(lambda progress: progress.stage == moment and edit(model))
+    with pytest.raises(RuntimeError, match="between two calls of train"):
+        train_again(model, callbacks=[Callback(**{moment: edit}), on_progress])
+    assert edit(model) == model.wv.senses("bank")
+
+
+@pytest.mark.parametrize("variant", ["passage-hs", "window-negative"])
+@pytest.mark.parametrize("event", ["on_train_begin", "on_train_end"])
+def test_a_callback_may_edit_before_and_after_the_epochs(variant, event):
+    train_again(model := trained(variant), callbacks=[Callback(**{event: EDITS["rename"]})])
+    assert "the_edge_of_a_river" in labels(model)
+
+
+def test_copies_made_during_training_can_be_edited(tmp_path):
+    copies = []
+
+    def keep(model):
+        model.save(tmp_path / "model")
+        copies.extend([copy.deepcopy(model), MultiPrototypeWord2Vec.load(tmp_path / "model")])
+
+    train_again(trained(), callbacks=[Callback(on_epoch_end=keep)])
+    assert [len(EDITS["merge"](each)) for each in copies] == [1, 1]
 
 
 def teaching(**changes):
