@@ -185,7 +185,7 @@ def export(arguments: Arguments) -> None:
     elif chosen == "projector":
         from mpsg_gensim.integrations.projector import write_projector
 
-        write_projector(wv, path)
+        write_projector(wv, path, labels=arguments.labels)
     else:
         wv.save_word2vec_format(
             path, binary=chosen == "binary", senses=arguments.senses, labels=arguments.labels

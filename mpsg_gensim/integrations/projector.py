@@ -25,7 +25,11 @@ _SEPARATORS = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
 def write_projector(
-    wv: MultiKeyedVectors, folder: StrPath, *, restrict_vocab: int | None = None
+    wv: MultiKeyedVectors,
+    folder: StrPath,
+    *,
+    restrict_vocab: int | None = None,
+    labels: bool = False,
 ) -> None:
     """Write every sense as a point, for `tensorboard --logdir FOLDER`.
 
@@ -33,6 +37,7 @@ def write_projector(
         wv: The vectors, such as `model.wv`.
         folder: Created if need be, or a smart_open URI. An earlier export in it is replaced.
         restrict_vocab: Export only the senses of this many words from the start.
+        labels: Name the points `bank#river`, and not `bank#1`.
 
     Raises:
         FileExistsError: The folder has projector files that this function did not write.
@@ -64,7 +69,8 @@ def write_projector(
             for sense in senses:
                 count = 0 if counts is None else round(counts[index] * sense.prior)
                 name = sense.labelled_key if len(senses) > 1 else word
-                fields = sense.key, word, f"{sense.prior:.4g}", count, len(senses), name
+                key = sense.labelled_key if labels else sense.key
+                fields = key, word, f"{sense.prior:.4g}", count, len(senses), name
                 line = "\t".join(str(field).translate(_SEPARATORS) for field in fields)
                 metadata.write(f"{line}\n".encode(errors="backslashreplace"))
 

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import smart_open
+from command_line import mpsg
 from tensorboard.plugins.base_plugin import TBContext
 from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
 from werkzeug.test import Client
@@ -40,6 +41,14 @@ def test_tensorboard_reads_every_sense_exactly(model, tmp_path):
     assert rows[space.get_index("river1#0")]["label"] == "river1"
     assert float(row["prior"]) == pytest.approx(model.wv.senses("bank")[1].prior, rel=1e-3)
     assert int(row["count"]) == space.get_vecattr("bank#1", "count")
+
+
+@pytest.mark.parametrize("options", [[], ["--labels"]])
+def test_the_shell_names_the_points_by_label_if_asked(model, tmp_path, options):
+    model.wv.save(saved := tmp_path / "vectors")
+    assert mpsg("export", saved, "-f", "projector", "-o", tmp_path / "logs", *options).status == 0
+    _, rows = as_served(tmp_path / "logs")
+    assert [row["sense"] for row in rows] == model.wv.sense_space(labels=bool(options)).index_to_key
 
 
 def test_a_smaller_export_replaces_an_earlier_one(model, tmp_path):
