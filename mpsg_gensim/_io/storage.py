@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 _Self = TypeVar("_Self", bound="Storable")
 
+_INCONSISTENT = (AttributeError, IndexError, TypeError, ValueError)  # If attributes disagree.
+
 
 class WrongKindError(ValueError, AttributeError):
     """A file holds another class. It is an `AttributeError` too, because gensim raises one."""
@@ -85,6 +87,9 @@ class Storable(SaveLoad):
             sep_limit: Without `separately`, arrays of this many elements or more get side files.
             ignore: Attributes to leave out; they are None after `load`.
             pickle_protocol: As for `pickle.dump`.
+
+        Raises:
+            ValueError: The attributes disagree, so that `load` would refuse the file.
         """
         self.add_lifecycle_event(
             "saving",
@@ -93,7 +98,14 @@ class Storable(SaveLoad):
             sep_limit=sep_limit,
             ignore=ignore,
         )
-        shell = _shallow_copy(snapshot(self), ignore)
+        try:
+            _check_parts(shell := _shallow_copy(snapshot(self), ignore))
+        except _INCONSISTENT as error:
+            raise ValueError(
+                f"Nothing was saved, since it would not load: {error}. After "
+                "prepare_vocab(update=True), call prepare_weights(update=True) first; otherwise "
+                "undo what was changed by hand."
+            ) from error
         pickles.write(shell, fname_or_handle, separately, sep_limit, pickle_protocol)
 
     @classmethod
@@ -185,15 +197,19 @@ def accept(cls: type[_Self], loaded: SaveLoad, source: Source) -> _Self:
     except TypeError as error:
         raise WrongKindError(f"Cannot load {name}: {error}") from error
     try:
-        for _, part in reversed(list(pickles.parts(accepted))):
-            if isinstance(part, Storable):
-                part._check_loaded()
-    except (AttributeError, TypeError, ValueError) as error:
+        _check_parts(accepted)
+    except _INCONSISTENT as error:
         raise ValueError(
             f"{name} is inconsistent: {error}. Restore it from a copy, or save it again."
         ) from error
     accepted.add_lifecycle_event("loaded", fname=name)
     return accepted
+
+
+def _check_parts(whole: SaveLoad) -> None:
+    for _, part in reversed(list(pickles.parts(whole))):
+        if isinstance(part, Storable):
+            part._check_loaded()
 
 
 def _shallow_copy(original: SaveLoad, ignore: Collection[str]) -> SaveLoad:

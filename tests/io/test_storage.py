@@ -321,6 +321,8 @@ def test_an_inconsistent_file(wv, path, attribute, spoil):
     path.write_bytes(pickle.dumps(wv))
     with pytest.raises(ValueError, match="inconsistent"):
         load(path)
+    with pytest.raises(ValueError, match="would not load"):
+        wv.save(path)
 
 
 def test_a_vocabulary_trimmed_by_hand_is_saved_whole(wv, path):

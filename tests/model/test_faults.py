@@ -397,6 +397,21 @@ def test_saving_over_a_mapped_model_and_failing_to_save(tmp_path):
     assert_same(MultiPrototypeWord2Vec.load(path), trained())
 
 
+@pytest.mark.parametrize("part", [lambda model: model, lambda model: model.wv], ids=["model", "wv"])
+def test_half_an_update_does_not_replace_a_saved_model(part, tmp_path):
+    saved = part(model := trained())
+    saved.save(path := tmp_path / "model")
+    earlier = path.read_bytes()
+    model.scan_vocab([["new", "bank"]] * 9)
+    model.prepare_vocab(update=True)
+    with pytest.raises(ValueError, match=r"call prepare_weights\(update=True\)"):
+        saved.save(path)
+    assert path.read_bytes() == earlier
+    model.prepare_weights(update=True)
+    saved.save(path)
+    assert MultiKeyedVectors.load(path)["new"].tolist() == model.wv["new"].tolist()
+
+
 def test_a_vocabulary_trimmed_by_hand_loads_with_a_warning(tmp_path, caplog):
     model = trained()
     del model.wv.key_to_index[model.wv.index_to_key.pop()]
