@@ -70,7 +70,8 @@ def with_labels(table: SenseTable, wv: KeyedVectors) -> SenseTable:
             rows = unnamed[start : start + _ROWS_PER_BLOCK]
             scores = _contrasts(table, owners, rows) @ familiar
             for row, owner, own in zip(rows.tolist(), owners[rows].tolist(), scores, strict=True):
-                word, taken = wv.index_to_key[owner], labels[offsets[owner] : offsets[owner + 1]]
+                word = wv.index_to_key[owner]
+                taken = set(labels[offsets[owner] : offsets[owner + 1]])
                 labels[row] = next(
                     name
                     for name in _best_first(names, own, str(word))
