@@ -64,6 +64,11 @@ def locate(wv: SenseStore, key: Any) -> Place:
 
 def check_keys(wv: SenseStore) -> None:
     """Raise `ValueError` for a key that a file with one key a row would lose."""
+    if len(wv.vectors) < len(wv):
+        raise ValueError(
+            "some words have no vectors yet; call prepare_weights first, "
+            "with the `update` that prepare_vocab had"
+        )
     for key, index in wv.key_to_index.items():
         # A vocabulary may have been trimmed by hand, with its last keys left behind.
         if index < len(wv) and (listed := wv.index_to_key[index]) != key:

@@ -16,8 +16,8 @@ _Vectors = TypeVar("_Vectors", bound=SenseStore)
 
 def take_vectors_apart(wv: SenseStore) -> tuple[Document, Arrays]:
     """What JSON can hold of the vectors, and their arrays."""
-    if len(wv.vectors) != len(wv):
-        raise ValueError("some words have no vectors yet; call prepare_weights first")
+    if len(wv.vectors) > len(wv):
+        raise ValueError("there are more vectors than words; trim vectors as index_to_key was")
     check_keys(wv)
     wv.fill_labels()
     arrays = {"vectors": wv.vectors, **wv.sense_table.arrays()}

@@ -412,6 +412,18 @@ def test_half_an_update_does_not_replace_a_saved_model(part, tmp_path):
     assert MultiKeyedVectors.load(path)["new"].tolist() == model.wv["new"].tolist()
 
 
+def test_half_an_update_is_not_exported(tmp_path):
+    model, path = trained(), tmp_path / "vectors"
+    model.scan_vocab([["new", "bank"]] * 9)
+    model.prepare_vocab(update=True)
+    for senses in False, True:
+        with pytest.raises(ValueError, match="with the `update` that prepare_vocab had"):
+            model.wv.save_word2vec_format(path, senses=senses)
+    with pytest.raises(ValueError, match="with the `update` that prepare_vocab had"):
+        model.save_portable(path)
+    assert not any(tmp_path.iterdir())
+
+
 def test_a_vocabulary_trimmed_by_hand_loads_with_a_warning(tmp_path, caplog):
     model = trained()
     del model.wv.key_to_index[model.wv.index_to_key.pop()]
