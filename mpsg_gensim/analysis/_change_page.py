@@ -16,15 +16,17 @@ body { font: 16px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
   max-width: 62rem; margin: auto; padding: 1rem; overflow-wrap: anywhere }
 section { border-top: 1px solid #ccc; padding: .5rem 0 1rem }
 h1 { font-size: 1.6rem } h2 { margin: .3rem 0 0 } h3 { font-size: 1rem; margin: .5rem 0 }
-p, blockquote, ul { margin: .4rem 0 } ul { list-style: none; padding: 0 }
+p, ul { margin: .4rem 0 } ul { list-style: none; padding: 0 }
+blockquote { margin: .8rem 0; padding-inline-start: .7rem; border-inline-start: 2px solid #ccc }
 small, cite { color: #555; font: .85rem system-ui, sans-serif } cite { display: block }
 svg { display: block; width: 100%; height: 1rem }
 .sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)); gap: 0 2rem }
 </style>
 """
 _GUIDE = """<p>Words by how much their use differs, style and chance aside. Under each word, the
-dot is its distance and the line its 95% interval; at the left end, no change can be shown. The bars
-divide its uses among its senses. The examples are those that best show the difference.</p>
+dot is its distance and the line its 95% interval; at the left end, no change can be shown. If the
+word has several senses, bars divide its uses among them. The examples are those that best show the
+difference.</p>
 """
 
 
@@ -56,6 +58,12 @@ def _section(change: Change, names: Sequence[str], scale: float) -> str:
 
 
 def _side(name: str, count: int, shares: list[float], quotes: list[Quote], change: Change) -> str:
+    senses = _bar(shares, change) if len(shares) > 1 else ""
+    examples = "".join(map(_quote, quotes))
+    return f"<div><h3>{_text(name)} <small>{count:,} uses</small></h3>{senses}{examples}</div>"
+
+
+def _bar(shares: list[float], change: Change) -> str:
     bars, legend, left = "", "", 0.0
     senses = sense_names(change.word, change.labels)
     for index, (share, sense) in enumerate(zip(shares, senses, strict=True)):
@@ -63,10 +71,7 @@ def _side(name: str, count: int, shares: list[float], quotes: list[Quote], chang
         bars += f'<rect x="{left:.1%}" width="{share:.1%}" height="100%" fill="{colour}"/>'
         legend += f'<li style="color: {colour}">{share:.0%} <bdi>{_text(sense)}</bdi></li>'
         left += share
-    return (
-        f"<div><h3>{_text(name)} <small>{count:,} uses</small></h3>"
-        f'<svg aria-hidden="true">{bars}</svg><ul>{legend}</ul>{"".join(map(_quote, quotes))}</div>'
-    )
+    return f'<svg aria-hidden="true">{bars}</svg><ul>{legend}</ul>'
 
 
 def _quote(quote: Quote) -> str:

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _FEWEST_USES, _FEWEST_DOCUMENTS = 10, 3  # Of a word, on each side.
 _STYLE_WORDS, _STYLE_USES = 1000, 200
+_WORDING = 5  # Uses with this many words the same on each side are one example.
 
 
 def compare(
@@ -114,10 +115,21 @@ class _Uses(NamedTuple):
     sample: Sample
 
     def furthest(self, direction: np.ndarray, count: int) -> list[int]:
-        """The positions of the uses that lie furthest in a direction, one from a document."""
-        order = np.argsort(self.vectors @ -direction, kind="stable")
-        _, best = np.unique(self.places.documents[order], return_index=True)
-        return self.places.positions[order[np.sort(best)[:count]]].tolist()
+        """The positions of the uses that lie furthest in a direction, with no repeats.
+
+        Each is from another document, and in other words: texts quote each other.
+        """
+        positions, documents, windows = self.places
+        middle = windows.shape[1] // 2
+        wordings = windows[:, middle - _WORDING : middle + _WORDING + 1]
+        left, found = np.argsort(self.vectors @ -direction, kind="stable"), []
+        for _ in range(count):
+            if not len(left):
+                break
+            found.append(int(positions[best := left[0]]))
+            is_new = (documents != documents[best]) & (wordings != wordings[best]).any(axis=1)
+            left = left[is_new[left]]
+        return found
 
 
 class _Pair:

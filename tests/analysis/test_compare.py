@@ -131,6 +131,11 @@ def test_the_interval_covers_the_truth_and_chance_is_not_called_change(true_dist
     assert called >= 190 if true_distance else called <= 4
 
 
+def test_a_sentence_that_many_documents_repeat_is_one_example(model):
+    [bank] = compare(model, FIRST * 3, RIVERS * 3, ["bank"], examples=3)
+    assert len({quote.text for quote in bank.first_examples + bank.second_examples}) == 6
+
+
 def test_examples_point_into_wrapped_files(model, tmp_path):
     for number, text in enumerate([FIRST, RIVERS]):
         lines = (f"“unknown”  {' '.join(t[:3])}\r\n{' '.join(t[3:])}\r\n\r\n" for t in text)
@@ -211,10 +216,17 @@ def test_on_the_page_text_stays_text(model, tmp_path):
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
     parser.feed((tmp_path / "page.html").read_text("utf-8"))
     assert not {"script", "img", "b", "i"} & set(tags)
-    assert (tags.count("section"), tags.count("svg")) == (3, 9)
+    assert tags.count("section") == 3
     before = changes[0].second_examples[0].parts()[0]
     assert before.startswith(markup)
     assert before in texts
+
+
+@pytest.mark.parametrize(("word", "bars"), [("bank", 2), ("river1", 0)])
+def test_the_page_divides_only_a_word_with_several_senses(model, tmp_path, word, bars):
+    compare(model, FIRST, RIVERS, [word]).save(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert [page.count(tag) for tag in ("<svg", "<ul", "<blockquote")] == [1 + bars, bars, 4]
 
 
 def test_a_bad_output_is_refused_and_no_input_is_lost(command, folders):
