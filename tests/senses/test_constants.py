@@ -1,6 +1,7 @@
 """A model answers by the constants that it was trained with, whatever today's are."""
 
 import dataclasses
+import pickle
 
 import numpy as np
 import pytest
@@ -29,6 +30,6 @@ def test_a_saved_model_outlives_a_retuning(change, save, tmp_path):
 def test_damaged_constants_are_refused_on_loading(tmp_path):
     model = small(TEXT)
     model._constants["sharpness"] = float("nan")
-    model.save(tmp_path / "model")
+    (tmp_path / "model").write_bytes(pickle.dumps(model))  # `save` would refuse.
     with pytest.raises(ValueError, match="sharpness must be a finite number"):
         MultiPrototypeWord2Vec.load(tmp_path / "model")
