@@ -144,7 +144,7 @@ cdef class SenseTrainer:
                     self.keep_thresholds == NULL
                     or <uint32_t>random_bits(&self.random_state) <= self.keep_thresholds[word]
                 ):
-                    self.step.layer.prefetch_word(word)
+                    self.step.fetch_word_soon(word)
                     context[count] = word
                     count, kept = count + 1, kept + 1
         return count

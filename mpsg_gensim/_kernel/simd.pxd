@@ -5,6 +5,22 @@ from libc.stdint cimport uint32_t, uint64_t
 cdef extern from "c/primitives.h" nogil:
     enum:
         PADDING "MPSG_PADDING"
+        WINDOW_INPUTS "MPSG_WINDOW_INPUTS"
+
+    ctypedef struct Window "mpsg_window":
+        float** inputs
+        float** outputs
+        int num_inputs, num_outputs, size
+        const float* locks
+        const float* hits
+        float alpha
+        const float** upcoming
+        int num_upcoming
+        float* errors
+        float* hit_of_score
+        bint wants_likelihood
+        double log_likelihood
+        float probe
 
     ctypedef struct Primitives "mpsg_primitives":
         const char* name
@@ -15,9 +31,11 @@ cdef extern from "c/primitives.h" nogil:
         void (*scale)(float*, const float*, int, float) noexcept nogil
         void (*logistic)(float*, int, int, int, const float*, const float*, float*) noexcept nogil
         void (*softmax)(float*, int, int, int, float, const float*) noexcept nogil
+        void (*skip_gram)(Window*) noexcept nogil
         double (*burn)(int, float*) noexcept nogil
 
     void prefetch "mpsg_prefetch"(const void*)
+    void prefetch_row "mpsg_prefetch_row"(const float* row, int size)
 
 
 # Codes in an encoded text, beside the indices of words.
@@ -57,13 +75,6 @@ cdef inline void resize(
 
 cdef inline int padded(int count) noexcept nogil:
     return (count + PADDING - 1) & -PADDING
-
-
-cdef inline void prefetch_row(const float* row, int size) noexcept nogil:
-    cdef int line
-    # The hardware's own prefetcher takes over in longer rows.
-    for line in range(min(size // 16 + 1, 8)):
-        prefetch(row + 16 * line)
 
 
 cdef inline uint64_t random_bits(uint64_t* state) noexcept nogil:

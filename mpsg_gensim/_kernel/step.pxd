@@ -1,12 +1,13 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from .simd cimport Primitives, Scratch
+from .simd cimport Primitives, Scratch, Window
 
 
 cdef enum:
     HOT_LEVELS = 5
     HOT_SLOTS = 32  # Heap order: the root is 1, and the children of s are 2s and 2s + 1.
     NOISE_LOOKAHEAD = 16
+    MAX_UPCOMING = 64
 
 
 cdef class OutputLayer:
@@ -24,7 +25,6 @@ cdef class OutputLayer:
     cdef int _set_tree(self, nodes, path_offsets, paths) except -1
     cdef int check_fit(self, int num_words, int size) except -1
     cdef int draw(self, uint64_t* state) noexcept nogil
-    cdef void prefetch_word(self, int word) noexcept nogil
 
 
 cdef class Vectors:
@@ -60,6 +60,9 @@ cdef class Step:
     cdef float* errors
     cdef int stride
 
+    cdef Window window
+    cdef const float* upcoming[MAX_UPCOMING]
+
     cdef uint64_t noise_state
     cdef int noise_queue[NOISE_LOOKAHEAD]
     cdef unsigned noise_drawn
@@ -77,6 +80,9 @@ cdef class Step:
     cdef void add_noise(self, int count, float trials) noexcept nogil
     cdef void add_window_noise(self, int context_words) noexcept nogil
     cdef void seed_noise(self, uint64_t seed) noexcept nogil
+    cdef void fetch_soon(self, const float* row) noexcept nogil
+    cdef void fetch_word_soon(self, int word) noexcept nogil
+    cdef void skip_gram(self) noexcept nogil
     cdef void score(self, bint wants_likelihood) noexcept nogil
     cdef double e_step(self, const float* priors, float temperature) noexcept nogil
     cdef void m_step(self, float alpha, float lock, float min_posterior) noexcept nogil

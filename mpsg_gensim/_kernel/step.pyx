@@ -12,7 +12,8 @@ and the gradients of Q = sum_k gamma_k log P(context | k), the paper's equation 
     dQ/dV_k = gamma_k sum_j error_kj U_j    (10)
     dQ/dU_j = sum_k gamma_k error_kj V_k    (9)
 
-So a step is three small matrix products: the scores and the two gradients.
+So a step is three small matrix products: the scores and the two gradients. Plain skip-gram has no
+E-step between them, and takes all three in one call: see `c/skip_gram_body.h`.
 """
 
 cimport cython
@@ -21,10 +22,11 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from .simd cimport active_primitives, data_of, padded, prefetch_row, random_bits
+from .simd cimport PADDING, active_primitives, data_of, padded, prefetch_row, random_bits
 
 
 cdef enum:
+    CACHED_LEVELS = 8  # Nodes so near the root stay in the cache by themselves.
     WINDOW_NOISE_WORDS = 16  # A window shares this many, weighted up to `negative` for each word.
 
 
@@ -107,15 +109,6 @@ cdef class OutputLayer:
         cdef const uint32_t* entry = self.noise_table + 2 * <size_t>word
         return word if <uint32_t>bits < entry[0] else entry[1]
 
-    cdef void prefetch_word(self, int word) noexcept nogil:
-        cdef int64_t at
-        if self.hierarchical:
-            # Nodes near the root are in the cache anyway.
-            for at in range(self.path_offsets[word] + 9, self.path_offsets[word + 1]):
-                prefetch_row(self.nodes + <size_t>(self.paths[at] >> 1) * self.size, self.size)
-        if self.negative:
-            prefetch_row(self.targets + <size_t>word * self.size, self.size)
-
 
 @cython.final
 cdef class Vectors:
@@ -158,7 +151,12 @@ cdef class Step:
         self.outputs = self.scratch.pointers(max_outputs)
         self.hits = self.scratch.floats(max_outputs)
         self.trials = self.scratch.floats(max_outputs)
-        self.errors = self.scratch.floats(<Py_ssize_t>max_inputs * padded(max_outputs))
+        cdef Py_ssize_t max_scores = <Py_ssize_t>max_inputs * padded(max_outputs) + PADDING
+        self.errors = self.scratch.floats(max_scores)
+        self.window.inputs, self.window.locks = self.inputs, self.rates
+        self.window.outputs, self.window.hits = self.outputs, self.hits
+        self.window.size, self.window.upcoming = self.size, &self.upcoming[0]
+        self.window.errors, self.window.hit_of_score = self.errors, self.scratch.floats(max_scores)
         self.column_of_node = self.scratch.ints(layer.num_words)
         self.node_of_column = self.scratch.ints(max_outputs)
         self.hot_rows = self.scratch.matrix(HOT_SLOTS, layer.size)
@@ -251,7 +249,7 @@ cdef class Step:
             self.noise_drawn += 1
             self._add(self.layer.targets + <size_t>queued[0] * self.size, 0, trials)
             queued[0] = self.layer.draw(&self.noise_state)
-            prefetch_row(self.layer.targets + <size_t>queued[0] * self.size, self.size)
+            self.fetch_soon(self.layer.targets + <size_t>queued[0] * self.size)
 
     cdef void add_window_noise(self, int context_words) noexcept nogil:
         cdef int64_t wanted = <int64_t>context_words * self.layer.negative
@@ -259,10 +257,37 @@ cdef class Step:
         if count:
             self.add_noise(count, <float>wanted / count)
 
+    # Rows lie all over the memory, so they are asked for ahead.
+
+    cdef void fetch_soon(self, const float* row) noexcept nogil:
+        if self.window.num_upcoming < MAX_UPCOMING:
+            self.upcoming[self.window.num_upcoming] = row
+            self.window.num_upcoming += 1
+
+    cdef void fetch_word_soon(self, int word) noexcept nogil:
+        """The outputs that `predict_word` will need."""
+        cdef const int64_t* ends = self.layer.path_offsets + word
+        cdef int64_t at
+        if self.layer.hierarchical:
+            for at in range(ends[0] + CACHED_LEVELS, ends[1]):
+                self.fetch_soon(self.layer.nodes + <size_t>(self.layer.paths[at] >> 1) * self.size)
+        if self.layer.negative:
+            self.fetch_soon(self.layer.targets + <size_t>word * self.size)
+
     # The arithmetic
+
+    cdef void skip_gram(self) noexcept nogil:
+        """A whole step, for inputs that are words of their own. `rates` holds their locks."""
+        self.window.num_inputs, self.window.num_outputs = self.num_inputs, self.num_outputs
+        self.simd.skip_gram(&self.window)
+        self.diverged |= self.window.probe != 0
+        self.operations += 6.0 * self.num_inputs * self.num_outputs * self.size
 
     cdef void score(self, bint wants_likelihood) noexcept nogil:
         """Fill `errors`, and on request each input's `log_likelihood` (equation 4)."""
+        while self.window.num_upcoming:
+            self.window.num_upcoming -= 1
+            prefetch_row(self.upcoming[self.window.num_upcoming], self.size)
         self.stride = padded(self.num_outputs)
         self.simd.dots(
             self.inputs, self.num_inputs, self.outputs, self.num_outputs, self.size,

@@ -1,18 +1,19 @@
 """The batch loop: sub-sample each sentence, slide a window over it, and take a step."""
 
 cimport cython
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 import numpy as np
 
 from .simd cimport (
     END,
+    WINDOW_INPUTS,
     Scratch,
     check_ids,
     data_of,
     flush_denormals,
-    prefetch_row,
+    prefetch,
     random_below,
     random_bits,
     restore_denormals,
@@ -24,8 +25,6 @@ cdef enum:
     SKIP_GRAM, CBOW_MEAN, CBOW_SUM, PAIR, WINDOW
 
     MAX_SENTENCE = 10000
-    # Context words that are stepped together. More would overshoot on the rows that they share.
-    MAX_BLOCK = 12
     WORDS_BETWEEN_PUBLISHING = 1000
     # With fewer words, the top of the tree is most of it, and averaging would slow learning.
     MIN_WORDS_FOR_HOT_COPIES = 1000
@@ -97,10 +96,11 @@ cdef class Trainer:
 
         cdef int widest = 2 * min(window, MAX_SENTENCE // 2)
         self.step = Step(
-            layer, max(MAX_BLOCK, vectors.most_senses), widest if self.method == WINDOW else 1
+            layer, max(WINDOW_INPUTS, vectors.most_senses), widest if self.method == WINDOW else 1
         )
         if workers > 1 and layer.hierarchical and layer.num_words >= MIN_WORDS_FOR_HOT_COPIES:
             self.step.private_levels = HOT_LEVELS
+        self.step.window.wants_likelihood = wants_loss
         self.scratch = Scratch()
         self.sentence = self.scratch.ints(MAX_SENTENCE)
         self.context = self.scratch.ints(widest)
@@ -128,6 +128,7 @@ cdef class Trainer:
         with nogil:
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0
+            self.step.window.alpha, self.step.window.log_likelihood = alpha, 0
             self.random_state = seed
             self.random_state = random_bits(&self.random_state)
             self.step.seed_noise(seed)
@@ -141,7 +142,7 @@ cdef class Trainer:
             restore_denormals(denormals)
         if self.step.diverged:
             raise FloatingPointError
-        return trained, self.loss
+        return trained, self.loss - self.step.window.log_likelihood
 
     cdef int _read_sentence(self, const int* ids, Py_ssize_t count, Py_ssize_t* at) noexcept nogil:
         """Put the next sentence's known words that survive sub-sampling in `sentence`."""
@@ -196,27 +197,29 @@ cdef class Trainer:
         cdef int next_centre = self.sentence[min(centre + 1, length - 1)]
         cdef int entering = self.sentence[min(centre + self.window + 1, length - 1)]
         cdef bint predicts_context = self.method in (PAIR, WINDOW) and not self.has_fast_prior
-        self.step.layer.prefetch_word(entering if predicts_context else next_centre)
-        prefetch_row(self._row(next_centre if predicts_context else entering), self.size)
+        cdef const int64_t* offsets = self.step.layer.path_offsets
+        if offsets:  # Finding a path's rows takes two look-ups, which are asked for earlier still.
+            prefetch(offsets + entering)
+            offsets += self.sentence[min(centre + 2, length - 1)]
+            prefetch(self.step.layer.paths + offsets[0])
+            prefetch(self.step.layer.paths + offsets[1])
+        self.step.fetch_word_soon(entering if predicts_context else next_centre)
+        self.step.fetch_soon(self._row(next_centre if predicts_context else entering))
 
     cdef inline float* _row(self, int word) noexcept nogil:
         return self.vectors.words + <size_t>word * self.size
 
     cdef void _skip_gram(self, int word, int count) noexcept nogil:
-        """The context words predict the centre: gensim's pairs, as one block for each window."""
+        """The context words predict the centre: gensim's pairs, a block at a time."""
         cdef int i, done = 0
         while done < count:
-            self.step.num_inputs = min(count - done, MAX_BLOCK)
+            self.step.num_inputs = min(count - done, WINDOW_INPUTS)
             for i in range(self.step.num_inputs):
                 self.step.inputs[i] = self._row(self.context[done + i])
-                self.step.rates[i] = self.alpha * self.locks[self.context[done + i]]
-                self.step.simd.scale(
-                    self.step.snapshots[i], self.step.inputs[i], self.size, self.alpha
-                )
-            self._score_word(word, self.wants_loss)
-            for i in range(self.step.num_inputs if self.wants_loss else 0):
-                self.loss -= self.step.log_likelihood[i]
-            self.step.ascend()
+                self.step.rates[i] = self.locks[self.context[done + i]]
+            self.step.predict_word(word)
+            self.step.add_noise(self.step.layer.negative, 1)
+            self.step.skip_gram()
             done += self.step.num_inputs
 
     cdef void _cbow(self, int word, int count) noexcept nogil:

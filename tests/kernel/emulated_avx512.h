@@ -1,4 +1,5 @@
 /* Stands in for <immintrin.h> in `check.sh avx512`. */
+#define MPSG_EMULATED
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 

@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
@@ -55,7 +56,17 @@ def test_every_tile_and_remainder():
     """Up to ten of the widest vectors, with each number of lanes in the last."""
     for size in range(1, 161):
         arrays = Arrays(random_model(size, num_words=6, negative=2))
-        assert_trains_as_twin(arrays, "skip-gram", [[0, 5, 2, 3, 1]])
+        for method in ("skip-gram", "window"):
+            assert_trains_as_twin(arrays, method, [[0, 5, 2, 3, 1]])
+
+
+@pytest.mark.parametrize("size", [3, 16, 100])
+def test_every_shape_of_a_skip_gram_step(size):
+    """Each number of inputs has code of its own, with a remainder for each number of outputs."""
+    for inputs, negative in product(range(1, twin.SKIP_GRAM_BLOCK + 2), range(1, 5)):
+        arrays = Arrays(random_model(size, hs=False, negative=negative))
+        text = random_text([inputs + 1])
+        assert_trains_as_twin(arrays, "skip-gram", text, window=inputs, alpha=0.01)
 
 
 @pytest.mark.parametrize("method", ["pair", "window"])

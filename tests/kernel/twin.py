@@ -11,6 +11,7 @@ import numpy as np
 
 # Choices that the paper and gensim leave to us.
 SKIP_GRAM_BLOCK = 12
+SKIP_GRAM_GROUP = 6
 WINDOW_NOISE_WORDS = 16
 INFERENCE_NOISE_WORDS = 256
 MIN_POSTERIOR = 0.01
@@ -143,10 +144,12 @@ class Training:
         return self.loss
 
     def skip_gram(self, word, context):
-        """As in gensim, each context word predicts the centre."""
+        """As in gensim, each context word predicts the centre. A block shares its noise words."""
         for start in range(0, len(context), SKIP_GRAM_BLOCK):
             block = context[start : start + SKIP_GRAM_BLOCK]
-            self._move_words(block, self._predict(word, self.model.words[block]))
+            outcomes = self._word_with_noise(word)
+            for group in np.array_split(block, 1 + (len(block) > SKIP_GRAM_GROUP)):
+                self._move_words(group, self._predict_in_turn(outcomes, self.model.words[group]))
 
     def cbow_mean(self, word, context):
         hidden = self.model.words[context].mean(axis=0, keepdims=True)
@@ -184,6 +187,17 @@ class Training:
         self.loss -= log_likelihoods(inputs, outputs, outcomes).sum()
         by_inputs, by_outputs = gradients(inputs, outputs, outcomes, np.ones(len(inputs)))
         outputs += self.alpha * by_outputs
+        return by_inputs
+
+    def _predict_in_turn(self, outcomes, inputs):
+        """The same, but a noise word that is drawn twice has moved by its second turn."""
+        outputs, by_inputs = self.model.outputs, np.zeros_like(inputs)
+        self.loss -= log_likelihoods(inputs, outputs, outcomes).sum()
+        rows, signs, _ = columns(outcomes)
+        slopes = signs * np.exp(log_sigmoid(-signs * (inputs @ outputs[rows].T)))
+        for row, slope in zip(rows, slopes.T, strict=True):
+            by_inputs += np.outer(slope, outputs[row])
+            outputs[row] += self.alpha * slope @ inputs
         return by_inputs
 
     def _move_words(self, words, gradient):

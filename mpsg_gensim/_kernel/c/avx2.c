@@ -29,9 +29,16 @@ static inline vec v_if_negative(vec x, vec yes, vec no) { return _mm256_blendv_p
 static inline vec v_to_exponent(vec x) {
     return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23));
 }
+static inline __m128 fold(vec x) {
+    return _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+}
+static inline __m128 fold_two(__m128 a, __m128 b) {
+    return _mm_add_ps(_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b));
+}
+/* Shuffles and adds take fewer operations than the processor's own horizontal add. */
 static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
-    vec halves = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
-    _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
+    __m128 ab = fold_two(fold(a), fold(b)), cd = fold_two(fold(c), fold(d));
+    _mm_storeu_ps(out, _mm_add_ps(_mm_movelh_ps(ab, cd), _mm_movehl_ps(cd, ab)));
 }
 static inline vec v_load_first(const float *from, int count) {
     static const int masks[16] = {-1, -1, -1, -1, -1, -1, -1, -1};

@@ -23,8 +23,40 @@
 #define mpsg_prefetch(address) ((void)(address))
 #endif
 
+/* The hardware's own prefetcher takes over in longer rows. */
+static inline void mpsg_prefetch_row(const float *row, int size) {
+    mpsg_prefetch(row);
+    if (size > 16) mpsg_prefetch(row + 16);
+    if (size > 32) mpsg_prefetch(row + 32), mpsg_prefetch(row + 48);
+    if (size > 64) mpsg_prefetch(row + 64), mpsg_prefetch(row + 80), mpsg_prefetch(row + 96);
+    mpsg_prefetch(row + (size < 128 ? size - 1 : 112));
+}
+
 /* A row of scores has room for a multiple of this many floats: the widest vector. */
 #define MPSG_PADDING 16
+
+/* What `skip_gram` works on: inputs that all predict the same outputs. More inputs in one step
+ * would overshoot on the rows that they share. */
+#define MPSG_WINDOW_INPUTS 12
+typedef struct {
+    float **inputs, **outputs;
+    int num_inputs, num_outputs, size;
+    const float *locks; /* A factor for each input's move. */
+    const float *hits;  /* Each output's right answer, 0 or 1. */
+    float alpha;
+
+    /* Rows to bring into the cache meanwhile. */
+    const float **upcoming;
+    int num_upcoming;
+
+    /* Room for MPSG_WINDOW_INPUTS floats an output, and MPSG_PADDING more. */
+    float *errors, *hit_of_score;
+
+    /* Sums over all calls. `probe` stays 0 until a score is not finite. */
+    int wants_likelihood;
+    double log_likelihood;
+    float probe;
+} mpsg_window;
 
 typedef struct {
     const char *name;
@@ -51,6 +83,10 @@ typedef struct {
     /* Replaces each column by softmax(sharpness * column + offsets). */
     void (*softmax)(float *scores, int rows, int columns, int stride, float sharpness,
                     const float *offsets);
+
+    /* The three products of a step, and its sigmoid, in one. The inputs go in two halves if they
+     * are more than six, and the second half sees the outputs as the first has left them. */
+    void (*skip_gram)(mpsg_window *window);
 
     /* Runs `rounds` times 12 independent multiply-adds on registers and returns the number of
      * floating-point operations: the core's peak, for benchmarks. */

@@ -20,6 +20,13 @@
 #endif
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
 
+/* GCC would rather read a vector twice than keep it, and reads are what these loops lack. */
+#if defined(__GNUC__) && defined(MPSG_X86) && !defined(MPSG_EMULATED)
+#define IN_REGISTER(x) __asm__("" : "+v"(x))
+#else
+#define IN_REGISTER(x) ((void)0)
+#endif
+
 enum { TILE_ROWS = 3, TILE_COLUMNS = 4 };
 
 INLINE vec load_some(const float *from, int count) {
@@ -39,6 +46,7 @@ INLINE void multiply_lanes(vec sums[TILE_ROWS][TILE_COLUMNS], float *const *a, i
     EACH(i, rows) left[i] = load_some(a[i] + at, count);
     EACH(j, columns) {
         vec right = load_some(b[j] + at, count);
+        IN_REGISTER(right);
         EACH(i, rows) sums[i][j] = v_fma(left[i], right, sums[i][j]);
     }
 }
@@ -98,6 +106,7 @@ INLINE void accumulate_tile(weighted_sum sum, int rows, ptrdiff_t at, int column
         EACH(i, rows) weights[i] = v_set(sum.weight[i * sum.i_stride + j * sum.j_stride]);
         EACH(c, columns) {
             vec x = load_some(from + c * LANES, c == columns - 1 ? last : LANES);
+            IN_REGISTER(x);
             EACH(i, rows) totals[i][c] = v_fma(weights[i], x, totals[i][c]);
         }
     }
@@ -153,8 +162,8 @@ static void scale(float *to, const float *from, int size, float factor) {
 
 /* ---- logistic and softmax ---- */
 
-/* exp(x) for x <= 0, as 2^n exp(r) with |r| <= ln(2) / 2; relative error under 4e-6. */
-INLINE vec exp_of_negative(vec x) {
+/* exp(x) for x <= 80, as 2^n exp(r) with |r| <= ln(2) / 2; relative error under 4e-6. */
+INLINE vec exp_within(vec x) {
     /* Adding 1.5 * 2^23 rounds to an integer and leaves it, biased, in the low bits. */
     const vec rounder = v_set(12582912.0f + 127);
     x = v_max(x, v_set(-80));
@@ -182,15 +191,18 @@ INLINE vec log_one_plus(vec x) {
  *   log-likelihood = h log sigmoid(s) + (n - h) log sigmoid(-s) = h s - n softplus(s)
  *   its derivative = h - n sigmoid(s)
  * Both come from e = exp(-|s|), which cannot overflow. */
+INLINE vec log_likelihood_of(vec s, vec e, vec h, vec n) {
+    return v_sub(v_mul(h, s), v_mul(n, v_add(v_max(s, v_set(0)), log_one_plus(e))));
+}
+
 INLINE vec logistic_lanes(float *scores, const float *hits, const float *trials, int count,
                           int wants_likelihood) {
     vec s = load_some(scores, count), h = load_some(hits, count), n = load_some(trials, count);
     vec zero = v_set(0), one = v_set(1);
-    vec e = exp_of_negative(v_min(s, v_sub(zero, s)));
+    vec e = exp_within(v_min(s, v_sub(zero, s)));
     vec sigmoid = v_div(v_if_negative(s, e, one), v_add(one, e));
     v_store(scores, v_sub(h, v_mul(n, sigmoid)));
-    if (!wants_likelihood) return zero;
-    return v_sub(v_mul(h, s), v_mul(n, v_add(v_max(s, zero), log_one_plus(e))));
+    return wants_likelihood ? log_likelihood_of(s, e, h, n) : zero;
 }
 
 INLINE vec logistic_row(float *scores, int columns, const float *hits, const float *trials,
@@ -227,7 +239,7 @@ static void softmax(float *scores, int rows, int columns, int stride, float shar
             peak = v_max(peak, logit);
         }
         for (ptrdiff_t i = 0; i < rows; i++) {
-            vec odds = exp_of_negative(v_sub(v_load(scores + i * stride), peak));
+            vec odds = exp_within(v_sub(v_load(scores + i * stride), peak));
             v_store(scores + i * stride, odds);
             total = v_add(total, odds);
         }
@@ -236,6 +248,8 @@ static void softmax(float *scores, int rows, int columns, int stride, float shar
             v_store(scores + i * stride, v_mul(v_load(scores + i * stride), factor));
     }
 }
+
+#include "skip_gram_body.h"
 
 /* ---- burn ---- */
 
@@ -248,4 +262,4 @@ static double burn(int rounds, float *sink) {
     return 2.0 * 12 * LANES * rounds;
 }
 
-const mpsg_primitives TABLE = {NAME, dots, accumulate, scale, logistic, softmax, burn};
+const mpsg_primitives TABLE = {NAME, dots, accumulate, scale, logistic, softmax, skip_gram, burn};
