@@ -18,10 +18,15 @@ from libc.string cimport memchr, memcmp, memcpy, memset
 import numpy as np
 
 
+cdef extern from "c/primitives.h" nogil:
+    void prefetch "mpsg_prefetch"(const void*)
+
+
 cdef enum:
     END_CODE = -1
     UNKNOWN_CODE = -2
     PIECE = 10000
+    AHEAD = 32  # Tokens whose slots are fetched together. Training pushes the table out of cache.
     SPACE = 32
     NEWLINE = 10
 
@@ -248,24 +253,29 @@ cdef class WordTable:
         """Return the `length` codes of whole sentences: one a token, and END after each."""
         cdef const uint8_t* data = plain(text, 0)
         cdef Py_ssize_t start = 0, size = len(text), filled = 0
-        cdef int in_sentence = 0
-        cdef Token token
+        cdef int i, count, in_sentence = 0
+        cdef Token[AHEAD] tokens
         cdef Slot* slot
-        result = np.empty(length + 2, dtype=np.int32)  # a turn of the loop writes up to two
+        result = np.empty(length + 2 * AHEAD, dtype=np.int32)  # A token writes up to two.
         cdef int32_t[::1] codes = result
         with nogil:
             while start < size and filled <= length:
-                token = read_token(data + start)
-                start += token.length + 1
-                if token.length:
-                    slot = self.find(token)
-                    codes[filled] = <int32_t>slot.value if slot.length else UNKNOWN_CODE
-                    filled += 1
-                    in_sentence += 1
-                if ends_sentence(in_sentence, data[start - 1]):
-                    codes[filled] = END_CODE
-                    filled += 1
-                    in_sentence = 0
+                count = 0
+                while start < size and count < AHEAD:
+                    tokens[count] = read_token(data + start)
+                    prefetch(self.slots + (tokens[count].hash >> (64 - self.bits)))
+                    start += tokens[count].length + 1
+                    count += 1
+                for i in range(count):
+                    if tokens[i].length:
+                        slot = self.find(tokens[i])
+                        codes[filled] = <int32_t>slot.value if slot.length else UNKNOWN_CODE
+                        filled += 1
+                        in_sentence += 1
+                    if ends_sentence(in_sentence, tokens[i].data[tokens[i].length]):
+                        codes[filled] = END_CODE
+                        filled += 1
+                        in_sentence = 0
         if filled != length:
             raise ValueError(f"the text does not hold {length} tokens and sentence ends")
         return result[:length]

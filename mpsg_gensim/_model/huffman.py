@@ -5,36 +5,46 @@ A word's `code` holds its turns from the root, and its `point` the inner node of
 
 import heapq
 from collections import defaultdict
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import KeyedVectors
+
+from mpsg_gensim._vectors.paths import set_paths
 
 
-class _Rows:
-    """What gensim's tree builder needs of a `KeyedVectors`, which would take ints for keys."""
+class _Weight(float):
+    """A node's count. Equal ones leave the heap in gensim's order, so the tree is gensim's."""
 
-    def __init__(self, counts: np.ndarray) -> None:
-        self.index_to_key = range(len(counts))
-        self.columns: dict[str, Any] = {"count": counts.tolist()}
-        self.columns.update({name: np.empty(len(counts), object) for name in ("code", "point")})
-
-    def __len__(self) -> int:
-        return len(self.index_to_key)
-
-    def get_vecattr(self, row: int, name: str) -> Any:
-        return self.columns[name][row]
-
-    def set_vecattr(self, row: int, name: str, value: Any) -> None:
-        self.columns[name][row] = np.asarray(value, np.uint8 if name == "code" else np.uint32)
+    __slots__ = ("node",)
+    node: int
 
 
 def build_tree(wv: KeyedVectors) -> None:
     """Give every word its `code` and `point`."""
-    rows = _Rows(wv.expandos["count"])
-    Word2Vec.create_binary_tree(SimpleNamespace(wv=rows))
-    wv.expandos.update(code=rows.columns["code"], point=rows.columns["point"])
+    words = len(wv)
+    last_turns = _last_turns(wv.expandos["count"].tolist())
+    # All words climb together, until each has passed the root.
+    levels = [last_turns[:words]]
+    while (levels[-1] >= 0).any():
+        levels.append(np.where(levels[-1] >= 0, last_turns[words + (levels[-1] >> 1)], -1))
+    turns = np.stack(levels[::-1], axis=1)
+    offsets = np.cumsum(np.r_[0, (turns >= 0).sum(axis=1)], dtype=np.int64)
+    set_paths(wv, offsets, turns[turns >= 0])
+
+
+def _last_turns(counts: list[float]) -> np.ndarray:
+    """For the words and then the inner nodes: twice the parent plus the side; -1 for the root."""
+    heap, turns = list(map(_Weight, counts)), [-1] * (2 * len(counts) - 1)
+    for word, weight in enumerate(heap):
+        weight.node = word
+    heapq.heapify(heap)
+    for parent in range(len(counts) - 1):
+        left, right = heapq.heappop(heap), heapq.heappop(heap)
+        turns[left.node], turns[right.node] = 2 * parent, 2 * parent + 1
+        both = _Weight(left + right)
+        both.node = len(counts) + parent
+        heapq.heappush(heap, both)
+    return np.array(turns, np.int32)
 
 
 def grow_tree(wv: KeyedVectors, old_words: int) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,10 +85,11 @@ class Vocabulary(Word2Vec):
         self._distinct_words = len(self.raw_vocab or ())
         # gensim would take the new word 3 for known, because there is a row 3.
         self.wv.has_index_for = self.wv.key_to_index.__contains__
+        self.wv.set_vecattr = partial(_set_column, self.wv)
         report = super().prepare_vocab(
             update, keep_raw_vocab, trim_rule, min_count, sample, dry_run
         )
-        del self.wv.has_index_for
+        del self.wv.has_index_for, self.wv.set_vecattr
         if not (dry_run or len(self.wv)):
             raise EmptyVocabularyError(
                 f"max_final_vocab={self.max_final_vocab} keeps no word, because words with equal "
@@ -189,6 +191,14 @@ class Vocabulary(Word2Vec):
         wv.index_to_key, wv.key_to_index, wv.expandos = [], {}, {}
         wv.vectors = np.zeros((0, wv.vector_size), np.float32)
         wv.replace_senses()
+
+
+def _set_column(wv: MultiKeyedVectors, word: Any, name: str, value: Any) -> None:
+    """`set_vecattr`, which takes most of `prepare_vocab`'s time to check the column each time."""
+    if len(wv.expandos.get(name, ())) == len(wv):
+        wv.expandos[name][wv.key_to_index[word]] = value
+    else:
+        MultiKeyedVectors.set_vecattr(wv, word, name, value)
 
 
 def corpus_for(
