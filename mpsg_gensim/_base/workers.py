@@ -26,8 +26,8 @@ class Workers(Generic[_Kernel]):
     """Threads that each own a kernel object. None is at work once the `with` block is left."""
 
     def __init__(self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2) -> None:
-        self._count, self._new_kernel = worker_count(count), new_kernel
-        self._max_pending = self._count * (1 + max(backlog, 1))
+        self.count, self._new_kernel = worker_count(count), new_kernel
+        self._max_pending = self.count * (1 + max(backlog, 1))
         self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._stopping = False
@@ -55,7 +55,7 @@ class Workers(Generic[_Kernel]):
         pending: deque[_Reply] = deque()
         for job in jobs:
             pending.append(SimpleQueue())
-            if len(self._threads) < min(len(pending), self._count):
+            if len(self._threads) < min(len(pending), self.count):
                 self._threads.append(threading.Thread(target=self._serve, name="mpsg", daemon=True))
                 self._threads[-1].start()
             self._tasks.put((work, job, pending[-1]))

@@ -14,6 +14,7 @@ cdef extern from "c/primitives.h" nogil:
         const float* locks
         const float* hits
         float alpha
+        const float* trial_of_score
         const float** upcoming
         int num_upcoming
         float* errors

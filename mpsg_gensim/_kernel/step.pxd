@@ -17,7 +17,7 @@ cdef class OutputLayer:
     cdef float* nodes
     cdef const int64_t* path_offsets
     cdef const int* paths
-    cdef int depth
+    cdef int depth, shortest_path
     cdef int hot_nodes[HOT_SLOTS]
     cdef float* targets
     cdef const uint32_t* noise_table
@@ -76,13 +76,17 @@ cdef class Step:
 
     cdef int choose_senses(self, Vectors vectors, int word) noexcept nogil
     cdef void predict_word(self, int word) noexcept nogil
+    cdef void predict_below(self, int word, int first_level) noexcept nogil
+    cdef void predict_top(self, int nodes) noexcept nogil
     cdef void predict_words(self, const int* words, int count) noexcept nogil
     cdef void add_noise(self, int count, float trials) noexcept nogil
     cdef void add_window_noise(self, int context_words) noexcept nogil
     cdef void seed_noise(self, uint64_t seed) noexcept nogil
     cdef void fetch_soon(self, const float* row) noexcept nogil
     cdef void fetch_word_soon(self, int word) noexcept nogil
-    cdef void skip_gram(self) noexcept nogil
+    cdef void skip_gram(
+        self, float** inputs, const float* locks, int count, const float* trial_of_score
+    ) noexcept nogil
     cdef void score(self, bint wants_likelihood) noexcept nogil
     cdef double e_step(self, const float* priors, float temperature) noexcept nogil
     cdef void m_step(self, float alpha, float lock, float min_posterior) noexcept nogil

@@ -26,7 +26,7 @@ from .simd cimport PADDING, active_primitives, data_of, padded, prefetch_row, ra
 
 
 cdef enum:
-    CACHED_LEVELS = 8  # Nodes so near the root stay in the cache by themselves.
+    CACHED_LEVELS = 10  # Nodes so near the root stay in the cache by themselves.
     WINDOW_NOISE_WORDS = 16  # A window shares this many, weighted up to `negative` for each word.
 
 
@@ -78,7 +78,7 @@ cdef class OutputLayer:
             or paths.min(initial=0) < 0 or paths.max(initial=0) >= 2 * self.num_words
         ):
             raise ValueError("the Huffman codes do not fit syn1; restore the model from a copy")
-        self.depth = lengths.max()
+        self.depth, self.shortest_path = lengths.max(), lengths.min()
         for slot in range(HOT_SLOTS):
             self.hot_nodes[slot] = -1
         for word in range(self.num_words):
@@ -138,7 +138,7 @@ cdef class Step:
     """One thread's working memory for steps with up to so many inputs and predicted words."""
 
     def __cinit__(self, OutputLayer layer not None, int max_inputs, int max_words):
-        cdef Py_ssize_t max_outputs = <Py_ssize_t>max_words * layer.depth
+        cdef Py_ssize_t max_outputs = max(<Py_ssize_t>max_words * layer.depth, HOT_SLOTS)
         if layer.negative:
             max_outputs += max_words + max(layer.negative, WINDOW_NOISE_WORDS)
         self.simd, self.layer, self.size = active_primitives(), layer, layer.size
@@ -153,7 +153,6 @@ cdef class Step:
         self.trials = self.scratch.floats(max_outputs)
         cdef Py_ssize_t max_scores = <Py_ssize_t>max_inputs * padded(max_outputs) + PADDING
         self.errors = self.scratch.floats(max_scores)
-        self.window.inputs, self.window.locks = self.inputs, self.rates
         self.window.outputs, self.window.hits = self.outputs, self.hits
         self.window.size, self.window.upcoming = self.size, &self.upcoming[0]
         self.window.errors, self.window.hit_of_score = self.errors, self.scratch.floats(max_scores)
@@ -190,21 +189,40 @@ cdef class Step:
 
     cdef void predict_word(self, int word) noexcept nogil:
         """Make one word's path and target the outputs."""
-        cdef int level, turn, slot = 1, length = 0
+        self.predict_below(word, 0)
+
+    cdef void predict_below(self, int word, int first_level) noexcept nogil:
+        """The same without the first levels of the path, which must be that long."""
+        cdef int level, turn, slot = 1, length = first_level
         cdef const int* path
+        cdef float* nodes = self.layer.nodes
+        cdef float** outputs = self.outputs - first_level
+        cdef float* hits = self.hits - first_level
+        cdef float* trials = self.trials - first_level
         if self.layer.hierarchical:
             path = self.layer.paths + self.layer.path_offsets[word]
             length = <int>(self.layer.path_offsets[word + 1] - self.layer.path_offsets[word])
-            for level in range(length):
+            for level in range(first_level, length):
                 turn = path[level]
-                self.outputs[level] = self.layer.nodes + <size_t>(turn >> 1) * self.size
-                self.hits[level], self.trials[level] = 1 - (turn & 1), 1
+                outputs[level] = nodes + <size_t>(turn >> 1) * self.size
+                hits[level], trials[level] = 1 - (turn & 1), 1
             for level in range(min(length, self.private_levels)):
-                self.outputs[level] = self.hot_rows[slot]
+                if level >= first_level:
+                    outputs[level] = self.hot_rows[slot]
                 slot = 2 * slot + (path[level] & 1)
-        self.num_outputs = length
+        self.num_outputs = length - first_level
         if self.layer.negative:
             self._add(self.layer.targets + <size_t>word * self.size, 1, 1)
+
+    cdef void predict_top(self, int nodes) noexcept nogil:
+        """Make the outputs the first so many nodes, in heap order. All must exist."""
+        cdef int slot
+        for slot in range(1, nodes + 1):
+            self.outputs[slot - 1] = (
+                self.hot_rows[slot] if self.private_levels
+                else self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
+            )
+        self.num_outputs = nodes
 
     cdef void predict_words(self, const int* words, int count) noexcept nogil:
         """The same for several words. A node that their paths share is one output."""
@@ -276,12 +294,16 @@ cdef class Step:
 
     # The arithmetic
 
-    cdef void skip_gram(self) noexcept nogil:
-        """A whole step, for inputs that are words of their own. `rates` holds their locks."""
-        self.window.num_inputs, self.window.num_outputs = self.num_inputs, self.num_outputs
+    cdef void skip_gram(
+        self, float** inputs, const float* locks, int count, const float* trial_of_score
+    ) noexcept nogil:
+        """A whole step, for inputs that are words and not senses; see `mpsg_window`."""
+        self.window.inputs, self.window.locks = inputs, locks
+        self.window.num_inputs, self.window.num_outputs = count, self.num_outputs
+        self.window.trial_of_score = trial_of_score
         self.simd.skip_gram(&self.window)
         self.diverged |= self.window.probe != 0
-        self.operations += 6.0 * self.num_inputs * self.num_outputs * self.size
+        self.operations += 6.0 * count * self.num_outputs * self.size
 
     cdef void score(self, bint wants_likelihood) noexcept nogil:
         """Fill `errors`, and on request each input's `log_likelihood` (equation 4)."""

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from .simd cimport (
     restore_denormals,
 )
 from .step cimport HOT_LEVELS, OutputLayer, Step, Vectors
+from .tree_top cimport TreeTop
 
 
 cdef enum:
@@ -26,8 +27,8 @@ cdef enum:
 
     MAX_SENTENCE = 10000
     WORDS_BETWEEN_PUBLISHING = 1000
-    # With fewer words, the top of the tree is most of it, and averaging would slow learning.
-    MIN_WORDS_FOR_HOT_COPIES = 1000
+    # With fewer words all steps meet the same few outputs, so their order shows in the result.
+    MIN_WORDS_FOR_SHORTCUTS = 1000
 
 METHODS = ("skip-gram", "cbow-mean", "cbow-sum", "pair", "window")
 
@@ -56,16 +57,18 @@ cdef class Trainer:
 
     cdef Vectors vectors
     cdef Step step
+    cdef TreeTop top
     cdef Scratch scratch
     cdef object _arrays
     cdef const uint32_t* keep_thresholds
     cdef const float* locks
-    cdef int method, window, size, workers
-    cdef bint shrink_windows, wants_loss, has_fast_prior
+    cdef int method, window, size, workers, tallied_levels
+    cdef bint shrink_windows, wants_loss, has_fast_prior, takes_shortcuts
     cdef int* sentence
-    cdef int* context
-    cdef float** context_rows
-    cdef float* factors
+    # The sentence without the centre, so that a window lies side by side: words, rows and locks.
+    cdef int* others
+    cdef float** other_rows
+    cdef float* other_locks
     cdef float** hidden
     cdef uint64_t random_state
     cdef float alpha, prior_rate
@@ -87,6 +90,7 @@ cdef class Trainer:
         self.wants_loss, self.workers = wants_loss, workers
         self.has_fast_prior = self.method == PAIR and prior_rate is not None
         self.prior_rate = prior_rate or 0
+        self.takes_shortcuts = layer.num_words >= MIN_WORDS_FOR_SHORTCUTS
         self._arrays = keep_thresholds, locks
         if keep_thresholds is not None:
             self.keep_thresholds = <uint32_t*>data_of(
@@ -98,14 +102,14 @@ cdef class Trainer:
         self.step = Step(
             layer, max(WINDOW_INPUTS, vectors.most_senses), widest if self.method == WINDOW else 1
         )
-        if workers > 1 and layer.hierarchical and layer.num_words >= MIN_WORDS_FOR_HOT_COPIES:
-            self.step.private_levels = HOT_LEVELS
+        cdef float pairs_per_word = window + 1.0 if shrink_windows else 2.0 * window
+        self.top = TreeTop(self.step, pairs_per_word * (self.method == SKIP_GRAM), MAX_SENTENCE)
         self.step.window.wants_likelihood = wants_loss
         self.scratch = Scratch()
         self.sentence = self.scratch.ints(MAX_SENTENCE)
-        self.context = self.scratch.ints(widest)
-        self.context_rows = self.scratch.pointers(widest)
-        self.factors = self.scratch.floats(widest)
+        self.others = self.scratch.ints(MAX_SENTENCE)
+        self.other_rows = self.scratch.pointers(MAX_SENTENCE)
+        self.other_locks = self.scratch.floats(MAX_SENTENCE)
         self.hidden = self.scratch.matrix(2, self.size)
 
     @property
@@ -113,10 +117,11 @@ cdef class Trainer:
         """The floating-point operations in the matrix products so far."""
         return self.step.operations
 
-    def train(self, const int[::1] ids not None, float alpha, uint64_t seed):
+    def train(self, const int[::1] ids not None, float alpha, uint64_t seed, bint in_private=False):
         """Train on encoded sentences. Returns the words trained, and their loss if wanted.
 
-        Another thread may set `stopped` to end it early.
+        Another thread may set `stopped` to end it early. With `in_private` it trains its own copy
+        of the top of the tree, and the model's moves by the mean of the `workers` threads' changes.
 
         Raises:
             FloatingPointError: A score was not finite.
@@ -126,6 +131,9 @@ cdef class Trainer:
         cdef uint64_t denormals
         check_ids(ids, self.vectors.num_words)
         with nogil:
+            if self.takes_shortcuts and self.step.layer.hierarchical:
+                self.step.private_levels = HOT_LEVELS if in_private and self.workers > 1 else 0
+                self.tallied_levels = self.top.begin_batch(alpha)
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0
             self.step.window.alpha, self.step.window.log_likelihood = alpha, 0
@@ -161,37 +169,55 @@ cdef class Trainer:
         return length
 
     cdef void _train_sentence(self, int length) noexcept nogil:
-        cdef int centre, reach, before, after, word
+        cdef int centre, reach, before, after, word, first, topped = 0
+        if length < 2:
+            return
+        for centre in range(length - 1):
+            self._set_other(centre, self.sentence[centre + 1])
         for centre in range(length):
             if self.stopped:
-                return
+                break
             self._prefetch(centre, length)
             reach = self.window
             if self.shrink_windows:
                 reach -= random_below(&self.random_state, self.window)
             before, after = min(reach, centre), min(reach, length - 1 - centre)
-            if before + after == 0:
-                continue
-            memcpy(self.context, self.sentence + centre - before, before * sizeof(int))
-            memcpy(self.context + before, self.sentence + centre + 1, after * sizeof(int))
-
-            word = self.sentence[centre]
+            word, first = self.sentence[centre], centre - before
             if self.method == SKIP_GRAM:
-                self._skip_gram(word, before + after)
+                self._skip_gram(word, first, before + after)
             elif self.has_fast_prior:
-                self._mixture_with_fast_prior(word, before + after)
+                self._mixture_with_fast_prior(word, self.others + first, before + after)
             elif self.method == PAIR:
-                self._mixture_by_pair(word, before + after)
+                self._mixture_by_pair(word, self.others + first, before + after)
             elif self.method == WINDOW:
-                self._mixture_by_window(word, before + after)
+                self._mixture_by_window(word, self.others + first, before + after)
             else:
-                self._cbow(word, before + after)
+                self._cbow(word, first, before + after)
+            self._set_other(centre, word)
+
+            if self.tallied_levels:
+                self.top.note(word, centre, before, after)
+                topped = self._train_top(topped, centre, length)
 
             self.unpublished += 1
             if self.unpublished == WORDS_BETWEEN_PUBLISHING:
                 self.step.publish_hot_rows(1.0 / self.workers)
                 self.step.fetch_hot_rows()
                 self.unpublished = 0
+        if self.tallied_levels:
+            self.top.end_sentence(length)
+
+    cdef int _train_top(self, int first, int centre, int length) noexcept nogil:
+        """For the words from `first` on that no later window reaches. Returns the next word."""
+        cdef int count, passed = length if centre == length - 1 else centre + 1 - self.window
+        while (count := min(self.top.block, length - first)) and first + count <= passed:
+            self.top.train(self.other_rows, self.other_locks, first, count)
+            first += count
+        return first
+
+    cdef inline void _set_other(self, int place, int word) noexcept nogil:
+        self.others[place], self.other_rows[place] = word, self._row(word)
+        self.other_locks[place] = self.locks[word]
 
     cdef inline void _prefetch(self, int centre, int length) noexcept nogil:
         cdef int next_centre = self.sentence[min(centre + 1, length - 1)]
@@ -209,32 +235,39 @@ cdef class Trainer:
     cdef inline float* _row(self, int word) noexcept nogil:
         return self.vectors.words + <size_t>word * self.size
 
-    cdef void _skip_gram(self, int word, int count) noexcept nogil:
+    cdef void _skip_gram(self, int word, int first, int left) noexcept nogil:
         """The context words predict the centre: gensim's pairs, a block at a time."""
-        cdef int i, done = 0
-        while done < count:
-            self.step.num_inputs = min(count - done, WINDOW_INPUTS)
-            for i in range(self.step.num_inputs):
-                self.step.inputs[i] = self._row(self.context[done + i])
-                self.step.rates[i] = self.locks[self.context[done + i]]
-            self.step.predict_word(word)
-            self.step.add_noise(self.step.layer.negative, 1)
-            self.step.skip_gram()
-            done += self.step.num_inputs
+        cdef int count
+        while count := min(left, WINDOW_INPUTS):
+            if self.takes_shortcuts or count <= WINDOW_INPUTS // 2:
+                self.step.predict_below(word, self.tallied_levels)
+                self.step.add_noise(self.step.layer.negative, 1)
+                self.step.skip_gram(self.other_rows + first, self.other_locks + first, count, NULL)
+            else:
+                self._skip_gram_unhalved(word, first, count)
+            first, left = first + count, left - count
 
-    cdef void _cbow(self, int word, int count) noexcept nogil:
+    cdef void _skip_gram_unhalved(self, int word, int first, int count) noexcept nogil:
+        """Slower, but the block's second half meets the same outputs as its first."""
+        cdef int i
+        self.step.num_inputs = count
+        for i in range(count):
+            self.step.inputs[i] = self.other_rows[first + i]
+            self.step.rates[i] = self.alpha * self.other_locks[first + i]
+            self.step.simd.scale(self.step.snapshots[i], self.step.inputs[i], self.size, self.alpha)
+        self._score_word(word, self.wants_loss)
+        for i in range(count if self.wants_loss else 0):
+            self.loss -= self.step.log_likelihood[i]
+        self.step.ascend()
+
+    cdef void _cbow(self, int word, int first, int count) noexcept nogil:
         cdef float** total = self.hidden
         cdef float** change = self.hidden + 1
         cdef float share = 1.0 / count
         cdef float weight = share if self.method == CBOW_MEAN else 1
-        cdef int i
-        for i in range(count):
-            self.context_rows[i] = self._row(self.context[i])
-            self.factors[i] = self.locks[self.context[i]]
+        cdef float** context = self.other_rows + first
         memset(total[0], 0, self.size * sizeof(float))
-        self.step.simd.accumulate(
-            total, 1, self.context_rows, count, self.size, &weight, 0, 0, NULL
-        )
+        self.step.simd.accumulate(total, 1, context, count, self.size, &weight, 0, 0, NULL)
         self.step.inputs[0], self.step.num_inputs = total[0], 1
         self._score_word(word, self.wants_loss)
         if self.wants_loss:
@@ -246,28 +279,30 @@ cdef class Trainer:
         self.step.inputs[0], self.step.rates[0] = change[0], self.alpha * share / weight
         self.step.ascend()
         self.step.simd.accumulate(
-            self.context_rows, count, change, 1, self.size, self.factors, 1, 0, NULL
+            context, count, change, 1, self.size, self.other_locks + first, 1, 0, NULL
         )
 
-    cdef void _mixture_by_pair(self, int word, int count) noexcept nogil:
+    cdef void _mixture_by_pair(self, int word, const int* context, int count) noexcept nogil:
         cdef int i, senses
         for i in range(count):
             senses = self.step.choose_senses(self.vectors, word)
-            self._score_word(self.context[i], senses > 1 or self.wants_loss)
+            self._score_word(context[i], senses > 1 or self.wants_loss)
             self._expect_and_maximise(word, SLOW_PRIOR_RATE * self.alpha, 0, 0)
 
-    cdef void _mixture_with_fast_prior(self, int word, int count) noexcept nogil:
+    cdef void _mixture_with_fast_prior(
+        self, int word, const int* context, int count
+    ) noexcept nogil:
         """Each context word predicts the centre; its prior carries evidence to its next pair."""
         cdef float rate = self.prior_rate * min(self.alpha / USUAL_ALPHA, <float>1)
         cdef int i, senses
         for i in range(count):
-            senses = self.step.choose_senses(self.vectors, self.context[i])
+            senses = self.step.choose_senses(self.vectors, context[i])
             self._score_word(word, senses > 1 or self.wants_loss)
-            self._expect_and_maximise(self.context[i], rate, MIN_FAST_PRIOR, MIN_POSTERIOR)
+            self._expect_and_maximise(context[i], rate, MIN_FAST_PRIOR, MIN_POSTERIOR)
 
-    cdef void _mixture_by_window(self, int word, int count) noexcept nogil:
+    cdef void _mixture_by_window(self, int word, const int* context, int count) noexcept nogil:
         cdef int senses = self.step.choose_senses(self.vectors, word)
-        self.step.predict_words(self.context, count)
+        self.step.predict_words(context, count)
         self.step.add_window_noise(count)
         self.step.score(senses > 1 or self.wants_loss)
         self._expect_and_maximise(word, SLOW_PRIOR_RATE * self.alpha, 0, MIN_POSTERIOR)

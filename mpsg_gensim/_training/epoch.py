@@ -18,6 +18,10 @@ from mpsg_gensim._senses.team import Team
 from mpsg_gensim._training.checkpoint import Checkpoints
 from mpsg_gensim._training.position import Position, Tally
 
+# Threads that average their copies of the top of the tree learn it only as fast as one of them
+# would. So they share it until each has had this many words, by when it moves slowly.
+_WARM_UP_WORDS = 100_000
+
 
 class Job(NamedTuple):
     """A batch, with all that decides how it is trained. None of it depends on timing."""
@@ -26,6 +30,7 @@ class Job(NamedTuple):
     number: int
     seed: int
     alpha: float = 0.0
+    in_private: bool = False
 
 
 @dataclass
@@ -51,7 +56,7 @@ class Epoch:
         """Train round after round. After each, yield the loss of the other members in it."""
         jobs = self._jobs(batches)
         while True:
-            own, numbers = self._train(self._next_round(jobs), workers)
+            own, numbers = self._train(self._next_round(jobs, workers.count), workers)
             reports = self.team.gather((own, numbers))
             for tally, their_numbers in reports:
                 self.position.current.add(tally)
@@ -71,13 +76,15 @@ class Epoch:
             elif self.spool:  # It was trained before the checkpoint.
                 self.spool.append(batch.encode())
 
-    def _next_round(self, jobs: Iterator[Job]) -> Iterator[Job]:
+    def _next_round(self, jobs: Iterator[Job], threads: int) -> Iterator[Job]:
         read = Tally()
         enough = self.team.round_words(self.position.finished.words + self.position.current.words)
         # In a team the length of a round affects the result, so there the clock has no say.
         clock = self.checkpoints if self.team.size == 1 else None
         for job in jobs:
-            yield job._replace(alpha=self.learning_rate(self._so_far(read)))
+            so_far = self._so_far(read)
+            in_private = self.position.finished.words + so_far.words >= _WARM_UP_WORDS * threads
+            yield job._replace(alpha=self.learning_rate(so_far), in_private=in_private)
             read.add(Tally(1, job.batch.sentences, job.batch.words))
             if read.words >= enough or (clock and clock.is_due):
                 return
@@ -103,6 +110,6 @@ class Epoch:
 
 def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
     ids = job.batch.encode()
-    trained_words, loss = trainer.train(ids, job.alpha, job.seed)
+    trained_words, loss = trainer.train(ids, job.alpha, job.seed, job.in_private)
     read, known_words = (job.batch.sentences, job.batch.words), int(np.count_nonzero(ids >= 0))
     return job.number, Tally(1, *read, trained_words, loss, known_words), ids

@@ -28,7 +28,7 @@ def assert_trains_as_twin(
     )
     expected_loss = training.run(method, text, window, workers)
     trainer = arrays.trainer(method, window=window, workers=workers, prior_rate=prior_rate)
-    words, loss = trainer.train(encode(text) if ids is None else ids, alpha, SEED)
+    words, loss = trainer.train(encode(text) if ids is None else ids, alpha, SEED, in_private=True)
 
     assert words == sum(map(len, text))
     assert loss == pytest.approx(expected_loss, rel=1e-5)
@@ -61,10 +61,11 @@ def test_every_tile_and_remainder():
 
 
 @pytest.mark.parametrize("size", [3, 16, 100])
-def test_every_shape_of_a_skip_gram_step(size):
+@pytest.mark.parametrize("num_words", [20, twin.MIN_WORDS_FOR_SHORTCUTS])
+def test_every_shape_of_a_skip_gram_step(size, num_words):
     """Each number of inputs has code of its own, with a remainder for each number of outputs."""
     for inputs, negative in product(range(1, twin.SKIP_GRAM_BLOCK + 2), range(1, 5)):
-        arrays = Arrays(random_model(size, hs=False, negative=negative))
+        arrays = Arrays(random_model(size, num_words=num_words, hs=False, negative=negative))
         text = random_text([inputs + 1])
         assert_trains_as_twin(arrays, "skip-gram", text, window=inputs, alpha=0.01)
 
@@ -103,6 +104,41 @@ def test_a_window_has_no_fast_prior():
 def test_window_widths(method, objective, window, length):
     arrays = Arrays(random_model(**objective))
     assert_trains_as_twin(arrays, method, random_text([length]), window=window, alpha=0.005)
+
+
+@pytest.mark.parametrize("negative", [0, 2])
+@pytest.mark.parametrize(
+    ("window", "alpha", "is_tallied"),
+    [
+        (1, 0.01, False),
+        (2, 0.01, True),
+        (3, 0.032, True),
+        (4, 0.03, True),
+        (5, 0.03, True),
+        (5, 0.04, False),
+        (50, 0.001, True),
+        (51, 0.001, False),
+    ],
+)
+def test_the_top_of_the_tree_is_tallied(negative, window, alpha, is_tallied):
+    arrays = Arrays(random_model(5, num_words=1000, negative=negative))
+    arrays.locks[:4] = 0, 0, 0.5, 0.25
+    text = [[0, 1, 2, 3, 3, 0], *random_text([2, 1, 7, 12, 110], 1000)]
+    assert bool(twin.Training(arrays.model, alpha, None, None)._tallied_block(window)) == is_tallied
+    assert_trains_as_twin(arrays, "skip-gram", text, window=window, alpha=alpha)
+
+
+def test_tallies_train_every_pair_of_a_shrunken_window():
+    """With next to no learning, the loss is that of the pairs, whoever counts them."""
+    ids, losses, operations = encode(random_text([300, 2, 40], 1000)), [], []
+    for alpha in (1e-9, 1):  # At the second rate nothing is tallied.
+        arrays = Arrays(random_model(5, num_words=1000))
+        arrays.words[:], arrays.locks[:] = 1e-4 * arrays.words, 0
+        trainer = arrays.trainer("skip-gram", window=5, shrink_windows=True)
+        losses.append(trainer.train(ids, alpha, SEED)[1])
+        operations.append(trainer.operations)
+    assert losses[0] == pytest.approx(losses[1], rel=1e-6)
+    assert operations[0] < 0.85 * operations[1]
 
 
 @each_method
@@ -156,11 +192,19 @@ def test_private_copies_of_the_top_nodes(method, num_words, negative):
     assert_trains_as_twin(arrays, method, random_text([20], num_words), workers=4)
 
 
-@pytest.mark.parametrize("method", ["skip-gram", "window"])
-def test_private_copies_are_published_within_a_batch(method):
+def test_threads_share_the_top_nodes_unless_told_otherwise():
+    alone, among_many = (Arrays(random_model(5, num_words=1000)) for _ in range(2))
+    ids = encode(random_text([20], 1000))
+    alone.trainer("skip-gram").train(ids, 0.02, SEED)
+    among_many.trainer("skip-gram", workers=16).train(ids, 0.02, SEED)
+    np.testing.assert_array_equal(among_many.nodes, alone.nodes)
+
+
+@pytest.mark.parametrize(("method", "window"), [("skip-gram", 1), ("skip-gram", 2), ("window", 1)])
+def test_private_copies_are_published_within_a_batch(method, window):
     arrays = Arrays(random_model(2, num_words=1000, senses=(0,)))
     text = random_text([twin.CENTRES_BETWEEN_PUBLISHING - 30, 80], 1000)
-    assert_trains_as_twin(arrays, method, text, window=1, workers=2, alpha=0.01)
+    assert_trains_as_twin(arrays, method, text, window=window, workers=2, alpha=0.01)
 
 
 @each_method

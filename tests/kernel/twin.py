@@ -4,7 +4,8 @@ A sentence is a list of word indices. Nothing here is random: the caller supplie
 """
 
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,12 @@ MIN_POSTERIOR = 0.01
 SLOW_PRIOR_RATE = 0.1
 USUAL_ALPHA = 0.025
 MIN_FAST_PRIOR = 1e-6
+TALLIED_LEVELS = 3
+TALLIED_BLOCKS = range(3, 7)
+TALLIED_PAIRS_PER_WORD = range(4, 101)
 PRIVATE_LEVELS = 5
 CENTRES_BETWEEN_PUBLISHING = 1000
-MIN_WORDS_FOR_PRIVATE_LEVELS = 1000
+MIN_WORDS_FOR_SHORTCUTS = 1000
 PASSAGE_REACH = 25
 
 
@@ -133,23 +137,61 @@ class Training:
 
     def run(self, method, sentences, window, workers=1):
         step = getattr(self, method.replace("-", "_"))
-        steps = [each for sentence in sentences for each in windows(sentence, window) if each[1]]
+        block = self._tallied_block(window) if method == "skip-gram" else 0
+        steps = []
+        for sentence in filter(lambda words: len(words) > 1, sentences):
+            if block:
+                steps += self._with_tallied_top(sentence, window, block)
+            else:
+                steps += [[partial(step, *each)] for each in windows(sentence, window)]
         outputs, private = self.model.outputs, self._private_nodes()
         for start in range(0, len(steps), CENTRES_BETWEEN_PUBLISHING):
             before = outputs[private]
-            for word, context in steps[start : start + CENTRES_BETWEEN_PUBLISHING]:
-                step(word, context)
+            for each in chain(*steps[start : start + CENTRES_BETWEEN_PUBLISHING]):
+                each()
             # The threads' changes to these nodes are averaged, and the others changed nothing.
             outputs[private] = before + (outputs[private] - before) / workers
         return self.loss
 
-    def skip_gram(self, word, context):
+    def skip_gram(self, word, context, first_level=0):
         """As in gensim, each context word predicts the centre. A block shares its noise words."""
         for start in range(0, len(context), SKIP_GRAM_BLOCK):
             block = context[start : start + SKIP_GRAM_BLOCK]
-            outcomes = self._word_with_noise(word)
+            if len(block) > SKIP_GRAM_GROUP and len(self.model.words) < MIN_WORDS_FOR_SHORTCUTS:
+                self._move_words(block, self._predict(word, self.model.words[block]))
+                continue
+            outcomes = self._word_with_noise(word)[first_level:]
             for group in np.array_split(block, 1 + (len(block) > SKIP_GRAM_GROUP)):
                 self._move_words(group, self._predict_in_turn(outcomes, self.model.words[group]))
+
+    def _tallied_block(self, window):
+        """How many words meet the top of the tree in one step; 0 if each window does."""
+        pairs, paths = 2 * window, self.model.paths or []
+        if len(paths) < MIN_WORDS_FOR_SHORTCUTS:
+            return 0
+        if pairs not in TALLIED_PAIRS_PER_WORD or min(map(len, paths)) < TALLIED_LEVELS:
+            return 0
+        return max((size for size in TALLIED_BLOCKS if size * pairs * self.alpha <= 1), default=0)
+
+    def _with_tallied_top(self, sentence, window, block):
+        """For each centre, its step below the top, and the top's for blocks that it ends."""
+        each_window = list(windows(sentence, window))
+        steps = [[partial(self.skip_gram, *each, TALLIED_LEVELS)] for each in each_window]
+        for first in range(0, len(sentence), block):
+            last_centre = min(first + block + window, len(sentence)) - 1
+            steps[last_centre].append(partial(self._predict_top, each_window[first:][:block]))
+        return steps
+
+    def _predict_top(self, some_windows):
+        """All the pairs in which these words predict, at the top of the tree and in one step."""
+        model, by_words, by_outputs = self.model, [], 0
+        for word, context in some_windows:
+            outcomes = [turn for other in context for turn in model.path(other)[:TALLIED_LEVELS]]
+            self.loss -= log_likelihoods(model.words[word], model.outputs, outcomes)
+            by_word, by_nodes = gradients(model.words[[word]], model.outputs, outcomes, np.ones(1))
+            by_words, by_outputs = [*by_words, *by_word], by_outputs + by_nodes
+        model.outputs += self.alpha * by_outputs
+        self._move_words([word for word, _ in some_windows], np.array(by_words))
 
     def cbow_mean(self, word, context):
         hidden = self.model.words[context].mean(axis=0, keepdims=True)
@@ -218,7 +260,7 @@ class Training:
 
     def _private_nodes(self):
         paths = self.model.paths or []
-        if len(paths) < MIN_WORDS_FOR_PRIVATE_LEVELS:
+        if len(paths) < MIN_WORDS_FOR_SHORTCUTS:
             return []
         return sorted({node for path in paths for node, _ in path[:PRIVATE_LEVELS]})
 

@@ -11,6 +11,7 @@
 #endif
 
 #define LANES 8
+#define REGISTERS 16
 #define TABLE mpsg_avx2
 #define NAME "avx2"
 typedef __m256 vec;

@@ -11,6 +11,7 @@
 #endif
 
 #define LANES 16
+#define REGISTERS 32
 #define TABLE mpsg_avx512
 #define NAME "avx512"
 typedef __m512 vec;
@@ -31,12 +32,15 @@ static inline vec v_if_negative(vec x, vec yes, vec no) {
 static inline vec v_to_exponent(vec x) {
     return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x), 23));
 }
-static inline __m256 fold(vec x) {
-    __m256 high = _mm256_castpd_ps(_mm512_extractf64x4_pd(_mm512_castps_pd(x), 1));
-    return _mm256_add_ps(_mm512_castps512_ps256(x), high);
+static inline vec fold_two(vec a, vec b) {
+    return v_add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
 }
+/* Within each quarter first, where one shuffle serves two of the four. */
 static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
-    __m256 halves = _mm256_hadd_ps(_mm256_hadd_ps(fold(a), fold(b)), _mm256_hadd_ps(fold(c), fold(d)));
+    vec ab = fold_two(a, b), cd = fold_two(c, d);
+    vec quarters = v_add(_mm512_shuffle_ps(ab, cd, 0x44), _mm512_shuffle_ps(ab, cd, 0xEE));
+    __m256 high = _mm256_castpd_ps(_mm512_extractf64x4_pd(_mm512_castps_pd(quarters), 1));
+    __m256 halves = _mm256_add_ps(_mm512_castps512_ps256(quarters), high);
     _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
 }
 static inline vec v_load_first(const float *from, int count) {

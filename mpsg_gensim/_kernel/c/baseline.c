@@ -2,6 +2,7 @@
 #include "primitives.h"
 
 #define LANES 4
+#define REGISTERS 16
 #define TABLE mpsg_baseline
 
 #ifdef MPSG_X86

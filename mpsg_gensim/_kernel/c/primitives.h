@@ -45,6 +45,10 @@ typedef struct {
     const float *hits;  /* Each output's right answer, 0 or 1. */
     float alpha;
 
+    /* Or else, for up to six inputs, each has its own binomial at each output: the caller then fills
+     * `hit_of_score`, and points this at the trials. Both run output by output. */
+    const float *trial_of_score;
+
     /* Rows to bring into the cache meanwhile. */
     const float **upcoming;
     int num_upcoming;

@@ -1,13 +1,16 @@
-/* The primitives, written once. Each instruction set's file defines `vec`, LANES and the v_
- * operations, and then includes this. Those that do not explain themselves:
+/* The primitives, written once. Each instruction set's file defines `vec`, LANES, REGISTERS and
+ * the v_ operations, and then includes this. Those that do not explain themselves:
  *
  *   v_load_first, v_store_first   only the first `count` lanes, 0 < count < LANES; others are 0
  *   v_sum_each                    out[0..3] = the sums of the lanes of a, b, c and d
  *   v_to_exponent                 shifts each lane's low bits into its exponent field
  *
- * The matrix products work on tiles of up to 3 x 4 vectors: twelve sums, three operands and one
- * temporary fill x86's sixteen registers. Tile sizes are constants at each call, so the loops
- * over a tile unroll.
+ * The matrix products work on tiles of up to twelve sums, which with their operands fill x86's
+ * sixteen registers. Tile sizes are constants at each call, so the loops over a tile unroll.
+ *
+ * If a row is no whole number of vectors, two of its vectors overlap, and a factor of zero takes
+ * the overlap out. Masked loads and stores are slow on AMD, so they are left to rows that are
+ * shorter than a vector; `width` is then their size, and otherwise LANES or more.
  */
 #include <stddef.h>
 
@@ -27,7 +30,7 @@
 #define IN_REGISTER(x) ((void)0)
 #endif
 
-enum { TILE_ROWS = 3, TILE_COLUMNS = 4 };
+enum { SUMS = 12, TILE_ROWS = 3, TILE_COLUMNS = 4 };
 
 INLINE vec load_some(const float *from, int count) {
     return count >= LANES ? v_load(from) : v_load_first(from, count);
@@ -38,54 +41,66 @@ INLINE void store_some(float *to, vec x, int count) {
     else v_store_first(to, x, count);
 }
 
+INLINE vec ones_in_first(int count) {
+    static const float ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    return v_load(ones + 16 - count);
+}
+
 /* ---- dots ---- */
 
-INLINE void multiply_lanes(vec sums[TILE_ROWS][TILE_COLUMNS], float *const *a, int rows,
-                           float *const *b, int columns, ptrdiff_t at, int count) {
-    vec left[TILE_ROWS];
-    EACH(i, rows) left[i] = load_some(a[i] + at, count);
-    EACH(j, columns) {
-        vec right = load_some(b[j] + at, count);
-        IN_REGISTER(right);
-        EACH(i, rows) sums[i][j] = v_fma(left[i], right, sums[i][j]);
+/* The shorter side is held in registers. Unless `odd` is 0, only so many floats count. */
+INLINE void multiply_slice(vec *sums, int a_step, int b_step, float *const *a, int rows,
+                           float *const *b, int columns, ptrdiff_t at, int odd, int width) {
+    const int holds_a = rows <= columns, few = holds_a ? rows : columns, many = rows + columns - few;
+    vec held[TILE_ROWS];
+    EACH(h, few) {
+        held[h] = load_some((holds_a ? a : b)[h] + at, width);
+        if (odd) held[h] = v_mul(held[h], ones_in_first(odd));
     }
+    EACH(p, many) {
+        vec passing = load_some((holds_a ? b : a)[p] + at, width);
+        IN_REGISTER(passing);
+        EACH(h, few) {
+            vec *sum = sums + (holds_a ? h * a_step + p * b_step : p * a_step + h * b_step);
+            *sum = odd ? v_mul(passing, held[h]) : v_fma(passing, held[h], *sum);
+        }
+    }
+}
+
+/* The lanes of sums[i * a_step + j * b_step] add up to a[i] . b[j] */
+INLINE void multiply_rows(vec sums[SUMS], int a_step, int b_step, float *const *a, int rows,
+                          float *const *b, int columns, int size) {
+    ptrdiff_t at = size & (LANES - 1);
+    EACH(k, SUMS) sums[k] = v_set(0);
+    if (at) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, (int)at, size);
+    for (; at < size; at += LANES)
+        multiply_slice(sums, a_step, b_step, a, rows, b, columns, at, 0, LANES);
 }
 
 INLINE void dots_tile(float *const *a, int rows, float *const *b, int columns, int size,
-                      float *out, int stride) {
-    vec sums[TILE_ROWS][TILE_COLUMNS];
-    ptrdiff_t at = 0;
-    EACH(i, rows) EACH(j, TILE_COLUMNS) sums[i][j] = v_set(0);
-    for (; at + LANES <= size; at += LANES) multiply_lanes(sums, a, rows, b, columns, at, LANES);
-    if (at < size) multiply_lanes(sums, a, rows, b, columns, at, size & (LANES - 1));
-    EACH(i, rows) v_sum_each(out + i * stride, sums[i][0], sums[i][1], sums[i][2], sums[i][3]);
+                      float *out, ptrdiff_t stride) {
+    vec sums[SUMS], *row = sums;
+    multiply_rows(sums, TILE_COLUMNS, 1, a, rows, b, columns, size);
+    EACH(i, rows) v_sum_each(out + i * stride, row[0], row[1], row[2], row[3]), row += TILE_COLUMNS;
 }
 
-INLINE void dots_band(float *const *a, int rows, float *const *b, int b_count, int size,
-                      float *out, int stride) {
-    int j = 0;
-    for (; j + TILE_COLUMNS <= b_count; j += TILE_COLUMNS)
-        dots_tile(a, rows, b + j, TILE_COLUMNS, size, out + j, stride);
-    switch (b_count - j) {
-    case 3: dots_tile(a, rows, b + j, 3, size, out + j, stride); break;
-    case 2: dots_tile(a, rows, b + j, 2, size, out + j, stride); break;
-    case 1: dots_tile(a, rows, b + j, 1, size, out + j, stride); break;
-    }
+/* Four rows go as two and two: a tile of one row has too few sums to hide their latency. */
+INLINE void dots_columns(float *const *a, int left, float *const *b, int columns, int size,
+                         float *out, ptrdiff_t stride) {
+    for (; left > 4 || left == 3; left -= 3, a += 3, out += 3 * stride)
+        dots_tile(a, 3, b, columns, size, out, stride);
+    for (; left > 1; left -= 2, a += 2, out += 2 * stride)
+        dots_tile(a, 2, b, columns, size, out, stride);
+    if (left) dots_tile(a, 1, b, columns, size, out, stride);
 }
 
-/* Four rows go as two and two: a band of one row has too few sums to hide their latency. */
-INLINE int band_rows(int remaining) {
-    return remaining == 4 ? 2 : remaining < TILE_ROWS ? remaining : TILE_ROWS;
-}
-
-static void dots(float *const *a, int a_count, float *const *b, int b_count, int size,
-                 float *out, int stride) {
-    for (int rows; a_count > 0; a_count -= rows, a += rows, out += rows * stride) {
-        switch (rows = band_rows(a_count)) {
-        case 3: dots_band(a, 3, b, b_count, size, out, stride); break;
-        case 2: dots_band(a, 2, b, b_count, size, out, stride); break;
-        default: dots_band(a, 1, b, b_count, size, out, stride);
-        }
+/* `b` is read once, so it should be the larger. */
+static void dots(float *const *a, int a_count, float *const *b, int left, int size, float *out,
+                 int stride) {
+    for (; left >= TILE_COLUMNS; left -= TILE_COLUMNS, b += TILE_COLUMNS, out += TILE_COLUMNS)
+        dots_columns(a, a_count, b, TILE_COLUMNS, size, out, stride);
+    EACH(rest, TILE_COLUMNS) {
+        if (rest && rest == left) dots_columns(a, a_count, b, rest, size, out, stride);
     }
 }
 
@@ -97,45 +112,48 @@ typedef struct {
     ptrdiff_t from_count, i_stride, j_stride;
 } weighted_sum;
 
-/* `columns` vectors of each row, starting at `at`; the last one holds `last` floats. */
-INLINE void accumulate_tile(weighted_sum sum, int rows, ptrdiff_t at, int columns, int last) {
-    vec totals[TILE_ROWS][TILE_COLUMNS], weights[TILE_ROWS];
-    EACH(i, rows) EACH(c, columns) totals[i][c] = v_set(0);
-    for (ptrdiff_t j = 0; j < sum.from_count; j++) {
+/* `columns` vectors of each row, from `at` on. The last starts `back` floats early. */
+INLINE void accumulate_tile(weighted_sum sum, int rows, ptrdiff_t at, int columns, int back,
+                            int width) {
+    vec totals[SUMS], held[SUMS];
+    const float *weight = sum.weight;
+    ptrdiff_t places[SUMS];
+    EACH(c, columns) places[c] = c * LANES - (c == columns - 1 ? back : 0);
+    EACH(k, rows * columns) totals[k] = v_set(0);
+    for (ptrdiff_t j = 0; j < sum.from_count; j++, weight += sum.j_stride) {
         const float *from = sum.from[j] + at;
-        EACH(i, rows) weights[i] = v_set(sum.weight[i * sum.i_stride + j * sum.j_stride]);
-        EACH(c, columns) {
-            vec x = load_some(from + c * LANES, c == columns - 1 ? last : LANES);
-            IN_REGISTER(x);
-            EACH(i, rows) totals[i][c] = v_fma(weights[i], x, totals[i][c]);
+        if (rows <= columns) {
+            EACH(i, rows) held[i] = v_set(weight[i * sum.i_stride]);
+            EACH(c, columns) {
+                vec x = load_some(from + places[c], width);
+                if (rows > 1) IN_REGISTER(x);
+                EACH(i, rows) totals[i * columns + c] = v_fma(held[i], x, totals[i * columns + c]);
+            }
+        } else {
+            EACH(c, columns) held[c] = load_some(from + places[c], width);
+            EACH(i, rows) EACH(c, columns) totals[i * columns + c] =
+                v_fma(v_set(weight[i * sum.i_stride]), held[c], totals[i * columns + c]);
         }
     }
-    EACH(i, rows) {
-        float *to = sum.to[i] + at;
+    EACH(i, rows) EACH(c, columns) {
+        float *to = sum.to[i] + at + places[c];
         vec factor = v_set(sum.scale ? sum.scale[i] : 1);
-        EACH(c, columns) {
-            int count = c == columns - 1 ? last : LANES;
-            vec old = load_some(to + c * LANES, count);
-            store_some(to + c * LANES, v_fma(factor, totals[i][c], old), count);
-        }
+        if (c == columns - 1) factor = v_mul(factor, v_sub(v_set(1), ones_in_first(back)));
+        store_some(to, v_fma(factor, totals[i * columns + c], load_some(to, width)), width);
     }
 }
 
 INLINE void accumulate_band(weighted_sum sum, int rows, int size) {
-    int at = 0, vectors = (size + LANES - 1) / LANES, last = size - (vectors - 1) * LANES;
-    for (; vectors > TILE_COLUMNS + 1; vectors -= TILE_COLUMNS, at += TILE_COLUMNS * LANES)
-        accumulate_tile(sum, rows, at, TILE_COLUMNS, LANES);
-    /* The last tile needs a register for its mask, and should not be a single vector. */
-    if (vectors > 3) {
-        if (vectors == 5) accumulate_tile(sum, rows, at, 3, LANES);
-        else accumulate_tile(sum, rows, at, 2, LANES);
-        at += (vectors - 2) * LANES;
-        vectors = 2;
-    }
-    switch (vectors) {
-    case 3: accumulate_tile(sum, rows, at, 3, last); break;
-    case 2: accumulate_tile(sum, rows, at, 2, last); break;
-    default: accumulate_tile(sum, rows, at, 1, last);
+    const int most = rows == 1 ? 8 : SUMS / rows;
+    if (size < LANES) accumulate_tile(sum, rows, 0, 1, 0, size);
+    for (int at = 0, columns; size >= LANES && at < size; at += columns * LANES) {
+        /* The last two tiles share evenly, since a narrow one cannot hide its latency. */
+        int left = (size - at + LANES - 1) / LANES;
+        columns = left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
+        int back = columns == left ? -size & (LANES - 1) : 0;
+#define TILE(n) case n: if (n <= most) accumulate_tile(sum, rows, at, n, back, LANES); break
+        switch (columns) { TILE(1); TILE(2); TILE(3); TILE(4); TILE(5); TILE(6); TILE(7); TILE(8); }
+#undef TILE
     }
 }
 
@@ -145,10 +163,14 @@ static void accumulate(float *const *to, int to_count, float *const *from, int f
     for (int i = 0, rows; i < to_count; i += rows) {
         weighted_sum sum = {to + i, from, weight + (ptrdiff_t)i * i_stride,
                             scale ? scale + i : NULL, from_count, i_stride, j_stride};
-        switch (rows = band_rows(to_count - i)) {
-        case 3: accumulate_band(sum, 3, size); break;
+        rows = to_count - i <= 6 ? to_count - i : 4;
+        switch (rows) {
+        case 1: accumulate_band(sum, 1, size); break;
         case 2: accumulate_band(sum, 2, size); break;
-        default: accumulate_band(sum, 1, size);
+        case 3: accumulate_band(sum, 3, size); break;
+        case 4: accumulate_band(sum, 4, size); break;
+        case 5: accumulate_band(sum, 5, size); break;
+        default: accumulate_band(sum, 6, size);
         }
     }
 }

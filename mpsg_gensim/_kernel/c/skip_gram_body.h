@@ -3,46 +3,15 @@
  * Up to six inputs go together. Their number is a constant in each copy of the code, so a slice of
  * every input and of its gradient stays in registers while the outputs stream past, and an output
  * is read and written once. Scores are packed output by output, so the sigmoid wastes no lanes.
- *
- * If a row is no whole number of vectors, its first slice is the odd one. That overlaps the second,
- * and a factor of zero takes the overlap out: masked loads and stores are slow on AMD.
  */
-enum { GROUP = 6, SUMS = 2 * GROUP };
-
-INLINE vec ones_in_first(int count) {
-    static const float ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    return v_load(ones + 16 - count);
-}
+enum { GROUP = 6, HELD = REGISTERS * 3 / 8, MOST_COLUMNS = 3 };
 
 /* ---- scores ---- */
-
-/* The shorter side of the tile is held in registers. `odd` is 0, or the floats in an odd slice. */
-INLINE void score_slice(vec *sums, float *const *inputs, int rows, float *const *outputs,
-                        int columns, ptrdiff_t at, int odd, int width) {
-    const int holds_inputs = rows <= columns;
-    const int few = holds_inputs ? rows : columns, many = rows + columns - few;
-    vec held[TILE_ROWS];
-    EACH(h, few) {
-        held[h] = load_some((holds_inputs ? inputs : outputs)[h] + at, width);
-        if (odd) held[h] = v_mul(held[h], ones_in_first(odd));
-    }
-    EACH(p, many) {
-        vec passing = load_some((holds_inputs ? outputs : inputs)[p] + at, width);
-        IN_REGISTER(passing);
-        EACH(h, few) {
-            vec *sum = sums + (holds_inputs ? p * rows + h : h * rows + p);
-            *sum = odd ? v_mul(passing, held[h]) : v_fma(passing, held[h], *sum);
-        }
-    }
-}
 
 INLINE void score_tile(float *const *inputs, int rows, float *const *outputs, int columns, int size,
                        float *scores) {
     vec sums[SUMS];
-    ptrdiff_t at = size & (LANES - 1);
-    EACH(k, SUMS) sums[k] = v_set(0);
-    if (at) score_slice(sums, inputs, rows, outputs, columns, 0, (int)at, size);
-    for (; at < size; at += LANES) score_slice(sums, inputs, rows, outputs, columns, at, 0, LANES);
+    multiply_rows(sums, 1, rows, inputs, rows, outputs, columns, size);
     EACH(k, (rows * columns + 3) / 4)
         v_sum_each(scores + 4 * k, sums[4 * k], sums[4 * k + 1], sums[4 * k + 2], sums[4 * k + 3]);
 }
@@ -59,10 +28,10 @@ INLINE void score_group(const mpsg_window *window, float *const *inputs, int row
     }
 }
 
-/* Replaces each score by alpha * (hit - sigmoid(score)). */
+/* Replaces each score by alpha * (hits - trials * sigmoid(score)). */
 static void to_errors(mpsg_window *window, int count) {
     float *scores = window->errors;
-    const float *hits = window->hit_of_score;
+    const float *hits = window->hit_of_score, *trials = window->trial_of_score;
     const vec zero = v_set(0), one = v_set(1), alpha = v_set(window->alpha);
     window->probe += 0 * scores[0];
     if (window->wants_likelihood) {
@@ -70,26 +39,27 @@ static void to_errors(mpsg_window *window, int count) {
         float sums[4];
         for (int at = 0; at < count; at += LANES) {
             vec s = load_some(scores + at, count - at);
-            vec trials = count - at < LANES ? ones_in_first(count - at) : one;
+            vec n = trials ? v_load(trials + at) : one;
+            if (count - at < LANES) n = v_mul(n, ones_in_first(count - at));
             vec e = exp_within(v_min(s, v_sub(zero, s)));
-            total = v_add(total, log_likelihood_of(s, e, v_load(hits + at), trials));
+            total = v_add(total, log_likelihood_of(s, e, v_load(hits + at), n));
         }
         v_sum_each(sums, total, total, total, total);
         window->log_likelihood += sums[0];
     }
     for (int at = 0; at < count; at += LANES) {
         vec e = exp_within(v_min(v_sub(zero, v_load(scores + at)), v_set(80)));
-        vec sigmoid = v_div(one, v_add(one, e));
-        v_store(scores + at, v_mul(alpha, v_sub(v_load(hits + at), sigmoid)));
+        vec expected = v_div(trials ? v_load(trials + at) : one, v_add(one, e));
+        v_store(scores + at, v_mul(alpha, v_sub(v_load(hits + at), expected)));
     }
 }
 
 /* ---- gradients ---- */
 
-/* `columns` vectors of every row, from `at` on. */
-INLINE void move_slice(const mpsg_window *window, float *const *inputs, const float *locks, int rows,
-                       ptrdiff_t at, int columns, int odd, int width) {
-    vec old[GROUP], gradient[GROUP];
+/* `columns` vectors of every row, from `at` on. `odd` is as for `multiply_slice`. */
+INLINE void move_slice(const mpsg_window *window, float *const *inputs, const float *locks,
+                       int rows, ptrdiff_t at, int columns, int odd, int width) {
+    vec old[HELD], gradient[HELD];
     const float *error = window->errors;
     float *const *output = window->outputs, *const *end = output + window->num_outputs;
     EACH(i, rows) EACH(c, columns) {
@@ -99,12 +69,15 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     }
     do {
         float *row = *output + at;
+        vec errors[GROUP];
+        EACH(i, rows) errors[i] = v_set(error[i]);
         EACH(c, columns) {
-            vec before = load_some(row + c * LANES, width), after = before;
+            vec before = load_some(row + c * LANES, width);
             IN_REGISTER(before);
+            vec after = before;
             EACH(i, rows) {
-                after = v_fma(v_set(error[i]), old[i * columns + c], after);
-                gradient[i * columns + c] = v_fma(v_set(error[i]), before, gradient[i * columns + c]);
+                after = v_fma(errors[i], old[i * columns + c], after);
+                gradient[i * columns + c] = v_fma(errors[i], before, gradient[i * columns + c]);
             }
             store_some(row + c * LANES, after, width);
         }
@@ -115,24 +88,30 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
         EACH(c, columns) {
             /* Read again, so that a word that stands twice gets both gradients. */
             float *input = inputs[i] + at + c * LANES;
-            store_some(input, v_fma(lock, gradient[i * columns + c], load_some(input, width)), width);
+            vec moved = v_fma(lock, gradient[i * columns + c], load_some(input, width));
+            store_some(input, moved, width);
         }
     }
 }
 
 /* One row at a time, between slices: a burst would stall until the first rows have come. */
 INLINE void fetch_one(mpsg_window *window) {
-    if (window->num_upcoming) mpsg_prefetch_row(window->upcoming[--window->num_upcoming], window->size);
+    if (window->num_upcoming)
+        mpsg_prefetch_row(window->upcoming[--window->num_upcoming], window->size);
 }
 
 INLINE void step_group(mpsg_window *window, int first, int rows) {
-    const int size = window->size, columns = rows == 1 ? TILE_COLUMNS : GROUP / rows;
+    const int size = window->size;
+    const int columns = HELD / rows < MOST_COLUMNS ? HELD / rows : MOST_COLUMNS;
     const float *locks = window->locks + first;
     float *inputs[GROUP];
     int at = size & (LANES - 1);
     EACH(i, rows) inputs[i] = window->inputs[first + i];
-    for (int j = 0; j < window->num_outputs; j++) EACH(c, (rows + LANES - 1) / LANES)
-        v_store(window->hit_of_score + j * rows + c * LANES, v_set(window->hits[j]));
+    if (!window->trial_of_score) {
+        const float *hit = window->hits, *end = hit + window->num_outputs;
+        for (float *to = window->hit_of_score; hit < end; hit++, to += rows)
+            EACH(c, (rows + LANES - 1) / LANES) v_store(to + c * LANES, v_set(*hit));
+    }
     score_group(window, inputs, rows);
     to_errors(window, rows * window->num_outputs);
 

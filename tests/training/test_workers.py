@@ -1,0 +1,20 @@
+"""Many threads must learn the top of the tree as one does."""
+
+import numpy as np
+import pytest
+
+from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim._training import epoch
+
+
+@pytest.mark.parametrize(("warm_up", "threads_agree"), [(None, True), (0, False)])
+def test_threads_share_the_top_of_the_tree_at_first(monkeypatch, warm_up, threads_agree):
+    """The text is one batch, so one thread trains it however many there are."""
+    if warm_up is not None:
+        monkeypatch.setattr(epoch, "_WARM_UP_WORDS", warm_up)
+    text = np.random.default_rng(0).integers(1500, size=(90, 100)).tolist()
+    one, many = (
+        MultiPrototypeWord2Vec(text, min_count=1, vector_size=8, num_senses=1, workers=workers)
+        for workers in (1, 16)
+    )
+    assert np.array_equal(one.syn1, many.syn1) == threads_agree
