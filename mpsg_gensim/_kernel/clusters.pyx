@@ -8,7 +8,7 @@ No rung depends on what counts as distinct, so asking for less can never give fe
 """
 
 cimport cython
-from libc.math cimport INFINITY, logf, sqrtf
+from libc.math cimport INFINITY, logf, roundf, sqrtf
 from libc.string cimport memcpy, memset
 
 import numpy as np
@@ -25,10 +25,14 @@ from .simd cimport (
 )
 
 
+cdef enum:
+    BLOCK = 32  # The M-step takes uses while the E-step's reading of them is still in the cache.
+
+
 # `_senses/recipe.py` explains these.
 cdef struct Rules:
     int components, spare_components, uses_per_component, power_rounds, start_rounds, rounds
-    float start_sharpness, min_uses, min_share, max_weight
+    float start_sharpness, settled, min_uses, min_share, max_weight
     float merge_passage_weight, common, smallness, loyalty, min_new_share
 
 
@@ -52,15 +56,17 @@ cdef class Mixture:
     cdef const Primitives* simd
     cdef Scratch scratch
     cdef Rules rules
-    cdef float sharpness, new_share, least_support
+    cdef float sharpness, new_uses, new_share, least_support
     cdef int width, rank, max_uses, max_senses, stride, num_uses, size
     cdef float** uses
-    cdef const float* weights
+    cdef float* weights
+    cdef float* counts
     cdef Component* components
     cdef float** directions
     cdef float** totals
     cdef float* log_priors
     cdef float** posteriors
+    cdef float** sums
     cdef float** products
     cdef float** passage_products
     cdef float* ones
@@ -81,11 +87,12 @@ cdef class Mixture:
         self.components = <Component*>self.scratch.take(room, sizeof(Component))
         for k in range(room):
             self.components[k].total, self.components[k].earlier_total = rows[k], rows[room + k]
-        self.uses = self.scratch.matrix(max_uses, width)
+        self.uses = self.scratch.pointers(max_uses)
         self.directions = self.scratch.matrix(room, width)
         self.totals = self.scratch.pointers(room)
         self.log_priors = self.scratch.floats(room)
         self.posteriors = self.scratch.matrix(room, max_uses)
+        self.sums = self.scratch.matrix(2, room)
         self.products = self.scratch.matrix(room, room)
         self.passage_products = self.scratch.matrix(room, room)
         self.groups, self.members = self.scratch.ints(max_uses), self.scratch.pointers(max_uses)
@@ -94,16 +101,20 @@ cdef class Mixture:
         for k in range(max_uses):
             self.ones[k] = 1
 
-    def fit(self, uses, weights, earlier_means, earlier_uses, int fewest, int most, float distinct):
+    def fit(
+        self, uses, weights, earlier_means, earlier_uses, int fewest, int most, float distinct,
+        counts=None,
+    ):
         """Find the senses of one word.
 
         Args:
-            uses, weights: A sample, and how much each use counts; their mean is 1.
+            uses, weights: A sample, and how much each use counts. They add up as `counts` do.
             earlier_means, earlier_uses: The mean use of each earlier sense, and how many uses of
                 the sample it is worth. If there are several, they go only into one another.
             fewest, most: The limits on the number of senses. If both are the number of earlier
                 ones, these are only refitted, and keep their order.
             distinct: Components that are less alike than this are different senses.
+            counts: How many uses of the text each stands for, if not one.
 
         Returns:
             Each sense's mean use, its prior, and its posterior for each use.
@@ -117,26 +128,31 @@ cdef class Mixture:
         cdef int use
         cdef float all_uses
         self.weights = <float*>data_of(weights, "weights", np.float32, (count,))
+        self.counts = self.ones
+        if counts is not None:
+            self.counts = <float*>data_of(counts, "counts", np.float32, (count,))
         if not 1 <= count <= self.max_uses:
             raise ValueError("a word needs between 1 and max_uses uses")
         if not 1 <= fewest <= most <= self.max_senses or earlier > self.max_senses:
             raise ValueError("fewest and most must rise from 1 to at most max_senses")
         with nogil:
             denormals = flush_denormals()
-            self.num_uses, self.size, all_uses = count, 0, count
+            self.num_uses, self.size = count, 0
+            self.new_uses = all_uses = roundf(self._dot(self.counts, self.ones, count))
             for use in range(earlier):
                 all_uses += masses[use]
-            self.new_share = max(count / all_uses, self.rules.min_new_share)
+            self.new_share = max(self.new_uses / all_uses, self.rules.min_new_share)
             self.least_support = self.new_share * max(
                 self.rules.min_uses, self.rules.min_share * all_uses
             )
             for use in range(count):
-                memcpy(self.uses[use], rows + <size_t>use * self.width, self.width * sizeof(float))
+                self.uses[use] = rows + <size_t>use * self.width
             if not fewest == most == earlier:
                 self._start(fewest, most)
             self._add_earlier(means, masses, earlier)
             self._descend(fewest, most, distinct)
-            self._e_step(self.sharpness, True)
+            self._aim(True)
+            self._e_step(0, count, self.sharpness)
             restore_denormals(denormals)
         return self._result()
 
@@ -147,9 +163,9 @@ cdef class Mixture:
 
     cdef void _start(self, int fewest, int most) noexcept nogil:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
-        cdef int _, k, use, count = min(
+        cdef int k, use, count = min(
             self._most_components(most),
-            <int>(self.num_uses / (self.rules.uses_per_component * self.new_share)),
+            <int>(self.new_uses / (self.rules.uses_per_component * self.new_share)),
         )
         memset(self.groups, 0, self.num_uses * sizeof(int))
         count, self.size = max(count, fewest), 1
@@ -165,10 +181,10 @@ cdef class Mixture:
             self.components[k].earlier_mass, self.components[k].is_kept = 0, False
             for use in range(self.num_uses):
                 self.posteriors[k][use] = self.groups[use] == k
-        self._m_step()
-        for _ in range(self.rules.start_rounds if self.size > 1 else 0):
-            self._e_step(self.rules.start_sharpness, False)
-            self._m_step()
+        self._forget_uses()
+        self._m_step(0, self.num_uses)
+        if self.size > 1:
+            self._refit(self.rules.start_rounds, self.rules.start_sharpness, False)
 
     cdef int _heaviest_group(self) noexcept nogil:
         """Of those that may still be halved; or else -1."""
@@ -185,30 +201,12 @@ cdef class Mixture:
     cdef bint _halve(self, int group) noexcept nogil:
         """Cut it through its mean, across its first principal axis. Chance has no part in it."""
         cdef float* axis = self.directions[0]
-        cdef float mass = 0, square, farthest = -1
-        cdef int i, use, _, count = 0, beyond = 0
-        for use in range(self.num_uses):
-            if self.groups[use] == group:
-                self.members[count], self.member_weights[count] = self.uses[use], self.weights[use]
-                mass += self.weights[use]
-                count += 1
+        cdef int i, use, _, beyond = 0, count = self._list_members(group)
         if count < 2:
             return False
-        self.simd.scale(self.member_weights, self.member_weights, count, 1 / mass)
-        self._sum_members(axis, count, self.member_weights)
-        self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
-        for i in range(count):
-            square = self._dot(self.members[i], self.members[i], self.width) - 2 * self.along[i]
-            if i == 0 or square > farthest:
-                farthest, use = square, i
-        for i in range(self.width):
-            axis[i] = self.members[use][i] - axis[i]
+        self._point_to_farthest(axis, count)
         for _ in range(self.rules.power_rounds):
-            self._project_members(axis, count)
-            for i in range(count):
-                self.along[i] *= self.member_weights[i]
-            self._sum_members(axis, count, self.along)
-            resize(self.simd, axis, axis, self.width, 1)
+            self._turn_to_spread(axis, count)
         self._project_members(axis, count)
         for i in range(count):
             beyond += self.along[i] > 0
@@ -220,6 +218,38 @@ cdef class Mixture:
                 self.groups[use] = self.size if self.along[i] > 0 else group
                 i += 1
         return True
+
+    cdef int _list_members(self, int group) noexcept nogil:
+        """The group's uses, with weights that add up to 1. Returns how many."""
+        cdef int use, count = 0
+        for use in range(self.num_uses):
+            self.members[count], self.member_weights[count] = self.uses[use], self.weights[use]
+            count += self.groups[use] == group
+        cdef float mass = self._dot(self.member_weights, self.ones, count)
+        self.simd.scale(self.member_weights, self.member_weights, count, 1 / mass)
+        return count
+
+    cdef void _point_to_farthest(self, float* axis, int count) noexcept nogil:
+        """From the members' mean to the one that is farthest from it."""
+        cdef float square, most = -INFINITY
+        cdef int i, farthest = 0
+        self._sum_members(axis, count, self.member_weights)
+        self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
+        for i in range(count):
+            square = self._dot(self.members[i], self.members[i], self.width) - 2 * self.along[i]
+            if square > most:
+                most, farthest = square, i
+        for i in range(self.width):
+            axis[i] = self.members[farthest][i] - axis[i]
+
+    cdef void _turn_to_spread(self, float* axis, int count) noexcept nogil:
+        """One round of power iteration."""
+        cdef int i
+        self._project_members(axis, count)
+        for i in range(count):
+            self.along[i] *= self.member_weights[i]
+        self._sum_members(axis, count, self.along)
+        resize(self.simd, axis, axis, self.width, 1)
 
     cdef void _project_members(self, float* axis, int count) noexcept nogil:
         """Fill `along` with each member's place on the axis, from their mean."""
@@ -247,13 +277,12 @@ cdef class Mixture:
     # The ladder
 
     cdef void _descend(self, int fewest, int most, float distinct) noexcept nogil:
-        cdef int _, first, second
+        cdef int first, second
         cdef bint has_removed = False
         while True:
             # A removed component's uses move at once, or all the pieces of a sense could go.
-            for _ in range(self.rules.rounds if has_removed or self.size <= most else 0):
-                self._e_step(self.sharpness, True)
-                self._m_step()
+            if has_removed or self.size <= most:
+                self._refit(self.rules.rounds if self.size <= most else 1, self.sharpness, True)
             if self.size == fewest:
                 return
             first = self._too_light()
@@ -329,34 +358,75 @@ cdef class Mixture:
 
     # EM
 
-    cdef void _e_step(self, float sharpness, bint with_priors) noexcept nogil:
-        """Fill `posteriors`: a row for each component, a column for each use."""
+    cdef void _refit(self, int rounds, float sharpness, bint with_priors) noexcept nogil:
+        """Up to so many rounds, but none after one that has hardly turned any direction."""
+        cdef int _, first, count
+        for _ in range(rounds):
+            self._aim(with_priors)
+            self._forget_uses()
+            first = 0
+            while count := min(self.num_uses - first, BLOCK):
+                self._e_step(first, count, sharpness)
+                self._m_step(first, count)
+                first += count
+            if self.size == 1 or self._widest_turn() < self.rules.settled:
+                return
+
+    cdef float _widest_turn(self) noexcept nogil:
+        """The most that the M-step has moved a component, as 1 less the cosine."""
+        cdef float square, along, widest = 0
+        cdef int k
+        for k in range(self.size):
+            square = self._dot(self.totals[k], self.totals[k], self.width)
+            along = self._dot(self.totals[k], self.directions[k], self.width)
+            widest = max(widest, 1 - along / sqrtf(square + <float>1e-30))
+        return widest
+
+    cdef void _aim(self, bint with_priors) noexcept nogil:
+        """Fix what the E-step reads: each component's direction and prior."""
         cdef int k
         for k in range(self.size):
             resize(self.simd, self.directions[k], self.components[k].total, self.width, 1)
             self.log_priors[k] = logf(self.components[k].uses + <float>1e-6) if with_priors else 0
-        self.simd.dots(
-            self.directions, self.size, self.uses, self.num_uses, self.width,
-            self.posteriors[0], self.stride,
-        )
-        self.simd.softmax(
-            self.posteriors[0], self.size, self.num_uses, self.stride, sharpness, self.log_priors
-        )
 
-    cdef void _m_step(self) noexcept nogil:
-        """Priors count every use alike (equation 8); directions discount bursts."""
+    cdef void _forget_uses(self) noexcept nogil:
+        """Leave each component with only what it has from earlier text."""
         cdef Component* each
-        cdef int k, use
+        cdef int k
         for k in range(self.size):
             each = &self.components[k]
-            each.uses = each.earlier_mass + self._dot(self.posteriors[k], self.ones, self.num_uses)
-            for use in range(self.num_uses):
-                self.posteriors[k][use] *= self.weights[use]
-            each.mass = each.earlier_mass + self._dot(self.posteriors[k], self.ones, self.num_uses)
+            each.uses = each.mass = each.earlier_mass
             memcpy(each.total, each.earlier_total, self.width * sizeof(float))
             self.totals[k] = each.total
+
+    cdef void _e_step(self, int first, int count, float sharpness) noexcept nogil:
+        """Fill `posteriors`: a row for each component, a column for each of these uses."""
+        cdef float* columns = self.posteriors[0]
+        if self.size == 1:
+            memcpy(columns, self.ones, count * sizeof(float))
+            return
+        self.simd.dots(
+            self.directions, self.size, self.uses + first, count, self.width, columns, self.stride
+        )
+        self.simd.softmax(columns, self.size, count, self.stride, sharpness, self.log_priors)
+
+    cdef void _m_step(self, int first, int count) noexcept nogil:
+        """Add these uses. Priors count each alike (equation 8); directions discount bursts."""
+        cdef float* weights[2]
+        cdef float* shares
+        cdef int k, use
+        weights[0], weights[1] = self.counts + first, self.weights + first
+        self.simd.dots(
+            weights, 2, self.posteriors, self.size, count, self.sums[0], self.sums[1] - self.sums[0]
+        )
+        for k in range(self.size):
+            self.components[k].uses += self.sums[0][k]
+            self.components[k].mass += self.sums[1][k]
+            shares = self.posteriors[k]
+            for use in range(count):
+                shares[use] *= weights[1][use]
         self.simd.accumulate(
-            self.totals, self.size, self.uses, self.num_uses, self.width,
+            self.totals, self.size, self.uses + first, count, self.width,
             self.posteriors[0], self.stride, 1, NULL,
         )
 

@@ -15,6 +15,7 @@ from .simd cimport (
     check_ids,
     data_of,
     flush_denormals,
+    prefetch,
     random_below,
     random_bits,
     random_fraction,
@@ -144,7 +145,10 @@ cdef class SenseTrainer:
                     self.keep_thresholds == NULL
                     or <uint32_t>random_bits(&self.random_state) <= self.keep_thresholds[word]
                 ):
-                    self.step.fetch_word_soon(word)
+                    if self.step.layer.hierarchical:
+                        prefetch(self.step.layer.paths + self.step.layer.path_offsets[word])
                     context[count] = word
                     count, kept = count + 1, kept + 1
+        for kept in range(count):
+            self.step.fetch_word_soon(context[kept])
         return count

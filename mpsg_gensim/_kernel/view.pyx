@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from .passages cimport BLOCK, REACH, WIDTH
-from .simd cimport active_primitives, check_ids, data_of, padded, resize, rows_of
+from .simd cimport active_primitives, check_ids, data_of, padded, prefetch_row, resize, rows_of
 
 
 cdef enum:
@@ -23,6 +23,8 @@ cdef enum:
     # The map is linear, so what a word adds from each place is worked out once: for the first so
     # many words, which make up most of a text.
     CACHED_WORDS = 8192
+
+NEIGHBOUR_COLUMNS = [REACH + at for at in range(-NEIGHBOURS, NEIGHBOURS + 1) if at]
 
 
 def feature_count(int rank, int class_size):
@@ -37,7 +39,7 @@ cdef class View:
     Args:
         classes: The class vector of each word, or of the first so many.
         projection: A row of weights on the features for each variate. With none, a use is its
-            passage.
+            passage. It is fastest if its weights on the passage form a diagonal.
         prediction: For each dimension of a use, what it adds to the vector of the missing word.
         passage_weight: The length of the passage in a use, against that of the variates.
     """
@@ -51,27 +53,44 @@ cdef class View:
         self.num_classed, self.class_size = classes.shape
         self.profile_size = passages.rank + self.class_size
         self.num_features = feature_count(passages.rank, self.class_size)
-        self.projection = rows_of(projection, "projection", (None, self.num_features), self.scratch)
-        self.num_axes = len(projection)
+        self._take_apart(projection)
         self.width = passages.rank + self.num_axes
         self.prediction = rows_of(
             prediction, "prediction", (self.width, passages.size), self.scratch
         )
         self.passage_share = passage_weight / hypotf(passage_weight, 1)
         self.variate_share = 1 / hypotf(passage_weight, 1)
-        self.own_features = self.scratch.matrix(BLOCK, FLAGS + passages.rank)
         self.variates = self.scratch.matrix(BLOCK, self.num_axes)
         self.block = self.scratch.matrix(BLOCK, self.width)
         self.work = self.scratch.matrix(2, max(passages.size, self.profile_size))
-        self.by_place = self.scratch.pointers(PLACES * self.num_axes)
-        cdef int row
-        for row in range(PLACES * self.num_axes):
-            self.by_place[row] = self.projection[row % self.num_axes] + (
-                FLAGS + passages.rank + row // self.num_axes * self.profile_size
-            )
         self.num_cached = min(passages.num_words, CACHED_WORDS)
         self.effects = self.scratch.matrix(PLACES * (self.num_cached + 1), self.num_axes)
         self.is_cached = self.scratch.ints(PLACES * (self.num_cached + 1))
+
+    cdef int _take_apart(self, projection) except -1:
+        """Into its weights on the flags, on the passage, and on the profile in each place."""
+        cdef float** rows = rows_of(
+            projection, "projection", (None, self.num_features), self.scratch
+        )
+        cdef int axis, flag, place, axes = len(projection), rank = self.passages.rank
+        self.num_axes = axes
+        self.of_flags = self.scratch.matrix(FLAGS, axes)
+        self.of_passage = self.scratch.pointers(axes)
+        self.by_place = self.scratch.pointers(PLACES * axes)
+        for axis in range(axes):
+            for flag in range(FLAGS):
+                self.of_flags[flag][axis] = rows[axis][flag]
+            self.of_passage[axis] = rows[axis] + FLAGS
+            for place in range(PLACES):
+                self.by_place[place * axes + axis] = (
+                    rows[axis] + FLAGS + rank + place * self.profile_size
+                )
+        of_passage = projection[:, FLAGS : FLAGS + rank]
+        if np.count_nonzero(of_passage) == np.count_nonzero(np.diagonal(of_passage)):
+            self.diagonal = self.scratch.floats(axes)
+            for axis in range(min(axes, rank)):
+                self.diagonal[axis] = self.of_passage[axis][axis]
+        return 0
 
     def uses(self, windows):
         """The use at the centre of each window."""
@@ -85,27 +104,41 @@ cdef class View:
                 memcpy(&out[use, 0], self.block[use % BLOCK], self.width * sizeof(float))
         return out.base
 
-    def examples(self, windows):
-        """What the projection is fitted to: each window's features, then its centre's profile."""
+    def own_features(self, windows):
+        """The features that come before the neighbours' profiles: the flags and the passage."""
         cdef const int* ids = self.checked(windows)
-        cdef float[:, ::1] out = np.empty(
-            (len(windows), self.num_features + self.profile_size), np.float32
-        )
+        cdef float[:, ::1] out = np.empty((len(windows), FLAGS + self.passages.rank), np.float32)
         cdef Py_ssize_t use
-        cdef int place
-        cdef float* row
-        cdef const int* window
         with nogil:
             for use in range(out.shape[0]):
-                window, row = ids + use * WIDTH, &out[use, 0]
-                self.passages.describe(window, 1, self.block)
-                self._own_features(window, self.block[0], row)
-                row += FLAGS + self.passages.rank
-                for place in range(PLACES + 1):
-                    self._profile(_neighbour(window, place) if place < PLACES else window[REACH])
-                    memcpy(row, self.work[1], self.profile_size * sizeof(float))
-                    row += self.profile_size
+                if use % BLOCK == 0:
+                    self.passages.describe(
+                        ids + use * WIDTH, min(out.shape[0] - use, BLOCK), self.block
+                    )
+                _set_flags(ids + use * WIDTH, &out[use, 0])
+                memcpy(
+                    &out[use, FLAGS], self.block[use % BLOCK], self.passages.rank * sizeof(float)
+                )
         return out.base
+
+    def profiles(self, const int[::1] words not None):
+        """Those of these words; zeros for the end of a line."""
+        check_ids(words, self.passages.num_words)
+        cdef float[:, ::1] out = np.empty((len(words), self.profile_size), np.float32)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(words.shape[0]):
+                self._profile(words[i])
+                memcpy(&out[i, 0], self.work[1], self.profile_size * sizeof(float))
+        return out.base
+
+    def use_effects(self, effects):
+        """Take what the first so many words add from each place from a table that threads share."""
+        cdef float* rows = <float*>data_of(
+            effects, "effects", np.float32, (None, PLACES * self.num_axes)
+        )
+        self.tabled, self.num_tabled = rows, len(effects)
+        self._arrays += (effects,)
 
     def leaning(self, const int[::1] words not None, uses, float amount):
         """Each word's vector, moved by `amount` of its length to what its use predicts."""
@@ -126,28 +159,50 @@ cdef class View:
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
         """Write the uses of up to BLOCK windows to the rows of a `Scratch.matrix`."""
-        cdef float* effects[PLACES]
-        cdef float one = 1
-        cdef int i, place, word, known, rank = self.passages.rank
-        self.passages.describe(windows, count, out)
+        cdef int i, place, word, rank = self.passages.rank
         for i in range(count):
-            self._own_features(windows + i * WIDTH, out[i], self.own_features[i])
-        self.simd.dots(
-            self.own_features, count, self.projection, self.num_axes, FLAGS + rank,
-            self.variates[0], padded(self.num_axes),
-        )
-        for i in range(count if self.num_axes else 0):
-            known = 0
             for place in range(PLACES):
-                word = _neighbour(windows + i * WIDTH, place)
-                if word >= 0:
-                    effects[known] = self._effect(word, place)
-                    known += 1
-            self.simd.accumulate(
-                self.variates + i, 1, effects, known, self.num_axes, &one, 0, 0, NULL
-            )
+                if 0 <= (word := _neighbour(windows + i * WIDTH, place)) < self.num_tabled:
+                    prefetch_row(self._effect(word, place), self.num_axes)
+        self.passages.describe(windows, count, out)
+        if not self.num_axes:
+            return
+        self._project(out, count)
+        for i in range(count):
+            self._add_effects(windows + i * WIDTH, self.variates[i])
             self.simd.scale(out[i], out[i], rank, self.passage_share)
             resize(self.simd, out[i] + rank, self.variates[i], self.num_axes, self.variate_share)
+
+    cdef void _project(self, float** passages, int count) noexcept nogil:
+        """Fill `variates` with what the passages add to them."""
+        cdef int i, axis, rank = self.passages.rank
+        cdef float* variates
+        if not self.diagonal:
+            self.simd.dots(
+                passages, count, self.of_passage, self.num_axes, rank, self.variates[0],
+                padded(self.num_axes),
+            )
+            return
+        for i in range(count):
+            variates = <float*>memset(self.variates[i], 0, self.num_axes * sizeof(float))
+            for axis in range(min(self.num_axes, rank)):
+                variates[axis] = self.diagonal[axis] * passages[i][axis]
+
+    cdef void _add_effects(self, const int* window, float* variates) noexcept nogil:
+        """Add what the flags and the neighbours do."""
+        cdef float* effects[FLAGS + PLACES]
+        cdef float[FLAGS] flags
+        cdef float one = 1
+        cdef int flag, place, word, count = 0
+        _set_flags(window, flags)
+        for flag in range(FLAGS):
+            effects[count] = self.of_flags[flag]
+            count += flags[flag] > 0
+        for place in range(PLACES):
+            if (word := _neighbour(window, place)) >= 0:
+                effects[count] = self._effect(word, place)
+                count += 1
+        self.simd.accumulate(&variates, 1, effects, count, self.num_axes, &one, 0, 0, NULL)
 
     cdef void lean(self, int word, float* use, float amount, float* out) noexcept nogil:
         cdef int size = self.passages.size
@@ -157,13 +212,10 @@ cdef class View:
         memcpy(out, self.passages.vectors + <size_t>word * size, size * sizeof(float))
         self.simd.accumulate(&out, 1, self.work, 1, size, &amount, 0, 0, NULL)
 
-    cdef void _own_features(self, const int* window, float* passage, float* out) noexcept nogil:
-        out[0] = window[REACH - 1] >= 0 or window[REACH + 1] >= 0
-        out[1], out[2] = out[0] * (window[REACH - 1] < 0), out[0] * (window[REACH + 1] < 0)
-        memcpy(out + FLAGS, passage, self.passages.rank * sizeof(float))
-
     cdef float* _effect(self, int word, int place) noexcept nogil:
         """What a neighbour adds to the variates. Rare words share the last slots."""
+        if word < self.num_tabled:
+            return self.tabled + (<size_t>PLACES * word + place) * self.num_axes
         cdef int slot = PLACES * min(word, self.num_cached) + place
         if not self.is_cached[slot]:
             self._profile(word)
@@ -185,6 +237,11 @@ cdef class View:
                 self.classes + <size_t>word * self.class_size,
                 self.class_size * sizeof(float),
             )
+
+
+cdef inline void _set_flags(const int* window, float* out) noexcept nogil:
+    out[0] = window[REACH - 1] >= 0 or window[REACH + 1] >= 0
+    out[1], out[2] = out[0] * (window[REACH - 1] < 0), out[0] * (window[REACH + 1] < 0)
 
 
 cdef inline int _neighbour(const int* window, int place) noexcept nogil:

@@ -86,8 +86,8 @@ class Earlier:
     def senses(self, word: int, vector: np.ndarray, translation: np.ndarray) -> Senses | None:
         """The word's, moved along to its new `vector` and into the new space."""
         table = self.table
-        rows = np.arange(*table.offsets[word : word + 2])
-        if len(rows):
+        if table.offsets[word] < table.offsets[word + 1]:
+            rows = np.arange(*table.offsets[word : word + 2])
             lengths = USUAL_LENGTH if table.lengths is None else table.lengths[rows, None]
             vectors = table.vectors[rows] + (vector - self._wv.vectors[word])
             means = table.contexts[rows] * lengths

@@ -18,7 +18,7 @@ from mpsg_gensim._senses.learner import Learner, Senses, Task
 from mpsg_gensim._senses.marks import Tokenize, uses_in
 from mpsg_gensim._senses.reader import ContextReader
 from mpsg_gensim._senses.recipe import MAX_USES
-from mpsg_gensim._senses.sampling import Sampler, by_word
+from mpsg_gensim._senses.sampling import Sample, Sampler, by_word
 from mpsg_gensim._senses.spool import Spool
 from mpsg_gensim._senses.team import Team
 from mpsg_gensim._vectors.keys import locate
@@ -108,7 +108,7 @@ class Teacher:
         old = self._today if len(self._today.priors) else None
         sample = self._sample(corpus, _FEWEST_USES_A_SENSE * most)
         senses = self._learner(most).learn(
-            Task(self._word, fewest, most, old), *sample, self._settings.seed
+            Task(self._word, fewest, most, old), sample, self._settings.seed
         )
         labels = dict(zip(self._today.sources, self._wv.labels_of(self._word), strict=False))
         return Edit(self._word, senses, [labels.get(row, "") for row in senses.sources])
@@ -131,9 +131,9 @@ class Teacher:
         senses = Senses(vectors, sizes / sizes.sum(), means, np.arange(count))
         if corpus is not None:
             task = Task(self._word, count, count, senses, _EXAMPLES_WEIGHT)
-            windows, weights = self._sample(corpus, 1)
-            senses = learner.learn(task, windows, weights, self._settings.seed)
-            senses = senses._replace(priors=self._shares(senses, windows))
+            sample = self._sample(corpus, 1)
+            senses = learner.learn(task, sample, self._settings.seed)
+            senses = senses._replace(priors=self._shares(senses, sample))
         return Edit(self._word, senses, list(examples))
 
     def _uses(self, label: str, examples: Iterable[Any], tokenize: Tokenize) -> np.ndarray:
@@ -158,9 +158,9 @@ class Teacher:
             weight += _BORROWED_EXAMPLES
         return total / weight
 
-    def _shares(self, senses: Senses, windows: np.ndarray) -> np.ndarray:
+    def _shares(self, senses: Senses, sample: Sample) -> np.ndarray:
         """Each sense's share of the corpus alone; how many examples it was given says little."""
-        uses = self._posteriors(self._view.uses(windows), senses.means).sum(axis=0) + 1
+        uses = sample.counts @ self._posteriors(self._view.uses(sample.windows), senses.means) + 1
         return uses / uses.sum()
 
     def _posteriors(self, uses: np.ndarray, means: np.ndarray) -> np.ndarray:
@@ -170,8 +170,8 @@ class Teacher:
         network, sharpness = self._reader.network, self._reader.constants.sharpness
         return Learner(network, self._view, sharpness, self._settings.granularity, most)
 
-    def _sample(self, corpus: Corpus, fewest: int) -> tuple[np.ndarray, np.ndarray]:
-        """The windows and weights of the word's uses, drawn as in training."""
+    def _sample(self, corpus: Corpus, fewest: int) -> Sample:
+        """The word's uses, drawn as in training."""
         self._reader.network.check_trainable()
         with Spool(len(self._wv)) as spool:
             for batch in corpus.batches(self._wv.key_to_index, self._settings.batch_words):
@@ -182,10 +182,11 @@ class Teacher:
                 raise spool.failure
             quotas = np.minimum(spool.counts, MAX_USES) * (np.arange(len(self._wv)) == self._word)
             jobs = Sampler(spool, Team(), MAX_USES).draw(quotas)
-            sample = next((found for uses in jobs for _, found in by_word(uses)), None)
-        if sample is None or len(sample[0]) < fewest:
+            sample = next((some for uses in jobs for _, some in by_word(uses)), None)
+        found = round(float(sample.counts.sum())) if sample else 0
+        if sample is None or found < fewest:
             raise ValueError(
-                f"the text has {len(sample[0]) if sample else 0} uses of {self._spelling!r} in "
+                f"the text has {found} uses of {self._spelling!r} in "
                 f"context, and this takes {fewest} or more; give more text, or teach the senses "
                 "from examples alone"
             )

@@ -101,12 +101,12 @@ class Induction(SenseMethod):
         return chosen * np.minimum(seen, MAX_USES)
 
     def _task_maker(self, seen: np.ndarray, translation: np.ndarray) -> Callable[[int], Task]:
-        before, table = self._earlier.uses(seen), self._earlier.table
+        weights, table = self._earlier.uses(seen) / seen.clip(1), self._earlier.table
 
         def task(word: int) -> Task:
             senses = self._earlier.senses(word, self._wv.vectors[word], translation)
             count, (fewest, most) = len(senses.priors) if senses else 1, self._limits[word].tolist()
-            weight = float(before[word] / max(seen[word], 1))
+            weight = float(weights[word])
             if self._edited[word]:
                 return Task(word, count, count, senses, weight or 1)
             if count > 1 and weight and (most == 1 or table.lengths is None):
@@ -120,7 +120,8 @@ class Induction(SenseMethod):
         most = int(max(self._limits.max(), np.diff(self._earlier.table.offsets).max()))
         settings = space.constants.sharpness, self._settings.granularity, most
         _ = self._network.outputs  # Built once, and not by each thread.
-        return lambda: Learner(self._network, space.view(self._wv, classes), *settings)
+        new_view = space.view_maker(self._wv, classes)
+        return lambda: Learner(self._network, new_view(), *settings)
 
     def _learn_words(
         self,
@@ -136,9 +137,7 @@ class Induction(SenseMethod):
             return len(uses.positions), [
                 (
                     word,
-                    learner.learn(task(word), *sample, self._seed)
-                    if sample
-                    else task(word).earlier,
+                    learner.learn(task(word), sample, self._seed) if sample else task(word).earlier,
                 )
                 for word, sample in by_word(uses)
             ]

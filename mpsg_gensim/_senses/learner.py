@@ -11,6 +11,9 @@ from mpsg_gensim._kernel.senses import SenseTrainer
 from mpsg_gensim._kernel.view import View
 from mpsg_gensim._senses import recipe
 from mpsg_gensim._senses.network import Network
+from mpsg_gensim._senses.sampling import Sample
+
+_NO_SOURCE = np.array([-1])
 
 
 class Senses(NamedTuple):
@@ -64,15 +67,16 @@ class Learner:
             rules=recipe.Steps()._asdict(),
         )
 
-    def learn(self, task: Task, windows: np.ndarray, weights: np.ndarray, seed: int) -> Senses:
-        """The word's senses, given the windows around some uses and how much each counts."""
-        uses = self._view.uses(windows)
-        means, priors, posteriors = self._count_senses(task, uses, weights)
-        senses = Senses(self.place(task.word, means), priors, means, np.full(len(priors), -1))
-        if len(priors) > 1:
-            _continue_earlier(senses, task)
-            if self._trainer:
-                self._trainer.train(senses.vectors, windows, weights, posteriors, seed)
+    def learn(self, task: Task, sample: Sample, seed: int) -> Senses:
+        """The word's senses, from a sample of its uses."""
+        uses = self._view.uses(sample.windows)
+        means, priors, posteriors = self._count_senses(task, uses, sample)
+        if len(priors) == 1:
+            return Senses(self._word_vectors[task.word, None], priors, means, _NO_SOURCE)
+        senses = Senses(self.place(task.word, means), priors, means, _NO_SOURCE.repeat(len(priors)))
+        _continue_earlier(senses, task)
+        if self._trainer:
+            self._trainer.train(senses.vectors, sample.windows, sample.weights, posteriors, seed)
         return senses
 
     def place(self, word: int, means: np.ndarray) -> np.ndarray:
@@ -81,14 +85,14 @@ class Learner:
         return unit_rows(leaning) * np.linalg.norm(self._word_vectors[word])
 
     def _count_senses(
-        self, task: Task, uses: np.ndarray, weights: np.ndarray
+        self, task: Task, uses: np.ndarray, sample: Sample
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        means, worth = uses[:0], weights[:0]
+        means, worth = uses[:0], sample.weights[:0]
         if task.earlier and task.earlier_weight:
             means = task.earlier.means
-            worth = task.earlier.priors * np.float32(task.earlier_weight * len(uses))
+            worth = task.earlier.priors * np.float32(task.earlier_weight * sample.counts.sum())
         limits = task.fewest, task.most, self._distinct
-        return self._mixture.fit(uses, weights, means, worth, *limits)
+        return self._mixture.fit(uses, sample.weights, means, worth, *limits, sample.counts)
 
 
 def _continue_earlier(senses: Senses, task: Task) -> None:

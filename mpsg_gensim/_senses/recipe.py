@@ -20,9 +20,11 @@ class Clustering(NamedTuple):
     uses_per_component: int = 16
     power_rounds: int = 5
     # Rounds of EM: soft ones at the start, and then on each rung of the ladder.
-    start_rounds: int = 4
+    start_rounds: int = 1
     start_sharpness: float = 20
     rounds: int = 5
+    # They end early once no direction turns by more than this, as 1 less the cosine.
+    settled: float = 0.004
     # A sense needs this many uses, and this share of them.
     min_uses: float = 16
     min_share: float = 0.04

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,23 @@ from mpsg_gensim._senses.team import Team
 
 _USES_PER_JOB = 3000
 _BURST_TOKENS = 4000
+# A burst keeps this many times the uses of its word's usual one. The rest weigh so little that they
+# are a fifth of the work and a twentieth of the evidence.
+_LONGEST_BURST = 1.6
 _THINNING = 3e-5  # As word2vec's `sample`.
+
+
+class Sample(NamedTuple):
+    """Some uses of one word.
+
+    Attributes:
+        weights: How much each tells of what a sense is like.
+        counts: How many of the uses that were drawn each stands for. Both have the same sum.
+    """
+
+    windows: np.ndarray
+    weights: np.ndarray
+    counts: np.ndarray
 
 
 class Sampler:
@@ -47,11 +65,11 @@ class Sampler:
         totals = [each for each in self.team.gather(total) if each is not None]
         return reduce(np.add, totals) if totals else None
 
-    def draw(self, quotas: np.ndarray) -> Iterator[Uses]:
+    def draw(self, quotas: np.ndarray, uses_per_job: int = _USES_PER_JOB) -> Iterator[Uses]:
         """This member's jobs, which between all members hold `quotas[word]` uses of each word."""
-        return self.team.pool(self._own_uses(quotas))
+        return self.team.pool(self._own_uses(quotas, uses_per_job))
 
-    def _own_uses(self, quotas: np.ndarray) -> Iterator[Uses]:
+    def _own_uses(self, quotas: np.ndarray, uses_per_job: int) -> Iterator[Uses]:
         # Rounding the running totals makes the members' parts add up exactly.
         start, stop = (
             uses * quotas // self.seen.clip(1)
@@ -61,22 +79,28 @@ class Sampler:
         # The text is scanned once for as many words as fit in memory.
         for scanned in _runs(np.flatnonzero(quotas), quotas, self._uses_per_scan):
             positions = self._text.sample(scanned, own[scanned])
-            for some in _runs(scanned, quotas, _USES_PER_JOB):
+            for some in _runs(scanned, quotas, uses_per_job):
                 offsets = np.r_[0, np.cumsum(own[some])]
                 taken, positions = positions[: offsets[-1]].copy(), positions[offsets[-1] :]
                 yield Uses(some, offsets, taken, partial(self._text.windows, taken))
             del positions  # Before the next scan allocates its own.
 
 
-def by_word(uses: Uses) -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray] | None]]:
-    """Each word of a job, with the windows and weights of its uses that have a context, if any."""
+def by_word(uses: Uses) -> Iterator[tuple[int, Sample | None]]:
+    """Each word of a job, with a sample of its uses that have a context, if any."""
     windows = uses.read_windows()
-    has_context = (windows[:, WINDOW_WIDTH // 2 - 1] >= 0) | (
-        windows[:, WINDOW_WIDTH // 2 + 1] >= 0
-    )
-    for word, start, stop in zip(uses.words.tolist(), uses.offsets, uses.offsets[1:], strict=False):
-        rows = start + np.flatnonzero(has_context[start:stop])
-        yield word, (windows[rows], _burst_weights(uses.positions[rows])) if len(rows) else None
+    rows = np.flatnonzero(has_context(windows))
+    owners = np.repeat(np.arange(len(uses.words)), np.diff(uses.offsets))[rows]
+    kept, weights, counts = _weigh_bursts(owners, uses.positions[rows])
+    whole = Sample(windows[rows[kept]], weights, counts)
+    ends = owners[kept].searchsorted(np.arange(len(uses.words) + 1)).tolist()
+    for word, (start, stop) in zip(uses.words.tolist(), pairwise(ends), strict=True):
+        yield word, Sample(*(column[start:stop] for column in whole)) if start < stop else None
+
+
+def has_context(windows: np.ndarray) -> np.ndarray:
+    """Which of these uses have a neighbour."""
+    return (windows[:, WINDOW_WIDTH // 2 - 1] >= 0) | (windows[:, WINDOW_WIDTH // 2 + 1] >= 0)
 
 
 def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:
@@ -85,11 +109,21 @@ def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(words, np.flatnonzero(np.diff(runs)) + 1) if len(words) else []
 
 
-def _burst_weights(positions: np.ndarray) -> np.ndarray:
-    """Weights with a mean of 1 that make each stretch of text count once.
+def _weigh_bursts(owners: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Which uses to keep, and their weights and counts, so that each stretch of text counts once.
 
     One article about Stephen Crane would otherwise outweigh every bird and machine.
     """
-    stretches = positions // _BURST_TOKENS
-    weights = 1 / (stretches.searchsorted(stretches, "right") - stretches.searchsorted(stretches))
-    return (weights * (len(weights) / weights.sum())).astype(np.float32)
+    starts_burst = np.diff([owners, positions // _BURST_TOKENS], prepend=-1).any(axis=0)
+    bursts = np.cumsum(starts_burst) - 1
+    lengths = np.bincount(bursts)[bursts]
+    places = np.arange(len(bursts)) - np.flatnonzero(starts_burst)[bursts]
+
+    def total(values: np.ndarray | None) -> np.ndarray:
+        return np.bincount(owners, values)[owners]
+
+    usual_length = (num_bursts := total(starts_burst)) / total(starts_burst / lengths)
+    quotas = np.minimum(lengths, np.rint(_LONGEST_BURST * usual_length).astype(np.int64))
+    kept = places * quotas % lengths < quotas
+    weights, counts = total(None) / num_bursts / quotas, lengths / quotas
+    return kept, weights[kept].astype(np.float32), counts[kept].astype(np.float32)

@@ -1,15 +1,17 @@
 """The space of uses: the saved maps from a window of text to a vector; see `_kernel/view.pyx`."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from mpsg_gensim._base.checks import check_array, whole_number
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._base.workers import Workers
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH
-from mpsg_gensim._kernel.view import View, feature_count
+from mpsg_gensim._kernel.view import NEIGHBOUR_COLUMNS, View, feature_count
 from mpsg_gensim._senses.constants import CURRENT, Constants
+from mpsg_gensim._senses.moments import moments
 from mpsg_gensim._senses.passage_space import PassageSpace, whitening
 from mpsg_gensim._senses.sampling import Sampler
 from mpsg_gensim._senses.spool import Uses
@@ -20,7 +22,8 @@ MAX_AXES = 64
 FITTED_USES = 150_000
 # Added to the variances of the features and of their targets, as shares of their means.
 _FEATURE_RIDGE, _TARGET_RIDGE = 0.02, 0.1
-_USES_PER_PRODUCT = 1024
+_USES_PER_PRODUCT = 37_500
+_TABLED_WORDS = 16_384  # A kilobyte each.
 _NO_CLASSES = np.zeros((0, 0), np.float32)
 
 
@@ -64,16 +67,19 @@ class Space(NamedTuple):
         features = plain.projection.shape[1]
 
         def add_up(view: View, uses: Uses) -> np.ndarray:
-            return _moments(view, wv.vectors, uses.read_windows())
+            return moments(view, wv.vectors, uses.read_windows())
 
-        with Workers(workers, lambda: plain.view(wv, classes), backlog=1) as threads:
-            jobs = sampler.draw(sampler.thinned(FITTED_USES))
-            moments = sampler.total(threads.map(add_up, jobs))
-        if moments is None or not moments[0, 0]:
+        with Workers(workers, plain.view_maker(wv, classes), backlog=1) as threads:
+            jobs = sampler.draw(sampler.thinned(FITTED_USES), _USES_PER_PRODUCT)
+            sums = sampler.total(threads.map(add_up, jobs))
+        if sums is None or not sums[0, 0]:
             return plain
-        projection, prediction = sampler.team.broadcast(_maps(moments, features))
+        projection, prediction = _maps(sums, features)
+        passage, projection, prediction = sampler.team.broadcast(
+            _aligned(passage, projection, prediction, classes.shape[1])
+        )
         prediction = np.pad(prediction, ((len(passage.axes), 0), (0, 0)))
-        return cls(passage, projection, prediction, int(moments[0, 0]), CURRENT)
+        return cls(passage, projection, prediction, int(sums[0, 0]), CURRENT)
 
     @property
     def width(self) -> int:
@@ -93,6 +99,23 @@ class Space(NamedTuple):
         passages = self.passage.passages(wv, self.constants)
         weight = self.constants.passage_weight
         return View(passages, classes, self.projection, self.prediction, weight)
+
+    def view_maker(self, wv: MultiKeyedVectors, classes: np.ndarray | None) -> Callable[[], View]:
+        """Makes a `view` for each thread of a long job. They share tables that make them faster."""
+        first = self.view(wv, classes)
+        first.passages.use_table(words := first.passages.word_table())
+        shape = len(self.projection), len(NEIGHBOUR_COLUMNS), first.profile_size
+        by_place = self.projection[:, -shape[1] * shape[2] :].reshape(shape).swapaxes(0, 1)
+        tabled = np.arange(min(len(words), _TABLED_WORDS) if shape[0] else 0, dtype=np.int32)
+        effects = first.profiles(tabled) @ by_place.reshape(-1, shape[2]).T
+
+        def view() -> View:
+            made = self.view(wv, classes)
+            made.passages.use_table(words)
+            made.use_effects(effects)
+            return made
+
+        return view
 
     def check(self, wv: MultiKeyedVectors) -> None:
         """Raise `ValueError` unless it fits these vectors, whose senses may have been dropped."""
@@ -126,26 +149,11 @@ def _without_variates(passage: PassageSpace, class_size: int) -> dict:
     }
 
 
-def _moments(view: View, vectors: np.ndarray, windows: np.ndarray) -> np.ndarray:
-    """Sums of products: of features and profiles, with themselves and then with unit vectors.
-
-    The first feature is 1, so the first row holds the number of uses and the plain sums.
-    """
-    size = view.num_features + view.profile_size
-    moments = np.zeros((size, size + vectors.shape[1]), np.float32)
-    for some in np.array_split(windows, len(windows) // _USES_PER_PRODUCT + 1):
-        examples = view.examples(some)
-        examples *= examples[:, :1].copy()  # Leaves out the uses that have no context.
-        moments[:, :size] += examples.T @ examples
-        moments[:, size:] += examples.T @ unit_rows(vectors[some[:, WINDOW_WIDTH // 2]])
-    return moments
-
-
-def _maps(moments: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarray]:
+def _maps(sums: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarray]:
     """The projection to variates, and the prediction of a unit vector from those."""
-    means = moments[0] / moments[0, 0]
-    covariance = moments / moments[0, 0] - np.outer(means[: len(moments)], means)
-    features, profile = slice(1, num_features), slice(num_features, len(moments))
+    means = sums[0] / sums[0, 0]
+    covariance = sums / sums[0, 0] - np.outer(means[: len(sums)], means)
+    features, profile = slice(1, num_features), slice(num_features, len(sums))
     white_features = whitening(covariance[features, features], _FEATURE_RIDGE)[1]
     white_profile = whitening(covariance[profile, profile], _TARGET_RIDGE)[1]
     together = white_features.T @ covariance[features, profile] @ white_profile
@@ -153,7 +161,26 @@ def _maps(moments: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarra
     axes, correlations = (white_features @ axes[:, :MAX_AXES]).T, correlations[:MAX_AXES, None]
     # An axis counts as far as it predicts. The first feature, always 1, centres the others.
     projection = np.c_[-axes @ means[features], axes] * correlations
-    prediction = axes @ covariance[features, len(moments) :] / correlations.clip(1e-6)
-    return np.ascontiguousarray(projection, np.float32), np.ascontiguousarray(
-        prediction, np.float32
+    prediction = axes @ covariance[features, len(sums) :] / correlations.clip(1e-6)
+    return projection, prediction
+
+
+def _aligned(
+    passage: PassageSpace, projection: np.ndarray, prediction: np.ndarray, class_size: int
+) -> tuple[PassageSpace, np.ndarray, np.ndarray]:
+    """The same maps, turned so that each axis of the passage adds to just one variate.
+
+    That changes no cosine, and saves a matrix product for every use.
+    """
+    rank, places = len(passage.axes), len(NEIGHBOUR_COLUMNS)
+    flags = projection.shape[1] - rank - places * (rank + class_size)
+    of_passage = slice(flags, flags + rank)
+    variates, _, axes = np.linalg.svd(projection[:, of_passage])
+    of_features = block_diag(np.eye(flags), axes, *[axes, np.eye(class_size)] * places)
+    projection = variates.T @ projection @ of_features.T
+    projection[:, of_passage] *= np.eye(len(projection), rank)
+    axes, projection, prediction = (
+        np.ascontiguousarray(each, np.float32)
+        for each in (axes @ passage.axes, projection, variates.T @ prediction)
     )
+    return passage._replace(axes=axes), projection, prediction

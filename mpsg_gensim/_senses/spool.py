@@ -14,10 +14,12 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._corpus.corpus import END, UNKNOWN
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH, read_windows
+from mpsg_gensim._kernel.passages import WINDOW_WIDTH, cut_windows, read_windows
 from mpsg_gensim._kernel.scans import choose_uses, count_neighbours
 
 _BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
+# A window costs a system call, unless the text is so short that it may stay in memory.
+_MAX_MAPPED_BYTES = 1 << 25
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
 
 
@@ -43,6 +45,7 @@ class Spool:
         self.failure: OSError | None = None
         self._file: IO[bytes] = io.BytesIO()
         self._bytes = 0
+        self._whole: np.ndarray | None = None
         with self._noting_failure():
             self._file = tempfile.TemporaryFile(prefix="mpsg-")  # noqa: SIM115
         self.append(_MARGIN)
@@ -51,6 +54,7 @@ class Spool:
         return self
 
     def __exit__(self, *error: Any) -> None:
+        self._whole = None
         with suppress(OSError):  # Closing tries again to write to a full disk.
             self._file.close()
 
@@ -66,6 +70,8 @@ class Spool:
         self.append(_MARGIN)
         if self.failure:
             return
+        if self._bytes <= _MAX_MAPPED_BYTES:
+            self._whole = self._mapped(0, self._bytes)
         for _, ids in self._blocks():
             np.add.at(self.counts, ids[ids != END], 1)
 
@@ -89,14 +95,19 @@ class Spool:
 
     def windows(self, positions: np.ndarray) -> np.ndarray:
         """The words around each position, as the kernel takes them."""
+        if self._whole is not None:
+            return cut_windows(self._whole, positions)
         return read_windows(self._file.fileno(), positions)
 
     def _blocks(self) -> Iterator[tuple[int, np.ndarray]]:
         """Mapped, not read: on Windows each call of `windows` moves the file's cursor."""
         for offset in range(0, self._bytes, _BYTES_PER_READ):
             size = min(_BYTES_PER_READ, self._bytes - offset)
-            block = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
-            yield offset // _MARGIN.itemsize, np.frombuffer(block, np.int32)
+            yield offset // _MARGIN.itemsize, self._mapped(offset, size)
+
+    def _mapped(self, offset: int, size: int) -> np.ndarray:
+        block = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
+        return np.frombuffer(block, np.int32)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:

@@ -28,6 +28,7 @@ CLUSTERING = {
     "spare_components": 3,
     "uses_per_component": 16,
     "power_rounds": 5,
+    "settled": 0.004,
     "start_rounds": 4,
     "start_sharpness": 20,
     "rounds": 1,

@@ -1,5 +1,6 @@
 """Uses, neighbour counts and the steps of sense vectors, against the twin."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from types import SimpleNamespace
@@ -24,6 +25,7 @@ from twin import PASSAGE_REACH as REACH
 from mpsg_gensim._kernel.passages import cut_windows
 from mpsg_gensim._kernel.scans import count_neighbours
 from mpsg_gensim._kernel.view import View, feature_count
+from mpsg_gensim._senses.moments import moments
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 CACHED_WORDS = 8192
@@ -77,7 +79,10 @@ def assert_close(found, expected):
 def test_view(sizes):
     expected, windows = twin_view(*sizes), windows_of([[0], [19, 4], [3, 3, 3], *random_text([28])])
     view, words = kernel_view(expected), windows[:, REACH].copy()
-    assert_close(view.examples(windows), [expected.example(window) for window in windows])
+    examples = np.array([expected.example(window) for window in windows[1:]])
+    units = [twin_senses.unit(vector) for vector in expected.model.words[words[1:]]]
+    sums = moments(view, expected.model.words.astype(np.float32), windows)
+    assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
     uses = view.uses(windows)
     assert_close(uses, [expected.use(window) for window in windows])
     assert not uses[0].any()
@@ -86,6 +91,16 @@ def test_view(sizes):
     assert_close(view.leaning(words, uses, 0.6), leaning)
     assert not view.leaning(np.array([END, UNKNOWN], np.int32), uses[1:3], 0.6).any()
     assert view.uses(windows[:0]).shape == uses[:0].shape
+
+
+@each_instruction_set
+@pytest.mark.parametrize("sizes", [(9, 5, 2, 8), (33, 20, 3, 16)], ids=str)
+def test_a_diagonal_projection_of_the_passage(sizes):
+    general, rank = twin_view(*sizes), sizes[1]
+    projection = general.projection.copy()
+    projection[:, 3 : 3 + rank] *= np.eye(len(projection), rank)
+    expected, windows = replace(general, projection=projection), windows_of(random_text([28]))
+    assert_close(kernel_view(expected).uses(windows), [expected.use(each) for each in windows])
 
 
 @each_instruction_set

@@ -98,11 +98,12 @@ class Mixture:
     rank: int
     sharpness: float
     rules: SimpleNamespace
+    counts: np.ndarray  # The uses of the text that each stands for.
 
     def fit(self, earlier_means, earlier_uses, fewest, most, distinct):
         """Each sense's mean use, its prior, and its posterior for each use."""
-        all_uses = len(self.uses) + earlier_uses.sum()
-        new_share = max(len(self.uses) / all_uses, self.rules.min_new_share)
+        all_uses = self.counts.sum() + earlier_uses.sum()
+        new_share = max(self.counts.sum() / all_uses, self.rules.min_new_share)
         components = (
             [] if fewest == most == len(earlier_uses) else self.start(fewest, most, new_share)
         )
@@ -118,7 +119,7 @@ class Mixture:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
         rules, groups = self.rules, np.zeros(len(self.uses), int)
         wanted = max(rules.components, most + rules.spare_components)
-        possible = int(len(self.uses) / (rules.uses_per_component * new_share))
+        possible = int(self.counts.sum() / (rules.uses_per_component * new_share))
         count = max(min(wanted, possible), fewest)
         divisible = [0]
         while divisible and (new := groups.max() + 1) < count:
@@ -131,10 +132,7 @@ class Mixture:
                 divisible.remove(heaviest)
         empty = Component(0, 0, 0, 0, 0, False)
         components = self.m_step([empty] * count, np.eye(count)[:, groups])
-        for _ in range(rules.start_rounds):
-            posteriors = self.e_step(components, rules.start_sharpness, with_priors=False)
-            components = self.m_step(components, posteriors)
-        return components
+        return self.refit(components, rules.start_rounds, rules.start_sharpness, with_priors=False)
 
     def far_half(self, members):
         """Which lie beyond their mean on their first principal axis, found by power iteration."""
@@ -145,12 +143,22 @@ class Mixture:
             axis = unit(weights * (centred @ axis) @ centred)
         return centred @ axis > 0
 
+    def refit(self, components, rounds, sharpness, with_priors=True):
+        """Rounds of EM, until no direction turns any more."""
+        for _ in range(rounds):
+            before = components
+            components = self.m_step(before, self.e_step(before, sharpness, with_priors))
+            pairs = zip(before, components, strict=True)
+            if min(unit(a.total) @ unit(b.total) for a, b in pairs) > 1 - self.rules.settled:
+                break
+        return components
+
     def descend(self, components, fewest, most, distinct, least):
         """Go down the ladder, one component fewer on each rung, until all are senses."""
         has_removed = False
         while True:
-            for _ in range(self.rules.rounds if has_removed or len(components) <= most else 0):
-                components = self.m_step(components, self.e_step(components, self.sharpness))
+            rounds = self.rules.rounds if len(components) <= most else int(has_removed)
+            components = self.refit(components, rounds, self.sharpness)
             if len(components) == fewest:
                 return components
             supports = [self.support(each) for each in components]
@@ -191,7 +199,7 @@ class Mixture:
             each._replace(
                 total=each.earlier_total + (posterior * self.weights) @ self.uses,
                 mass=each.earlier_mass + posterior @ self.weights,
-                uses=each.earlier_mass + posterior.sum(),
+                uses=each.earlier_mass + posterior @ self.counts,
             )
             for each, posterior in zip(components, posteriors, strict=True)
         ]

@@ -1,0 +1,87 @@
+"""What makes the learning of senses fast must not change what is learnt."""
+
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+from mpsg_gensim._corpus.corpus import END, encode_sentences
+from mpsg_gensim._kernel.passages import cut_windows
+from mpsg_gensim._senses import space as spaces
+from mpsg_gensim._senses import spool as spools
+from mpsg_gensim._senses.sampling import by_word
+from mpsg_gensim._senses.space import Space
+from mpsg_gensim._senses.spool import Spool, Uses
+from mpsg_gensim._senses.state import reading_of
+
+
+@pytest.fixture(scope="module")
+def windows(model, planted):
+    ids = encode_sentences(planted[:20], model.wv.key_to_index)
+    return cut_windows(ids, np.flatnonzero(ids >= 0))
+
+
+@pytest.mark.parametrize("tabled_words", [0, 30, 10_000])
+def test_shared_tables_give_the_same_uses(model, windows, monkeypatch, tabled_words):
+    monkeypatch.setattr(spaces, "_TABLED_WORDS", tabled_words)
+    wv = deepcopy(model.wv)
+    wv.vectors[windows[0, 26]], wv.norms = 0, None
+    space, classes = Space.saved_as(reading_of(model)), wv.sense_table.word_classes
+    plain, fast = space.view(wv, classes), space.view_maker(wv, classes)()
+    np.testing.assert_allclose(fast.uses(windows), plain.uses(windows), atol=1e-5)
+
+
+@pytest.mark.parametrize("variates", [5, 64])
+def test_aligning_a_space_changes_no_cosine_and_no_prediction(model, windows, variates):
+    space, classes = Space.saved_as(reading_of(model)), model.wv.sense_table.word_classes
+    random, rank = np.random.default_rng(0), len(space.passage.axes)
+    projection = random.standard_normal((variates, space.projection.shape[1]), np.float32)
+    prediction = random.standard_normal((variates, model.vector_size), np.float32)
+    maps = space.passage, projection, prediction
+    aligned = spaces._aligned(*maps, classes.shape[1])
+    assert np.count_nonzero(aligned[1][:, 3 : 3 + rank]) == min(variates, rank)
+
+    answers = []
+    for passage, projection, prediction in maps, aligned:
+        padded = np.pad(prediction, ((rank, 0), (0, 0)))
+        each = space._replace(passage=passage, projection=projection, prediction=padded)
+        uses = each.view(model.wv, classes).uses(windows)
+        answers.append(np.c_[uses @ uses.T, uses @ padded])
+    np.testing.assert_allclose(*answers, atol=1e-4)
+
+
+def test_a_long_text_gives_the_windows_that_a_short_one_would(model, planted, windows, monkeypatch):
+    ids = encode_sentences(planted[:20], model.wv.key_to_index)
+    for most_bytes in (0, 1 << 20):
+        monkeypatch.setattr(spools, "_MAX_MAPPED_BYTES", most_bytes)
+        with Spool(len(model.wv)) as spool:
+            spool.append(ids)
+            spool.finish()
+            positions = np.sort(spool.sample(np.arange(len(model.wv)), spool.counts))
+            np.testing.assert_array_equal(spool.windows(positions), windows)
+
+
+def test_a_burst_counts_once_and_a_use_without_context_not_at_all():
+    positions, offsets = (
+        np.array([1, 2, 3, 9000, 9500, 9600, 9700, 9800]),
+        np.array([0, 5, 5, 6, 8]),
+    )
+    windows = np.zeros((8, 51), np.int32)
+    windows[[4, 5]] = END
+    found = dict(by_word(Uses(np.arange(4), offsets, positions, lambda: windows)))
+    assert found[0][1] == pytest.approx([2 / 3, 2 / 3, 2 / 3, 2])
+    assert found[1] is found[2] is None
+    assert found[3][1] == pytest.approx([1, 1])
+
+
+@pytest.mark.parametrize(
+    ("bursts", "counts"), [([1, 1, 1, 1, 12], [1, 1, 1, 1, 6, 6]), ([30, 40], [1] * 70)]
+)
+def test_only_an_unusually_long_burst_is_thinned(bursts, counts):
+    positions = np.repeat(10_000 * np.arange(len(bursts)), bursts) + np.arange(sum(bursts))
+    windows = np.repeat(positions[:, np.newaxis], 51, axis=1)
+    offsets = np.array([0, len(positions)])
+    [(_, sample)] = by_word(Uses(np.arange(1), offsets, positions, lambda: windows))
+    assert sample.counts.tolist() == counts
+    by_burst = np.bincount(sample.windows[:, 0] // 10_000, sample.weights)
+    assert by_burst == pytest.approx(np.mean(bursts))
