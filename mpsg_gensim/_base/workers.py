@@ -19,15 +19,26 @@ _Kernel = TypeVar("_Kernel")
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
+SHORT_JOBS = 8
+"""The `burst` for jobs that take some milliseconds."""
+
 _Reply = SimpleQueue[tuple[Any, BaseException | None]]  # Gets a job's result or its error.
 
 
 class Workers(Generic[_Kernel]):
-    """Threads that each own a kernel object. None is at work once the `with` block is left."""
+    """Threads that each own a kernel object. None is at work once the `with` block is left.
 
-    def __init__(self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2) -> None:
-        self.count, self._new_kernel = worker_count(count), new_kernel
-        self._max_pending = self.count * (1 + max(backlog, 1))
+    Args:
+        backlog: The jobs that wait for each thread.
+        burst: The calling thread sleeps until this many are done. To wake it for each of many
+            short jobs costs a twentieth of the time, if the workers have every core.
+    """
+
+    def __init__(
+        self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2, burst: int = 1
+    ) -> None:
+        self.count, self._new_kernel, self._burst = worker_count(count), new_kernel, burst
+        self._max_pending = self.count * (1 + max(backlog, 1)) + burst - 1
         self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._stopping = False
@@ -59,6 +70,9 @@ class Workers(Generic[_Kernel]):
                 self._threads.append(threading.Thread(target=self._serve, name="mpsg", daemon=True))
                 self._threads[-1].start()
             self._tasks.put((work, job, pending[-1]))
+            if len(pending) >= self._max_pending:
+                last = pending[self._burst - 1]
+                last.put(_wait_for(last))
             while len(pending) >= self._max_pending or (pending and not pending[0].empty()):
                 yield _result_of(pending.popleft())
         while pending:
@@ -101,11 +115,14 @@ def holding_ctrl_c(on_press: Callable[[], object] = lambda: None) -> Iterator[No
         usual(signal.SIGINT, None)
 
 
-def _result_of(reply: _Reply) -> Any:
+def _wait_for(reply: _Reply) -> tuple[Any, BaseException | None]:
     while True:
         with suppress(Empty):
-            result, error = reply.get(timeout=0.1)  # On Windows, Ctrl-C cannot break a wait.
-            break
+            return reply.get(timeout=0.1)  # On Windows, Ctrl-C cannot break a wait.
+
+
+def _result_of(reply: _Reply) -> Any:
+    result, error = _wait_for(reply)
     if error is not None:
         raise error
     return result

@@ -47,6 +47,7 @@ cdef class SenseTrainer:
     cdef int window, max_senses
     cdef bint shrink_windows
     cdef float* live_priors
+    cdef float* masses
     cdef uint64_t random_state
 
     def __cinit__(
@@ -63,6 +64,7 @@ cdef class SenseTrainer:
             )
         self.step, self.scratch = Step(layer, max_senses, WIDTH), Scratch()
         self.live_priors = self.scratch.floats(max_senses)
+        self.masses = self.scratch.floats(max_senses)
 
     def train(self, vectors, windows, weights, priors, uint64_t seed):
         """Move one word's sense vectors, in place.
@@ -75,19 +77,19 @@ cdef class SenseTrainer:
         cdef float* rows = <float*>data_of(vectors, "vectors", np.float32, (senses, size))
         cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (uses, WIDTH))
         cdef const float* chances = <float*>data_of(priors, "priors", np.float32, (senses, uses))
-        data_of(weights, "weights", np.float32, (uses,))
+        cdef const float* worth = <float*>data_of(weights, "weights", np.float32, (uses,))
         check_ids(windows.reshape(-1), self.step.layer.num_words)
         if not (uses and 1 <= senses <= self.max_senses and vectors.flags.writeable):
             raise ValueError("a word needs uses, and between 1 and max_senses writable vectors")
-        # Each sense gets about as many steps, so a rare one moves as far as a common one.
-        cdef const float[::1] chance_of_step = self.rules.steps_per_sense * weights / (
-            self.rules.passes * (priors @ weights)[priors.argmax(axis=0)] + 1e-20
-        ).astype(np.float32)
-        cdef int[::1] order = np.arange(uses, dtype=np.int32)
+        cdef float[::1] chance_of_step = np.empty(uses, np.float32)
+        cdef int[::1] order = np.empty(uses, np.int32)
         cdef int[WIDTH] context
         cdef int i, visit, swap, use, count, visits = self.rules.passes * uses
         with nogil:
             denormals = flush_denormals()
+            self._fill_chances(&chance_of_step[0], worth, chances, senses, uses)
+            for use in range(uses):
+                order[use] = use
             # By word, so that its senses do not depend on which thread learns them, or when.
             self.random_state = seed + ids[REACH]
             self.step.seed_noise(random_bits(&self.random_state))
@@ -107,6 +109,25 @@ cdef class SenseTrainer:
                     self._expect(self.rules.rate * (visits - visit) / visits)
                     self.step.ascend_inputs()
             restore_denormals(denormals)
+
+    cdef void _fill_chances(
+        self, float* of_step, const float* weights, const float* priors, int senses, size_t uses
+    ) noexcept nogil:
+        """Each sense gets about as many steps, so a rare one moves as far as a common one."""
+        cdef int k, likeliest
+        cdef size_t use
+        for k in range(senses):
+            self.masses[k] = 0
+            for use in range(uses):
+                self.masses[k] += priors[k * uses + use] * weights[use]
+        for use in range(uses):
+            likeliest = 0
+            for k in range(1, senses):
+                if priors[k * uses + use] > priors[likeliest * uses + use]:
+                    likeliest = k
+            of_step[use] = self.rules.steps_per_sense * weights[use] / (
+                self.rules.passes * self.masses[likeliest] + 1e-20
+            )
 
     cdef void _choose_senses(
         self, float* vectors, int senses, const float* priors, size_t stride

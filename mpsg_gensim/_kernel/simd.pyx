@@ -1,5 +1,7 @@
 """The choice of instruction set, and the memory that the other kernel modules hand to it."""
 
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+
 import os
 
 import numpy as np
@@ -93,7 +95,11 @@ cdef void* data_of(object array, str name, object dtype, tuple shape) except? NU
             f"{name} has shape {array.shape}, where the rest of the model needs {shape}; "
             "restore it, and change the vocabulary only through build_vocab"
         )
-    return <void*><size_t>array.__array_interface__["data"][0]
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(array, &buffer, PyBUF_SIMPLE)
+    cdef void* data = buffer.buf
+    PyBuffer_Release(&buffer)
+    return data
 
 
 cdef float** rows_of(object array, str name, tuple shape, Scratch scratch) except NULL:

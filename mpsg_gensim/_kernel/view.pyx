@@ -152,6 +152,18 @@ cdef class View:
                     self.lean(words[i], rows + i * self.width, amount, &out[i, 0])
         return out.base
 
+    def placed(self, int word, uses, float amount):
+        """One word's `leaning` to each of a few uses, at the length of its own vector."""
+        if not 0 <= word < self.passages.num_words:
+            raise ValueError(f"word indices must be below {self.passages.num_words}, not {word}")
+        cdef float* rows = <float*>data_of(uses, "uses", np.float32, (None, self.width))
+        cdef int i, size = self.passages.size
+        cdef float[:, ::1] out = np.empty((len(uses), size), np.float32)
+        for i in range(out.shape[0]):  # Too short to be worth handing the GIL over.
+            self.lean(word, rows + i * self.width, amount, &out[i, 0])
+            resize(self.simd, &out[i, 0], &out[i, 0], size, self.passages.norms[word])
+        return out.base
+
     cdef const int* checked(self, windows) except? NULL:
         cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (None, WIDTH))
         check_ids(windows.reshape(-1), self.passages.num_words)

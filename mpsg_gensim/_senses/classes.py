@@ -46,5 +46,6 @@ def _words_per_scan(words: int) -> int:
 def _main_axes(profiles: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shares = shares.astype(np.float32)
     mean, size = shares @ profiles, profiles.shape[1]
-    covariance = (profiles.T * shares) @ profiles - np.outer(mean, mean)
+    scaled = profiles * np.sqrt(shares)[:, np.newaxis]
+    covariance = scaled.T @ scaled - np.outer(mean, mean)
     return mean, eigh(covariance, subset_by_index=(max(size - CLASS_SIZE, 0), size - 1))[1]

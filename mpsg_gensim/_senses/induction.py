@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mpsg_gensim._base.settings import Settings
-from mpsg_gensim._base.workers import Workers
+from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._senses import classes as word_classes
 from mpsg_gensim._senses.budget import sense_limits
 from mpsg_gensim._senses.earlier import Earlier
@@ -59,7 +59,8 @@ class Induction(SenseMethod):
         classes, space = self._classes_and_space(sampler)
         task = self._task_maker(sampler.seen, earlier.translation(wv, classes, space, sampler))
         quotas = self._quotas(sampler.seen)
-        with Workers(self._settings.workers, self._learner_maker(space, classes)) as workers:
+        new_learner = self._learner_maker(space, classes)
+        with Workers(self._settings.workers, new_learner, burst=SHORT_JOBS) as workers:
             learnt = self._learn_words(workers, task, sampler, quotas, on_progress)
             senses = heapq.merge(self._kept(task, quotas), *learnt, key=itemgetter(0))
             table = table_of(

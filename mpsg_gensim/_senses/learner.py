@@ -81,8 +81,7 @@ class Learner:
 
     def place(self, word: int, means: np.ndarray) -> np.ndarray:
         """Vectors of the word's length, between its own and those that these mean uses predict."""
-        leaning = self._view.leaning(np.full(len(means), word, np.int32), means, self._lean)
-        return unit_rows(leaning) * np.linalg.norm(self._word_vectors[word])
+        return self._view.placed(word, means, self._lean)
 
     def _count_senses(
         self, task: Task, uses: np.ndarray, sample: Sample

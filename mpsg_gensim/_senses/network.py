@@ -135,4 +135,4 @@ def word_locks(wv: MultiKeyedVectors) -> np.ndarray:
     locks = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
     if not len(locks):
         raise ValueError("wv.vectors_lockf is empty; set it to np.ones(1) to train every word")
-    return np.resize(locks, len(wv))
+    return locks[np.arange(len(wv)) % len(locks)]

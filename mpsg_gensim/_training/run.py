@@ -12,7 +12,7 @@ from gensim.models import Word2Vec
 
 from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import Settings
-from mpsg_gensim._base.workers import Workers
+from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._kernel.train import Trainer
 from mpsg_gensim._senses.method import SenseMethod
@@ -129,7 +129,7 @@ class Training:
         settings = Settings.of(model)
         new_trainer = trainer_factory(Network.of(model), settings, method.step)
         try:
-            with Workers(settings.workers, new_trainer, self.queue_factor) as workers:
+            with Workers(settings.workers, new_trainer, self.queue_factor, SHORT_JOBS) as workers:
                 for loss_elsewhere in epoch.rounds(self._batches(), workers):
                     model.running_training_loss += loss_elsewhere
                     if self.checkpoints and self.checkpoints.is_due:

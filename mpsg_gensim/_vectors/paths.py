@@ -1,6 +1,7 @@
 """The words' Huffman codes as two flat arrays, for the kernel and for portable files."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import length_hint
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -13,15 +14,12 @@ def flat_paths(wv: KeyedVectors, num_words: int | None = None) -> tuple[np.ndarr
     if not {"code", "point"} <= wv.expandos.keys():
         raise ValueError("the words have no Huffman codes: set hs before build_vocab")
     # A word that was added by hand has a 0 in both columns, and gets an empty path.
-    codes, points = (
-        [path if hasattr(path, "__len__") else () for path in wv.expandos[name][:num_words]]
-        for name in ("code", "point")
-    )
-    if (lengths := list(map(len, codes))) != list(map(len, points)):
+    codes, points = (list(wv.expandos[name][:num_words]) for name in ("code", "point"))
+    if (lengths := list(map(length_hint, codes))) != list(map(length_hint, points)):
         raise ValueError("the Huffman codes and points differ; restore the model from a copy")
-    paths = np.concatenate([(), *points], dtype=np.int32, casting="unsafe")
+    paths = np.concatenate([(), *compress(points, lengths)], dtype=np.int32, casting="unsafe")
     paths *= 2
-    paths += np.concatenate([(), *codes], dtype=np.uint8, casting="unsafe")
+    paths += np.concatenate([(), *compress(codes, lengths)], dtype=np.uint8, casting="unsafe")
     return np.cumsum([0, *lengths], dtype=np.int64), paths
 
 

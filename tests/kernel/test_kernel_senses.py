@@ -89,6 +89,9 @@ def test_view(sizes):
     assert np.linalg.norm(uses, axis=1).max() <= 1 + 1e-6
     leaning = [expected.leaning(*each, 0.6) for each in zip(words, uses, strict=True)]
     assert_close(view.leaning(words, uses, 0.6), leaning)
+    length = np.linalg.norm(expected.model.words[3])
+    placed = [twin_senses.unit(expected.leaning(3, use, 0.6)) * length for use in uses]
+    assert_close(view.placed(3, uses, 0.6), placed)
     assert not view.leaning(np.array([END, UNKNOWN], np.int32), uses[1:3], 0.6).any()
     assert view.uses(windows[:0]).shape == uses[:0].shape
 
