@@ -1,5 +1,6 @@
 """gensim's own tests of `Word2Vec`, run against `MultiPrototypeWord2Vec`."""
 
+from gensim.test.utils import common_texts
 from gensim_suite import borrow
 
 from mpsg_gensim import MultiPrototypeWord2Vec
@@ -11,7 +12,23 @@ DIFFERENCES = {  # docs/migrating.md has each of them.
     "TestWord2VecModel.test_predict_output_word": "it works with hierarchical softmax too",
 }
 CASES = borrow("test_word2vec", model_class=MultiPrototypeWord2Vec, differences=DIFFERENCES)
+# It passes by chance: for one seed in ten, in gensim too, sub-sampling leaves its nine sentences no
+# pair to train. The test below makes the same calls, and holds for every seed.
+del CASES["TestWord2VecModel"].test_compute_training_loss
 globals().update(CASES)
+
+
+def test_there_is_a_training_loss_whenever_a_pair_was_trained():
+    trained = []
+    for seed in range(1, 21):
+        model = MultiPrototypeWord2Vec(min_count=1, sg=1, negative=5, hs=1, seed=seed)
+        model.build_vocab(common_texts)
+        model.train(
+            common_texts, compute_loss=True, total_examples=model.corpus_count, epochs=model.epochs
+        )
+        trained.append(model.syn1.any())
+        assert (model.get_latest_training_loss() > 0) == trained[-1]
+    assert sum(trained) > 10
 
 
 def test_the_borrowed_tests_use_our_class():

@@ -69,9 +69,10 @@ def test_a_burst_counts_once_and_a_use_without_context_not_at_all():
     windows = np.zeros((8, 51), np.int32)
     windows[[4, 5]] = END
     found = dict(by_word(Uses(np.arange(4), offsets, positions, lambda: windows)))
-    assert found[0][1] == pytest.approx([2 / 3, 2 / 3, 2 / 3, 2])
+    assert found[0].weights == pytest.approx([1, 1, 2])  # Two uses stand for the burst of three.
+    assert found[0].counts == pytest.approx([1.5, 1.5, 1])
     assert found[1] is found[2] is None
-    assert found[3][1] == pytest.approx([1, 1])
+    assert found[3].weights == pytest.approx([1, 1])
 
 
 @pytest.mark.parametrize(
