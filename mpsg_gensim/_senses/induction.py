@@ -20,7 +20,7 @@ from mpsg_gensim._senses.passage_space import MAX_RANK
 from mpsg_gensim._senses.recipe import MAX_USES
 from mpsg_gensim._senses.rows import table_of
 from mpsg_gensim._senses.sampling import Sampler, by_word
-from mpsg_gensim._senses.space import MAX_AXES, Space
+from mpsg_gensim._senses.space import MAX_AXES, Space, space_bytes
 from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._vectors.labels import with_labels
 
@@ -84,7 +84,8 @@ class Induction(SenseMethod):
     @staticmethod
     def working_bytes(settings: Settings, vocab_size: int) -> int:
         classes = vocab_size * 4 * word_classes.CLASS_SIZE + word_classes.counting_bytes(vocab_size)
-        return classes + 6_000_000 + settings.workers * 8_000_000
+        mean_uses, learners = vocab_size * 200, settings.workers * 1_500_000
+        return classes + space_bytes(settings, vocab_size) + mean_uses + learners
 
     def _classes_and_space(self, sampler: Sampler) -> tuple[np.ndarray | None, Space]:
         earlier, self._wv.norms = self._earlier, None

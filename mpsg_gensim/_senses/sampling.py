@@ -13,8 +13,8 @@ from mpsg_gensim._senses.team import Team
 
 _USES_PER_JOB = 3000
 _BURST_TOKENS = 4000
-# A burst keeps this many times the uses of its word's usual one. The rest weigh so little that they
-# are a fifth of the work and a twentieth of the evidence.
+# A burst keeps this many times the uses of its word's usual one. It counts once however long it is,
+# so more would add work and little evidence.
 _LONGEST_BURST = 1.6
 _THINNING = 3e-5  # As word2vec's `sample`.
 
@@ -114,7 +114,8 @@ def _weigh_bursts(owners: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray
 
     One article about Stephen Crane would otherwise outweigh every bird and machine.
     """
-    starts_burst = np.diff([owners, positions // _BURST_TOKENS], prepend=-1).any(axis=0)
+    starts_burst = np.diff(owners, prepend=-1) != 0
+    starts_burst |= np.diff(positions // _BURST_TOKENS, prepend=-1) != 0
     bursts = np.cumsum(starts_burst) - 1
     lengths = np.bincount(bursts)[bursts]
     places = np.arange(len(bursts)) - np.flatnonzero(starts_burst)[bursts]

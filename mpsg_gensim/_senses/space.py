@@ -1,18 +1,20 @@
 """The space of uses: the saved maps from a window of text to a vector; see `_kernel/view.pyx`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from mpsg_gensim._base.checks import check_array, whole_number
+from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._kernel.view import NEIGHBOUR_COLUMNS, View, feature_count
 from mpsg_gensim._senses.constants import CURRENT, Constants
 from mpsg_gensim._senses.moments import moments
-from mpsg_gensim._senses.passage_space import PassageSpace, whitening
+from mpsg_gensim._senses.passage_space import MAX_RANK, PassageSpace, whitening
 from mpsg_gensim._senses.sampling import Sampler
 from mpsg_gensim._senses.spool import Uses
 from mpsg_gensim._senses.state import Reading
@@ -22,8 +24,10 @@ MAX_AXES = 64
 FITTED_USES = 150_000
 # Added to the variances of the features and of their targets, as shares of their means.
 _FEATURE_RIDGE, _TARGET_RIDGE = 0.02, 0.1
-_USES_PER_PRODUCT = 37_500
-_TABLED_WORDS = 16_384  # A kilobyte each.
+# Fitting takes a second or two whatever the text. More of either would buy little with much memory.
+_USES_PER_PRODUCT, _FITTING_THREADS = 6000, 2
+_BYTES_PER_FITTING_THREAD = 25_000_000
+_TABLED_WORDS = 8192
 _NO_CLASSES = np.zeros((0, 0), np.float32)
 
 
@@ -69,7 +73,8 @@ class Space(NamedTuple):
         def add_up(view: View, uses: Uses) -> np.ndarray:
             return moments(view, wv.vectors, uses.read_windows())
 
-        with Workers(workers, plain.view_maker(wv, classes), backlog=1) as threads:
+        workers = min(workers, _FITTING_THREADS)
+        with Workers(workers, partial(plain.view, wv, classes), backlog=1) as threads:
             jobs = sampler.draw(sampler.thinned(FITTED_USES), _USES_PER_PRODUCT)
             sums = sampler.total(threads.map(add_up, jobs))
         if sums is None or not sums[0, 0]:
@@ -137,6 +142,14 @@ class Space(NamedTuple):
     def fits(self, wv: MultiKeyedVectors) -> bool:
         """Whether the vectors were learnt with a space. A program may have replaced them."""
         return bool(wv.sense_contexts.shape[1])
+
+
+def space_bytes(settings: Settings, vocab_size: int) -> int:
+    """The memory of fitting, which the allocator keeps, and that of a `view_maker`'s tables."""
+    fitting = min(settings.workers, _FITTING_THREADS) * _BYTES_PER_FITTING_THREAD
+    words = vocab_size * min(settings.vector_size, MAX_RANK)
+    effects = min(vocab_size, _TABLED_WORDS) * len(NEIGHBOUR_COLUMNS) * MAX_AXES
+    return fitting + (words + effects) * np.dtype(np.float32).itemsize
 
 
 def _without_variates(passage: PassageSpace, class_size: int) -> dict:

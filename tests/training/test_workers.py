@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._training import epoch
 
 
@@ -18,3 +19,13 @@ def test_threads_share_the_top_of_the_tree_at_first(monkeypatch, warm_up, thread
         for workers in (1, 16)
     )
     assert np.array_equal(one.syn1, many.syn1) == threads_agree
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("burst", [1, SHORT_JOBS])
+def test_results_come_in_order_up_to_the_job_that_fails(count, burst):
+    found = []
+    with Workers(count, lambda: 60, burst=burst) as workers, pytest.raises(ZeroDivisionError):
+        for result in workers.map(divmod, range(-50, 50)):
+            found.append(result)
+    assert found == [divmod(60, job) for job in range(-50, 0)]
