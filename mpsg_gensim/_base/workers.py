@@ -31,14 +31,16 @@ class Workers(Generic[_Kernel]):
     Args:
         backlog: The jobs that wait for each thread.
         burst: The calling thread sleeps until this many are done. To wake it for each of many
-            short jobs costs a twentieth of the time, if the workers have every core.
+            short jobs costs a twentieth of the time, if the workers have every core. A lone worker
+            leaves it one, and so keeps its queue short.
     """
 
     def __init__(
         self, count: int, new_kernel: Callable[[], _Kernel], backlog: int = 2, burst: int = 1
     ) -> None:
-        self.count, self._new_kernel, self._burst = worker_count(count), new_kernel, burst
-        self._max_pending = self.count * (1 + max(backlog, 1)) + burst - 1
+        self.count, self._new_kernel = worker_count(count), new_kernel
+        self._burst = burst if self.count > 1 else 1
+        self._max_pending = self.count * (1 + max(backlog, 1)) + self._burst - 1
         self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._stopping = False

@@ -26,6 +26,5 @@ def test_threads_share_the_top_of_the_tree_at_first(monkeypatch, warm_up, thread
 def test_results_come_in_order_up_to_the_job_that_fails(count, burst):
     found = []
     with Workers(count, lambda: 60, burst=burst) as workers, pytest.raises(ZeroDivisionError):
-        for result in workers.map(divmod, range(-50, 50)):
-            found.append(result)
+        found.extend(workers.map(divmod, range(-50, 50)))
     assert found == [divmod(60, job) for job in range(-50, 0)]
