@@ -170,8 +170,6 @@ cdef class Trainer:
 
     cdef void _train_sentence(self, int length) noexcept nogil:
         cdef int centre, reach, before, after, word, first, topped = 0
-        if length < 2:
-            return
         for centre in range(length - 1):
             self._set_other(centre, self.sentence[centre + 1])
         for centre in range(length):
@@ -182,6 +180,8 @@ cdef class Trainer:
             if self.shrink_windows:
                 reach -= random_below(&self.random_state, self.window)
             before, after = min(reach, centre), min(reach, length - 1 - centre)
+            if before + after == 0:
+                continue
             word, first = self.sentence[centre], centre - before
             if self.method == SKIP_GRAM:
                 self._skip_gram(word, first, before + after)

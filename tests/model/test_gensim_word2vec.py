@@ -12,9 +12,6 @@ DIFFERENCES = {  # docs/migrating.md has each of them.
     "TestWord2VecModel.test_predict_output_word": "it works with hierarchical softmax too",
 }
 CASES = borrow("test_word2vec", model_class=MultiPrototypeWord2Vec, differences=DIFFERENCES)
-# It passes by chance: for one seed in ten, in gensim too, sub-sampling leaves its nine sentences no
-# pair to train. The test below makes the same calls, and holds for every seed.
-del CASES["TestWord2VecModel"].test_compute_training_loss
 globals().update(CASES)
 
 
