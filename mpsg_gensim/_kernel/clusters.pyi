@@ -21,5 +21,4 @@ class Mixture:
         fewest: int,
         most: int,
         distinct: float,
-        counts: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...

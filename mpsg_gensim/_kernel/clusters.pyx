@@ -8,7 +8,7 @@ No rung depends on what counts as distinct, so asking for less can never give fe
 """
 
 cimport cython
-from libc.math cimport INFINITY, logf, roundf, sqrtf
+from libc.math cimport INFINITY, logf, sqrtf
 from libc.string cimport memcpy, memset
 
 import numpy as np
@@ -56,11 +56,10 @@ cdef class Mixture:
     cdef const Primitives* simd
     cdef Scratch scratch
     cdef Rules rules
-    cdef float sharpness, new_uses, new_share, least_support
+    cdef float sharpness, new_share, least_support
     cdef int width, rank, max_uses, max_senses, stride, num_uses, size
     cdef float** uses
     cdef float* weights
-    cdef float* counts
     cdef Component* components
     cdef float** directions
     cdef float** totals
@@ -101,20 +100,16 @@ cdef class Mixture:
         for k in range(max_uses):
             self.ones[k] = 1
 
-    def fit(
-        self, uses, weights, earlier_means, earlier_uses, int fewest, int most, float distinct,
-        counts=None,
-    ):
+    def fit(self, uses, weights, earlier_means, earlier_uses, int fewest, int most, float distinct):
         """Find the senses of one word.
 
         Args:
-            uses, weights: A sample, and how much each use counts. They add up as `counts` do.
+            uses, weights: A sample, and how much each use counts; their mean is 1.
             earlier_means, earlier_uses: The mean use of each earlier sense, and how many uses of
                 the sample it is worth. If there are several, they go only into one another.
             fewest, most: The limits on the number of senses. If both are the number of earlier
                 ones, these are only refitted, and keep their order.
             distinct: Components that are less alike than this are different senses.
-            counts: How many uses of the text each stands for, if not one.
 
         Returns:
             Each sense's mean use, its prior, and its posterior for each use.
@@ -128,20 +123,16 @@ cdef class Mixture:
         cdef int use
         cdef float all_uses
         self.weights = <float*>data_of(weights, "weights", np.float32, (count,))
-        self.counts = self.ones
-        if counts is not None:
-            self.counts = <float*>data_of(counts, "counts", np.float32, (count,))
         if not 1 <= count <= self.max_uses:
             raise ValueError("a word needs between 1 and max_uses uses")
         if not 1 <= fewest <= most <= self.max_senses or earlier > self.max_senses:
             raise ValueError("fewest and most must rise from 1 to at most max_senses")
         with nogil:
             denormals = flush_denormals()
-            self.num_uses, self.size = count, 0
-            self.new_uses = all_uses = roundf(self._dot(self.counts, self.ones, count))
+            self.num_uses, self.size, all_uses = count, 0, count
             for use in range(earlier):
                 all_uses += masses[use]
-            self.new_share = max(self.new_uses / all_uses, self.rules.min_new_share)
+            self.new_share = max(count / all_uses, self.rules.min_new_share)
             self.least_support = self.new_share * max(
                 self.rules.min_uses, self.rules.min_share * all_uses
             )
@@ -165,7 +156,7 @@ cdef class Mixture:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
         cdef int k, use, count = min(
             self._most_components(most),
-            <int>(self.new_uses / (self.rules.uses_per_component * self.new_share)),
+            <int>(self.num_uses / (self.rules.uses_per_component * self.new_share)),
         )
         memset(self.groups, 0, self.num_uses * sizeof(int))
         count, self.size = max(count, fewest), 1
@@ -415,7 +406,7 @@ cdef class Mixture:
         cdef float* weights[2]
         cdef float* shares
         cdef int k, use
-        weights[0], weights[1] = self.counts + first, self.weights + first
+        weights[0], weights[1] = self.ones, self.weights + first
         self.simd.dots(
             weights, 2, self.posteriors, self.size, count, self.sums[0], self.sums[1] - self.sums[0]
         )

@@ -133,7 +133,7 @@ class Teacher:
             task = Task(self._word, count, count, senses, _EXAMPLES_WEIGHT)
             sample = self._sample(corpus, 1)
             senses = learner.learn(task, sample, self._settings.seed)
-            senses = senses._replace(priors=self._shares(senses, sample))
+            senses = senses._replace(priors=self._shares(senses, sample.windows))
         return Edit(self._word, senses, list(examples))
 
     def _uses(self, label: str, examples: Iterable[Any], tokenize: Tokenize) -> np.ndarray:
@@ -158,9 +158,9 @@ class Teacher:
             weight += _BORROWED_EXAMPLES
         return total / weight
 
-    def _shares(self, senses: Senses, sample: Sample) -> np.ndarray:
+    def _shares(self, senses: Senses, windows: np.ndarray) -> np.ndarray:
         """Each sense's share of the corpus alone; how many examples it was given says little."""
-        uses = sample.counts @ self._posteriors(self._view.uses(sample.windows), senses.means) + 1
+        uses = self._posteriors(self._view.uses(windows), senses.means).sum(axis=0) + 1
         return uses / uses.sum()
 
     def _posteriors(self, uses: np.ndarray, means: np.ndarray) -> np.ndarray:
@@ -183,7 +183,7 @@ class Teacher:
             quotas = np.minimum(spool.counts, MAX_USES) * (np.arange(len(self._wv)) == self._word)
             jobs = Sampler(spool, Team(), MAX_USES).draw(quotas)
             sample = next((some for uses in jobs for _, some in by_word(uses)), None)
-        found = round(float(sample.counts.sum())) if sample else 0
+        found = len(sample.windows) if sample else 0
         if sample is None or found < fewest:
             raise ValueError(
                 f"the text has {found} uses of {self._spelling!r} in "

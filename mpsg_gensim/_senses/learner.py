@@ -70,7 +70,7 @@ class Learner:
     def learn(self, task: Task, sample: Sample, seed: int) -> Senses:
         """The word's senses, from a sample of its uses."""
         uses = self._view.uses(sample.windows)
-        means, priors, posteriors = self._count_senses(task, uses, sample)
+        means, priors, posteriors = self._count_senses(task, uses, sample.weights)
         if len(priors) == 1:
             return Senses(self._word_vectors[task.word, None], priors, means, _NO_SOURCE)
         senses = Senses(self.place(task.word, means), priors, means, _NO_SOURCE.repeat(len(priors)))
@@ -84,14 +84,14 @@ class Learner:
         return self._view.placed(word, means, self._lean)
 
     def _count_senses(
-        self, task: Task, uses: np.ndarray, sample: Sample
+        self, task: Task, uses: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        means, worth = uses[:0], sample.weights[:0]
+        means, worth = uses[:0], weights[:0]
         if task.earlier and task.earlier_weight:
             means = task.earlier.means
-            worth = task.earlier.priors * np.float32(task.earlier_weight * sample.counts.sum())
+            worth = task.earlier.priors * np.float32(task.earlier_weight * len(uses))
         limits = task.fewest, task.most, self._distinct
-        return self._mixture.fit(uses, sample.weights, means, worth, *limits, sample.counts)
+        return self._mixture.fit(uses, weights, means, worth, *limits)
 
 
 def _continue_earlier(senses: Senses, task: Task) -> None:

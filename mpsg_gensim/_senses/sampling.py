@@ -13,23 +13,14 @@ from mpsg_gensim._senses.team import Team
 
 _USES_PER_JOB = 3000
 _BURST_TOKENS = 4000
-# A burst keeps this many times the uses of its word's usual one. It counts once however long it is,
-# so more would add work and little evidence.
-_LONGEST_BURST = 1.6
 _THINNING = 3e-5  # As word2vec's `sample`.
 
 
 class Sample(NamedTuple):
-    """Some uses of one word.
-
-    Attributes:
-        weights: How much each tells of what a sense is like.
-        counts: How many of the uses that were drawn each stands for. Both have the same sum.
-    """
+    """Some uses of one word, and how much each tells of what a sense is like."""
 
     windows: np.ndarray
     weights: np.ndarray
-    counts: np.ndarray
 
 
 class Sampler:
@@ -91,9 +82,8 @@ def by_word(uses: Uses) -> Iterator[tuple[int, Sample | None]]:
     windows = uses.read_windows()
     rows = np.flatnonzero(has_context(windows))
     owners = np.repeat(np.arange(len(uses.words)), np.diff(uses.offsets))[rows]
-    kept, weights, counts = _weigh_bursts(owners, uses.positions[rows])
-    whole = Sample(windows[rows[kept]], weights, counts)
-    ends = owners[kept].searchsorted(np.arange(len(uses.words) + 1)).tolist()
+    whole = Sample(windows[rows], _burst_weights(owners, uses.positions[rows]))
+    ends = owners.searchsorted(np.arange(len(uses.words) + 1)).tolist()
     for word, (start, stop) in zip(uses.words.tolist(), pairwise(ends), strict=True):
         yield word, Sample(*(column[start:stop] for column in whole)) if start < stop else None
 
@@ -109,22 +99,13 @@ def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(words, np.flatnonzero(np.diff(runs)) + 1) if len(words) else []
 
 
-def _weigh_bursts(owners: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Which uses to keep, and their weights and counts, so that each stretch of text counts once.
+def _burst_weights(owners: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Weights with a mean of 1 for each word, that make each stretch of text count once.
 
     One article about Stephen Crane would otherwise outweigh every bird and machine.
     """
     starts_burst = np.diff(owners, prepend=-1) != 0
     starts_burst |= np.diff(positions // _BURST_TOKENS, prepend=-1) != 0
     bursts = np.cumsum(starts_burst) - 1
-    lengths = np.bincount(bursts)[bursts]
-    places = np.arange(len(bursts)) - np.flatnonzero(starts_burst)[bursts]
-
-    def total(values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(owners, values)[owners]
-
-    usual_length = (num_bursts := total(starts_burst)) / total(starts_burst / lengths)
-    quotas = np.minimum(lengths, np.rint(_LONGEST_BURST * usual_length).astype(np.int64))
-    kept = places * quotas % lengths < quotas
-    weights, counts = total(None) / num_bursts / quotas, lengths / quotas
-    return kept, weights[kept].astype(np.float32), counts[kept].astype(np.float32)
+    usual_length = np.bincount(owners)[owners] / np.bincount(owners, starts_burst)[owners]
+    return np.asarray(usual_length / np.bincount(bursts)[bursts], np.float32)

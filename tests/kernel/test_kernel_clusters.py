@@ -64,18 +64,11 @@ def twin_cases(width, rank, rules):
             uses, weights = random_sample(random, width, count)
             means, worth = random_earlier(random, uses, earlier)
             limits = fewest, most, random.uniform(0.2, 0.9)
-            counts = np.resize(np.float32([1, 2, 1, 3] if count % 2 else [1]), count)
-            weights = weights * counts
             slow = twin_senses.Mixture(
-                uses.astype(float),
-                weights.astype(float),
-                rank,
-                SHARPNESS,
-                rules,
-                counts.astype(float),
+                uses.astype(float), weights.astype(float), rank, SHARPNESS, rules
             )
             expected = slow.fit(means.astype(float), worth.astype(float), *limits)
-            cases.append(((uses, weights, means, worth, *limits, counts), expected))
+            cases.append(((uses, weights, means, worth, *limits), expected))
     return cases
 
 

@@ -98,12 +98,11 @@ class Mixture:
     rank: int
     sharpness: float
     rules: SimpleNamespace
-    counts: np.ndarray  # The uses of the text that each stands for.
 
     def fit(self, earlier_means, earlier_uses, fewest, most, distinct):
         """Each sense's mean use, its prior, and its posterior for each use."""
-        all_uses = self.counts.sum() + earlier_uses.sum()
-        new_share = max(self.counts.sum() / all_uses, self.rules.min_new_share)
+        all_uses = len(self.uses) + earlier_uses.sum()
+        new_share = max(len(self.uses) / all_uses, self.rules.min_new_share)
         components = (
             [] if fewest == most == len(earlier_uses) else self.start(fewest, most, new_share)
         )
@@ -119,7 +118,7 @@ class Mixture:
         """Halve the heaviest group until there are enough, and fit them with equal priors."""
         rules, groups = self.rules, np.zeros(len(self.uses), int)
         wanted = max(rules.components, most + rules.spare_components)
-        possible = int(self.counts.sum() / (rules.uses_per_component * new_share))
+        possible = int(len(self.uses) / (rules.uses_per_component * new_share))
         count = max(min(wanted, possible), fewest)
         divisible = [0]
         while divisible and (new := groups.max() + 1) < count:
@@ -199,7 +198,7 @@ class Mixture:
             each._replace(
                 total=each.earlier_total + (posterior * self.weights) @ self.uses,
                 mass=each.earlier_mass + posterior @ self.weights,
-                uses=each.earlier_mass + posterior @ self.counts,
+                uses=each.earlier_mass + posterior.sum(),
             )
             for each, posterior in zip(components, posteriors, strict=True)
         ]

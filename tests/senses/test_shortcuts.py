@@ -69,20 +69,17 @@ def test_a_burst_counts_once_and_a_use_without_context_not_at_all():
     windows = np.zeros((8, 51), np.int32)
     windows[[4, 5]] = END
     found = dict(by_word(Uses(np.arange(4), offsets, positions, lambda: windows)))
-    assert found[0].weights == pytest.approx([1, 1, 2])  # Two uses stand for the burst of three.
-    assert found[0].counts == pytest.approx([1.5, 1.5, 1])
+    assert found[0].weights == pytest.approx([2 / 3, 2 / 3, 2 / 3, 2])
     assert found[1] is found[2] is None
     assert found[3].weights == pytest.approx([1, 1])
 
 
-@pytest.mark.parametrize(
-    ("bursts", "counts"), [([1, 1, 1, 1, 12], [1, 1, 1, 1, 6, 6]), ([30, 40], [1] * 70)]
-)
-def test_only_an_unusually_long_burst_is_thinned(bursts, counts):
+@pytest.mark.parametrize("bursts", [[1, 1, 1, 1, 120], [30, 40]])
+def test_a_long_burst_keeps_every_use_for_the_priors(bursts):
     positions = np.repeat(10_000 * np.arange(len(bursts)), bursts) + np.arange(sum(bursts))
     windows = np.repeat(positions[:, np.newaxis], 51, axis=1)
     offsets = np.array([0, len(positions)])
     [(_, sample)] = by_word(Uses(np.arange(1), offsets, positions, lambda: windows))
-    assert sample.counts.tolist() == counts
-    by_burst = np.bincount(sample.windows[:, 0] // 10_000, sample.weights)
+    assert sample.windows.tolist() == windows.tolist()
+    by_burst = np.bincount(positions // 10_000, sample.weights)
     assert by_burst == pytest.approx(np.mean(bursts))
