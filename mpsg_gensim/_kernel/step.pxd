@@ -4,8 +4,8 @@ from .simd cimport Primitives, Scratch, Window
 
 
 cdef enum:
-    HOT_LEVELS = 5
-    HOT_SLOTS = 32  # Heap order: the root is 1, and the children of s are 2s and 2s + 1.
+    HOT_LEVELS = 8
+    HOT_SLOTS = 256  # Heap order: the root is 1, and the children of s are 2s and 2s + 1.
     NOISE_LOOKAHEAD = 16
     MAX_UPCOMING = 64
 

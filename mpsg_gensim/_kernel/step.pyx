@@ -26,7 +26,7 @@ from .simd cimport PADDING, active_primitives, data_of, padded, prefetch_row, ra
 
 
 cdef enum:
-    CACHED_LEVELS = 10  # Nodes so near the root stay in the cache by themselves.
+    CACHED_LEVELS = 10  # Nodes so near the root stay in the cache, unless threads share them.
     WINDOW_NOISE_WORDS = 16  # A window shares this many, weighted up to `negative` for each word.
 
 
@@ -219,7 +219,7 @@ cdef class Step:
         cdef int slot
         for slot in range(1, nodes + 1):
             self.outputs[slot - 1] = (
-                self.hot_rows[slot] if self.private_levels
+                self.hot_rows[slot] if slot < 1 << self.private_levels
                 else self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
             )
         self.num_outputs = nodes
@@ -287,7 +287,7 @@ cdef class Step:
         cdef const int64_t* ends = self.layer.path_offsets + word
         cdef int64_t at
         if self.layer.hierarchical:
-            for at in range(ends[0] + CACHED_LEVELS, ends[1]):
+            for at in range(ends[0] + (self.private_levels or CACHED_LEVELS), ends[1]):
                 self.fetch_soon(self.layer.nodes + <size_t>(self.layer.paths[at] >> 1) * self.size)
         if self.layer.negative:
             self.fetch_soon(self.layer.targets + <size_t>word * self.size)

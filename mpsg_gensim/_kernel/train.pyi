@@ -23,5 +23,5 @@ class Trainer:
     @property
     def operations(self) -> float: ...
     def train(
-        self, ids: np.ndarray, alpha: float, seed: int, in_private: bool = False
+        self, ids: np.ndarray, alpha: float, seed: int, private_levels: int = 0
     ) -> tuple[int, float]: ...

@@ -117,11 +117,13 @@ cdef class Trainer:
         """The floating-point operations in the matrix products so far."""
         return self.step.operations
 
-    def train(self, const int[::1] ids not None, float alpha, uint64_t seed, bint in_private=False):
+    def train(
+        self, const int[::1] ids not None, float alpha, uint64_t seed, unsigned private_levels=0
+    ):
         """Train on encoded sentences. Returns the words trained, and their loss if wanted.
 
-        Another thread may set `stopped` to end it early. With `in_private` it trains its own copy
-        of the top of the tree, and the model's moves by the mean of the `workers` threads' changes.
+        Another thread may set `stopped` to end it early. It trains its own copy of the tree's top
+        `private_levels`, up to eight, and the model's moves by the mean of the threads' changes.
 
         Raises:
             FloatingPointError: A score was not finite.
@@ -130,9 +132,10 @@ cdef class Trainer:
         cdef int length
         cdef uint64_t denormals
         check_ids(ids, self.vectors.num_words)
+        private_levels = min(private_levels, <unsigned>HOT_LEVELS)
         with nogil:
             if self.takes_shortcuts and self.step.layer.hierarchical:
-                self.step.private_levels = HOT_LEVELS if in_private and self.workers > 1 else 0
+                self.step.private_levels = private_levels if self.workers > 1 else 0
                 self.tallied_levels = self.top.begin_batch(alpha)
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0

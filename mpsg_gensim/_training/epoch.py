@@ -21,6 +21,7 @@ from mpsg_gensim._training.position import Position, Tally
 # Threads that average their copies of the top of the tree learn it only as fast as one of them
 # would. So they share it until each has had this many words, by when it moves slowly.
 _WARM_UP_WORDS = 100_000
+_FIRST_PRIVATE_LEVELS = 5
 
 
 class Job(NamedTuple):
@@ -30,7 +31,7 @@ class Job(NamedTuple):
     number: int
     seed: int
     alpha: float = 0.0
-    in_private: bool = False
+    private_levels: int = 0
 
 
 @dataclass
@@ -83,8 +84,8 @@ class Epoch:
         clock = self.checkpoints if self.team.size == 1 else None
         for job in jobs:
             so_far = self._so_far(read)
-            in_private = self.position.finished.words + so_far.words >= _WARM_UP_WORDS * threads
-            yield job._replace(alpha=self.learning_rate(so_far), in_private=in_private)
+            levels = _private_levels((self.position.finished.words + so_far.words) // threads)
+            yield job._replace(alpha=self.learning_rate(so_far), private_levels=levels)
             read.add(Tally(1, job.batch.sentences, job.batch.words))
             if read.words >= enough or (clock and clock.is_due):
                 return
@@ -108,8 +109,14 @@ class Epoch:
         return Tally(**{name: before[name] + self.team.size * x for name, x in vars(own).items()})
 
 
+def _private_levels(words_per_thread: int) -> int:
+    """A node one level down meets half the words, so its warm-up is twice as long."""
+    warm_ups = int(words_per_thread) // _WARM_UP_WORDS
+    return _FIRST_PRIVATE_LEVELS + warm_ups.bit_length() - 1 if warm_ups else 0
+
+
 def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
     ids = job.batch.encode()
-    trained_words, loss = trainer.train(ids, job.alpha, job.seed, job.in_private)
+    trained_words, loss = trainer.train(ids, job.alpha, job.seed, job.private_levels)
     read, known_words = (job.batch.sentences, job.batch.words), int(np.count_nonzero(ids >= 0))
     return job.number, Tally(1, *read, trained_words, loss, known_words), ids

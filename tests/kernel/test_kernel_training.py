@@ -20,15 +20,15 @@ SEED = 2**63 + 5
 
 
 def assert_trains_as_twin(
-    arrays, method, text, *, alpha=0.05, window=3, workers=1, ids=None, prior_rate=None
+    arrays, method, text, *, alpha=0.05, window=3, workers=1, levels=8, ids=None, prior_rate=None
 ):
     model, start = arrays.model, arrays.outputs
     training = twin.Training(
         model, alpha, arrays.locks.astype(float), arrays.noise(SEED), prior_rate
     )
-    expected_loss = training.run(method, text, window, workers)
+    expected_loss = training.run(method, text, window, workers, levels)
     trainer = arrays.trainer(method, window=window, workers=workers, prior_rate=prior_rate)
-    words, loss = trainer.train(encode(text) if ids is None else ids, alpha, SEED, in_private=True)
+    words, loss = trainer.train(encode(text) if ids is None else ids, alpha, SEED, levels)
 
     assert words == sum(map(len, text))
     assert loss == pytest.approx(expected_loss, rel=1e-5)
@@ -190,6 +190,13 @@ def test_locks(method, objective):
 def test_private_copies_of_the_top_nodes(method, num_words, negative):
     arrays = Arrays(random_model(5, num_words=num_words, negative=negative))
     assert_trains_as_twin(arrays, method, random_text([20], num_words), workers=4)
+
+
+@each_method
+@pytest.mark.parametrize("levels", [2, 5, 7, 30])
+def test_any_number_of_levels_can_be_private(method, levels):
+    arrays = Arrays(random_model(5, num_words=1000))
+    assert_trains_as_twin(arrays, method, random_text([20], 1000), workers=4, levels=levels)
 
 
 def test_threads_share_the_top_nodes_unless_told_otherwise():

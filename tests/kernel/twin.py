@@ -22,7 +22,7 @@ MIN_FAST_PRIOR = 1e-6
 TALLIED_LEVELS = 3
 TALLIED_BLOCKS = range(3, 7)
 TALLIED_PAIRS_PER_WORD = range(4, 101)
-PRIVATE_LEVELS = 5
+MAX_PRIVATE_LEVELS = 8
 CENTRES_BETWEEN_PUBLISHING = 1000
 MIN_WORDS_FOR_SHORTCUTS = 1000
 PASSAGE_REACH = 25
@@ -135,7 +135,7 @@ class Training:
     prior_rate: float | None = None
     loss: float = 0.0
 
-    def run(self, method, sentences, window, workers=1):
+    def run(self, method, sentences, window, workers=1, private_levels=0):
         step = getattr(self, method.replace("-", "_"))
         block = self._tallied_block(window) if method == "skip-gram" else 0
         steps = []
@@ -144,7 +144,7 @@ class Training:
                 steps += self._with_tallied_top(sentence, window, block)
             else:
                 steps += [[partial(step, *each)] for each in windows(sentence, window)]
-        outputs, private = self.model.outputs, self._private_nodes()
+        outputs, private = self.model.outputs, self._private_nodes(private_levels)
         for start in range(0, len(steps), CENTRES_BETWEEN_PUBLISHING):
             before = outputs[private]
             for each in chain(*steps[start : start + CENTRES_BETWEEN_PUBLISHING]):
@@ -258,11 +258,12 @@ class Training:
         senses += self.alpha * lock * by_senses
         outputs += self.alpha * by_outputs
 
-    def _private_nodes(self):
+    def _private_nodes(self, levels):
         paths = self.model.paths or []
         if len(paths) < MIN_WORDS_FOR_SHORTCUTS:
             return []
-        return sorted({node for path in paths for node, _ in path[:PRIVATE_LEVELS]})
+        levels = min(levels, MAX_PRIVATE_LEVELS)
+        return sorted({node for path in paths for node, _ in path[:levels]})
 
 
 # Inference

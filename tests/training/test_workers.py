@@ -8,7 +8,7 @@ from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._training import epoch
 
 
-@pytest.mark.parametrize(("warm_up", "threads_agree"), [(None, True), (0, False)])
+@pytest.mark.parametrize(("warm_up", "threads_agree"), [(None, True), (1, False)])
 def test_threads_share_the_top_of_the_tree_at_first(monkeypatch, warm_up, threads_agree):
     """The text is one batch, so one thread trains it however many there are."""
     if warm_up is not None:
@@ -28,3 +28,11 @@ def test_results_come_in_order_up_to_the_job_that_fails(count, burst):
     with Workers(count, lambda: 60, burst=burst) as workers, pytest.raises(ZeroDivisionError):
         found.extend(workers.map(divmod, range(-50, 50)))
     assert found == [divmod(60, job) for job in range(-50, 0)]
+
+
+@pytest.mark.parametrize(
+    ("words", "levels"),
+    [(0, 0), (99_999, 0), (100_000, 5), (199_999, 5), (200_000, 6), (800_000, 8)],
+)
+def test_a_deeper_level_is_shared_for_twice_as_long(words, levels):
+    assert epoch._private_levels(words) == levels

@@ -1,13 +1,13 @@
-/* Eight lanes: AVX2 with FMA. */
+/* Eight lanes: AVX2 with FMA. Haswell, which alone lacks PREFETCHW, passes over it. */
 #include "primitives.h"
 
 #ifdef MPSG_X86
 #include <immintrin.h>
 
 #if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,prfchw"))), apply_to = function)
 #elif defined(__GNUC__)
-#pragma GCC target("avx2,fma")
+#pragma GCC target("avx2,fma,prfchw")
 #endif
 
 #define LANES 8

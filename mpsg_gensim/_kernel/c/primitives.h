@@ -16,20 +16,28 @@
 
 #if defined(__GNUC__)
 #define mpsg_prefetch(address) __builtin_prefetch(address)
+#define mpsg_prefetch_to_write(address) __builtin_prefetch(address, 1)
 #elif defined(MPSG_X86)
 #include <xmmintrin.h>
 #define mpsg_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#define mpsg_prefetch_to_write mpsg_prefetch
 #else
 #define mpsg_prefetch(address) ((void)(address))
+#define mpsg_prefetch_to_write mpsg_prefetch
 #endif
 
 /* The hardware's own prefetcher takes over in longer rows. */
+#define MPSG_FETCH_ROW(fetch, row, size)                                  \
+    do {                                                                  \
+        fetch(row);                                                       \
+        if (size > 16) fetch(row + 16);                                   \
+        if (size > 32) fetch(row + 32), fetch(row + 48);                  \
+        if (size > 64) fetch(row + 64), fetch(row + 80), fetch(row + 96); \
+        fetch(row + (size < 128 ? size - 1 : 112));                       \
+    } while (0)
+
 static inline void mpsg_prefetch_row(const float *row, int size) {
-    mpsg_prefetch(row);
-    if (size > 16) mpsg_prefetch(row + 16);
-    if (size > 32) mpsg_prefetch(row + 32), mpsg_prefetch(row + 48);
-    if (size > 64) mpsg_prefetch(row + 64), mpsg_prefetch(row + 80), mpsg_prefetch(row + 96);
-    mpsg_prefetch(row + (size < 128 ? size - 1 : 112));
+    MPSG_FETCH_ROW(mpsg_prefetch, row, size);
 }
 
 /* A row of scores has room for a multiple of this many floats: the widest vector. */
@@ -49,7 +57,7 @@ typedef struct {
      * `hit_of_score`, and points this at the trials. Both run output by output. */
     const float *trial_of_score;
 
-    /* Rows to bring into the cache meanwhile. */
+    /* Rows that the next steps will change, to bring into the cache meanwhile. */
     const float **upcoming;
     int num_upcoming;
 

@@ -94,10 +94,12 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     }
 }
 
-/* One row at a time, between slices: a burst would stall until the first rows have come. */
+/* One row at a time, between slices: a burst would stall until the first rows have come. A row
+ * that another core has changed would travel twice if it were fetched only to be read. */
 INLINE void fetch_one(mpsg_window *window) {
-    if (window->num_upcoming)
-        mpsg_prefetch_row(window->upcoming[--window->num_upcoming], window->size);
+    if (!window->num_upcoming) return;
+    const float *row = window->upcoming[--window->num_upcoming];
+    MPSG_FETCH_ROW(mpsg_prefetch_to_write, row, window->size);
 }
 
 INLINE void step_group(mpsg_window *window, int first, int rows) {
