@@ -25,7 +25,6 @@ from twin import PASSAGE_REACH as REACH
 from mpsg_gensim._kernel.passages import cut_windows
 from mpsg_gensim._kernel.scans import count_neighbours
 from mpsg_gensim._kernel.view import View, feature_count
-from mpsg_gensim._senses.moments import moments
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 CACHED_WORDS = 8192
@@ -62,8 +61,7 @@ def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, atol=2e-5, equal_nan=False)
 
 
-@each_instruction_set
-@pytest.mark.parametrize(
+each_view_size = pytest.mark.parametrize(
     "sizes",
     [
         (1, 1, 1, 1),
@@ -76,13 +74,28 @@ def assert_close(found, expected):
     ],
     ids=str,
 )
-def test_view(sizes):
-    expected, windows = twin_view(*sizes), windows_of([[0], [19, 4], [3, 3, 3], *random_text([28])])
+SENTENCES = [[0], [19, 4], [3, 3, 3], *random_text([28])]
+
+
+@each_instruction_set
+@each_view_size
+def test_moments(sizes):
+    pytest.importorskip("gensim", reason="the Python of `check.sh aarch64` has none")
+    from mpsg_gensim._senses.moments import moments
+
+    expected, windows = twin_view(*sizes), windows_of(SENTENCES)
     view, words = kernel_view(expected), windows[:, REACH].copy()
     examples = np.array([expected.example(window) for window in windows[1:]])
     units = [twin_senses.unit(vector) for vector in expected.model.words[words[1:]]]
     sums = moments(view, expected.model.words.astype(np.float32), windows)
     assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
+
+
+@each_instruction_set
+@each_view_size
+def test_view(sizes):
+    expected, windows = twin_view(*sizes), windows_of(SENTENCES)
+    view, words = kernel_view(expected), windows[:, REACH].copy()
     uses = view.uses(windows)
     assert_close(uses, [expected.use(window) for window in windows])
     assert not uses[0].any()
