@@ -92,6 +92,7 @@ cdef class Step:
     cdef void m_step(self, float alpha, float lock, float min_posterior) noexcept nogil
     cdef void ascend_inputs(self) noexcept nogil
     cdef void ascend(self) noexcept nogil
+    cdef int reserve_hot_rows(self) except -1
     cdef void fetch_hot_rows(self) noexcept nogil
     cdef void publish_hot_rows(self, float share) noexcept nogil
     cdef void _add(self, float* row, float hits, float trials) noexcept nogil

@@ -27,6 +27,7 @@ from .simd cimport PADDING, active_primitives, data_of, padded, prefetch_row, ra
 
 cdef enum:
     CACHED_LEVELS = 10  # Nodes so near the root stay in the cache, unless threads share them.
+    TOP_OUTPUTS = 32  # The most that `predict_top` may be asked for.
     WINDOW_NOISE_WORDS = 16  # A window shares this many, weighted up to `negative` for each word.
 
 
@@ -138,7 +139,7 @@ cdef class Step:
     """One thread's working memory for steps with up to so many inputs and predicted words."""
 
     def __cinit__(self, OutputLayer layer not None, int max_inputs, int max_words):
-        cdef Py_ssize_t max_outputs = max(<Py_ssize_t>max_words * layer.depth, HOT_SLOTS)
+        cdef Py_ssize_t max_outputs = max(<Py_ssize_t>max_words * layer.depth, TOP_OUTPUTS)
         if layer.negative:
             max_outputs += max_words + max(layer.negative, WINDOW_NOISE_WORDS)
         self.simd, self.layer, self.size = active_primitives(), layer, layer.size
@@ -158,8 +159,6 @@ cdef class Step:
         self.window.errors, self.window.hit_of_score = self.errors, self.scratch.floats(max_scores)
         self.column_of_node = self.scratch.ints(layer.num_words)
         self.node_of_column = self.scratch.ints(max_outputs)
-        self.hot_rows = self.scratch.matrix(HOT_SLOTS, layer.size)
-        self.hot_origins = self.scratch.matrix(HOT_SLOTS, layer.size)
 
     # What predicts, and what is predicted
 
@@ -377,6 +376,12 @@ cdef class Step:
         self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
 
     # Every step of every thread writes the top of the tree, so each works on its own copy.
+
+    cdef int reserve_hot_rows(self) except -1:
+        """Must come before `private_levels` is raised."""
+        self.hot_rows = self.scratch.matrix(HOT_SLOTS, self.size)
+        self.hot_origins = self.scratch.matrix(HOT_SLOTS, self.size)
+        return 0
 
     cdef void fetch_hot_rows(self) noexcept nogil:
         cdef int slot
