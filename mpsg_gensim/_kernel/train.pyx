@@ -27,6 +27,8 @@ cdef enum:
 
     MAX_SENTENCE = 10000
     WORDS_BETWEEN_PUBLISHING = 1000
+    # Deeper copies are known to be harmless only to plain skip-gram. They spoil the paper's senses.
+    SHALLOW_PRIVATE_LEVELS = 5
     # With fewer words all steps meet the same few outputs, so their order shows in the result.
     MIN_WORDS_FOR_SHORTCUTS = 1000
 
@@ -125,7 +127,7 @@ cdef class Trainer:
         """Train on encoded sentences. Returns the words trained, and their loss if wanted.
 
         Another thread may set `stopped` to end it early. It trains its own copy of the tree's top
-        `private_levels`, up to eight, and the model's moves by the mean of the threads' changes.
+        `private_levels`, within limits, and the model's moves by the mean of the threads' changes.
 
         Raises:
             FloatingPointError: A score was not finite.
@@ -134,7 +136,8 @@ cdef class Trainer:
         cdef int length
         cdef uint64_t denormals
         check_ids(ids, self.vectors.num_words)
-        private_levels = min(private_levels, <unsigned>HOT_LEVELS)
+        cdef unsigned deepest = HOT_LEVELS if self.method == SKIP_GRAM else SHALLOW_PRIVATE_LEVELS
+        private_levels = min(private_levels, deepest)
         with nogil:
             if self.takes_shortcuts and self.step.layer.hierarchical:
                 self.step.private_levels = private_levels if self.workers > 1 else 0

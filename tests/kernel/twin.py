@@ -22,7 +22,8 @@ MIN_FAST_PRIOR = 1e-6
 TALLIED_LEVELS = 3
 TALLIED_BLOCKS = range(3, 7)
 TALLIED_PAIRS_PER_WORD = range(4, 101)
-MAX_PRIVATE_LEVELS = 8
+MAX_PRIVATE_LEVELS = 5
+MAX_PRIVATE_LEVELS_OF_SKIP_GRAM = 8
 CENTRES_BETWEEN_PUBLISHING = 1000
 MIN_WORDS_FOR_SHORTCUTS = 1000
 PASSAGE_REACH = 25
@@ -144,7 +145,8 @@ class Training:
                 steps += self._with_tallied_top(sentence, window, block)
             else:
                 steps += [[partial(step, *each)] for each in windows(sentence, window)]
-        outputs, private = self.model.outputs, self._private_nodes(private_levels)
+        deepest = MAX_PRIVATE_LEVELS_OF_SKIP_GRAM if method == "skip-gram" else MAX_PRIVATE_LEVELS
+        outputs, private = self.model.outputs, self._private_nodes(min(private_levels, deepest))
         for start in range(0, len(steps), CENTRES_BETWEEN_PUBLISHING):
             before = outputs[private]
             for each in chain(*steps[start : start + CENTRES_BETWEEN_PUBLISHING]):
@@ -262,7 +264,6 @@ class Training:
         paths = self.model.paths or []
         if len(paths) < MIN_WORDS_FOR_SHORTCUTS:
             return []
-        levels = min(levels, MAX_PRIVATE_LEVELS)
         return sorted({node for path in paths for node, _ in path[:levels]})
 
 
