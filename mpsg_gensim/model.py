@@ -19,8 +19,6 @@ from mpsg_gensim._base.settings import (
     MultiSenseWords,
     Settings,
     check_tokenizer,
-    check_totals,
-    objectives,
     worker_count,
 )
 from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision
@@ -38,24 +36,19 @@ from mpsg_gensim._model.vocabulary import TrimRule, Vocabulary, corpus_for, trai
 from mpsg_gensim._results.results import ResultStream as Annotations
 from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._senses.context import likelihood
-from mpsg_gensim._senses.context.constants import Constants
 from mpsg_gensim._senses.context.reader import ContextReader, SensesInContext
-from mpsg_gensim._senses.context.space import Space
+from mpsg_gensim._senses.context.space import Constants, Space
 from mpsg_gensim._senses.learning import editing
-from mpsg_gensim._senses.learning.lessons import read_lesson
-from mpsg_gensim._senses.learning.marks import marked_use
+from mpsg_gensim._senses.learning.examples import marked_use
 from mpsg_gensim._senses.learning.teaching import Teacher, Text
 from mpsg_gensim._senses.network import Network
-from mpsg_gensim._senses.state import METHOD_STATE, method_state_of, set_method_state
+from mpsg_gensim._senses.state import METHOD_STATE
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
-from mpsg_gensim._training.position import Size
-from mpsg_gensim._training.progress import Listeners
-from mpsg_gensim._training.run import IN_TRAINING, Training, check_editable
+from mpsg_gensim._training.progress import Listeners, Size
+from mpsg_gensim._training.run import Training
 from mpsg_gensim._uses.annotations import Annotation, annotations
 from mpsg_gensim._uses.scan import Scan
-from mpsg_gensim._vectors.portable import build_vectors
-from mpsg_gensim._vectors.queries import Key
-from mpsg_gensim._vectors.table import SenseTable
+from mpsg_gensim._vectors.keys import Key
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
 
 __all__ = ["Annotation", "Annotations", "MultiPrototypeWord2Vec"]
@@ -68,13 +61,10 @@ Tokens = Iterable[Any] | str
 TokensAt = tuple[Tokens, int]
 
 _OWN_SETTINGS = Settings.names(ours=True)
-_TRANSIENT = ("_cached_reader", "_distinct_words", IN_TRAINING)  # Neither saved nor copied.
-_OWN_STATE = (
-    "loss_history",
-    "tokenizer_revision",
-    *_TRANSIENT,
-    *(f"_{name}" for name in METHOD_STATE),
-)
+_OF_CALL = ("trim_rule", "callbacks", "checkpoint", "checkpoint_minutes")  # No model keeps these.
+_TRANSIENT = ("_cached_reader", "_distinct_words", "_in_training")  # Neither saved nor copied.
+_OWN_STATE = ("loss_history", *_TRANSIENT, *METHOD_STATE)
+_NOT_IN_GENSIM = (*_OWN_SETTINGS, *_OWN_STATE, "tokenizer_revision")
 
 
 class MultiPrototypeWord2Vec(Storable, Vocabulary):
@@ -115,6 +105,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
 
     random: Any
     _cached_reader: ContextReader | None = None
+    _in_training = False
 
     def __init__(
         self,
@@ -156,33 +147,57 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         checkpoint: StrPath | None = None,
         checkpoint_minutes: float = DEFAULT_MINUTES,
     ) -> None:
-        hs, negative = objectives(hs, negative)
+        if negative is None:  # Naming just one of `hs` and `negative` selects one objective.
+            negative = 5 if hs is not None and not hs else 0
+        hs = int(not negative if hs is None else bool(hs))
         arguments = locals().copy()
         settings = Settings(**{name: arguments[name] for name in Settings.names()})
         check_encoding(encoding)
         self.__dict__.update(settings.values(ours=True), tokenizer_revision=LATEST_REVISION)
         self.wv = MultiKeyedVectors(settings.vector_size)  # gensim keeps one that exists.
         self.loss_history: list[float] = []
-        set_method_state(self, {"constants": vars(Constants())})
+        self._forget_space()
         stock = settings.values(ours=False) | {"hashfxn": hashfxn}
-        if sentences is None and corpus_file is None:
-            if checkpoint is not None:
-                raise ValueError("without a corpus nothing is trained; pass checkpoint to train")
+        if sentences is not None or corpus_file is not None:
+            super().__init__(**stock)
+            self._learn(sentences, corpus_file, **{name: arguments[name] for name in _OF_CALL})
+        elif checkpoint is None:
             super().__init__(**stock, trim_rule=trim_rule, callbacks=callbacks)  # It warns of both.
-            return
+        else:
+            raise ValueError("without a corpus nothing is trained; pass checkpoint to train")
 
-        # gensim's constructor would go on like this, but knows nothing of checkpoints.
-        super().__init__(**stock)
-        self._check_corpus_sanity(sentences, corpus_file, 1 + whole_number("epochs", epochs, 1))
+    def _learn(
+        self,
+        text: Iterable[Any] | None,
+        files: Any,
+        trim_rule: TrimRule = None,
+        callbacks: Iterable[Any] = (),
+        checkpoint: StrPath | None = None,
+        checkpoint_minutes: float = DEFAULT_MINUTES,
+        start: KeyedVectors | None = None,
+    ) -> None:
+        """What gensim's constructor does with a corpus, plus checkpoints and `start` vectors."""
+        self._check_corpus_sanity(text, files, 1 + whole_number("epochs", self.epochs, 1))
         saving: dict[str, Any] = {}  # Empty if it can be, for subclasses with gensim's `train`.
         with open_checkpoints(checkpoint, checkpoint_minutes) as checkpoints:
             if checkpoints:
                 saving = {"checkpoint": checkpoint, "checkpoint_minutes": checkpoint_minutes}
                 self.tokenizer_revision = checkpoints.tokenizer_revision()
-            self.build_vocab(
-                corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=trim_rule
-            )
-        _stock.train_as_set(self, sentences, corpus_file, callbacks=callbacks, **saving)
+            self.build_vocab(corpus_iterable=text, corpus_file=files, trim_rule=trim_rule)
+        if start is not None:
+            _stock.start_from(self.wv, start)
+        self.train(
+            corpus_iterable=text,
+            corpus_file=files,
+            total_examples=self.corpus_count,
+            total_words=self.corpus_total_words,
+            epochs=self.epochs,
+            start_alpha=self.alpha,
+            end_alpha=self.min_alpha,
+            compute_loss=self.compute_loss,
+            callbacks=callbacks,
+            **saving,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
@@ -193,7 +208,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._upgrade()
+        upgrade(self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # A program written for gensim may assign plain `KeyedVectors`.
@@ -255,14 +270,12 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             with Revision(self) as draft:  # A call that is refused changes no setting.
                 draft.__dict__.update(settings.values())
                 draft._check_training_sanity(settings.epochs, total_examples, total_words)
-                check_totals(total_examples, total_words)
+                size = Size.given(draft, total_examples, total_words)
                 Network.of(draft).check_trainable()
                 passes = settings.epochs + bool(checkpoints)
                 corpus = training_corpus(draft, corpus_iterable, corpus_file, passes)
             warn_of_unknown_words(self.wv, settings)
             self.add_lifecycle_event("train", msg=f"training {self} with {self.workers} workers")
-            totals = total_examples, total_words
-            size = Size(*totals, totals == (self.corpus_count, self.corpus_total_words))
             listeners = Listeners(callbacks, report_delay)
             tally = Training(self, corpus, size, listeners, queue_factor, checkpoints).run()
         return tally.trained_words, tally.words
@@ -343,7 +356,6 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """
         if isinstance(sentences, str):
             raise TypeError("tag takes many sentences; for one, pass a list that holds it")
-        self._require_vocabulary()
         tokens = watch(self._read_once(sentences), self.wv.key_to_index)
         return self._reader.tag(tokens, worker_count(self.workers), labels)
 
@@ -384,13 +396,13 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             sense: A sense key or `Sense`.
             label: One word without `#`, not all digits, that the word's other senses do not have.
         """
-        check_editable(self)
-        return self._replace_senses(*editing.rename(self.wv, sense, label))
+        self._check_editable()
+        return editing.rename(self.wv, sense, label)
 
     def merge_senses(self, *senses: Key) -> list[Sense]:
         """Make two or more senses of a word one, with the label of the first."""
-        check_editable(self)
-        return self._apply(editing.merge(self.wv, senses))
+        self._check_editable()
+        return editing.merge(self.wv, senses)
 
     def relearn_senses(
         self,
@@ -408,9 +420,9 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             corpus_file: The same, as files.
             num_senses: Exactly how many to find. By default, as many as `granularity` tells apart.
         """
-        check_editable(self)
-        teacher = Teacher(self._reader, Settings.of(self), word)
-        return self._apply(teacher.relearn(self._encoded(sentences, corpus_file), num_senses))
+        self._check_editable()
+        teacher = Teacher(self, self._reader, self._splitter, word)
+        return teacher.relearn(self._encoded(sentences, corpus_file), num_senses)
 
     def teach_senses(
         self,
@@ -435,27 +447,22 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             keep: Keep the word's senses. A label that it has corrects that sense, and any other
                 adds one. The rest change in their priors alone, and text gives only the priors.
         """
-        check_editable(self)
-        teacher, corpus = Teacher(self._reader, Settings.of(self), word), None
+        self._check_editable()
+        teacher, corpus = Teacher(self, self._reader, self._splitter, word), None
         if sentences is not None or corpus_file is not None:
             corpus = self._encoded(sentences, corpus_file)
-        if isinstance(examples, str | os.PathLike):
-            spelling = self.wv.senses(word)[0].word
-            examples = read_lesson(examples, spelling, self.tokenize, self.encoding)
-        elif isinstance(examples, Mapping):
-            examples = {label: self._without_spacy(some) for label, some in examples.items()}
-        teach = teacher.amend if keep else teacher.teach
-        return self._apply(teach(examples, self.tokenize, corpus))
+        return teacher.amend(examples, corpus) if keep else teacher.teach(examples, corpus)
+
+    def _check_editable(self) -> None:
+        if self._in_training:
+            raise RuntimeError(
+                "senses cannot be edited while the model trains, which would overwrite the edit; "
+                "make it between two calls of train, or in a callback's on_train_begin or "
+                "on_train_end"
+            )
 
     def _encoded(self, sentences: Any, corpus_file: Any) -> Text:
         return (block.ids for block in scan_of(self, (), sentences, corpus_file).blocks())
-
-    def _apply(self, edit: editing.Edit) -> list[Sense]:
-        return self._replace_senses(edit.word, edit.applied_to(self.wv))
-
-    def _replace_senses(self, word: int, table: SenseTable) -> list[Sense]:
-        self.wv.replace_senses(table)
-        return self.wv.senses(self.wv.index_to_key[word])
 
     # The probability of words
 
@@ -473,12 +480,10 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         each a mixture over the word's senses. For CBOW it is that of each word given its
         context. Unknown words are dropped first.
         """
-        self._require_vocabulary()
         remaining = self._read_once(sentences)
         scored = islice(remaining, whole_number("total_sentences", total_sentences, 0))
         chunks = utils.grouper(scored, whole_number("chunksize", chunksize, 1))
-        workers = worker_count(self.workers)
-        scores = likelihood.sentence_scores(self._reader, chunks, workers, queue_factor)
+        scores = likelihood.sentence_scores(self._reader, chunks, self.workers, queue_factor)
         if next(remaining, None) is not None:
             logger.warning("scored only %i sentences; raise total_sentences for more", len(scores))
         return scores
@@ -534,7 +539,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
     @from_snapshot
     def to_word2vec(self) -> Word2Vec:
         """A copy without senses, as a stock `Word2Vec` that loads without this package."""
-        stock = _stock.copy_as_word2vec(self, without=(*_OWN_SETTINGS, *_OWN_STATE))
+        stock = _stock.copy_as_word2vec(self, without=_NOT_IN_GENSIM)
         stock.workers = worker_count(self.workers)  # With -1, gensim trains nothing.
         return stock
 
@@ -564,12 +569,17 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """
         if isinstance(source, str | os.PathLike):
             source = _stock.read_source(source, cls)
-        if not isinstance(source, Word2Vec | KeyedVectors):
+        if isinstance(source, KeyedVectors):
+            if settings.setdefault("vector_size", size := source.vector_size) != size:
+                raise ValueError(f"the vectors have {size} dimensions; leave out vector_size")
+            of_call = {name: settings.pop(name) for name in _OF_CALL if name in settings}
+            model = cls(**settings)
+            model._learn(sentences, corpus_file, start=source, **of_call)
+            return model
+        if not isinstance(source, Word2Vec):
             raise TypeError(
                 f"source must be a Word2Vec, KeyedVectors or a path, not a {type(source).__name__}"
             )
-        if isinstance(source, KeyedVectors):
-            return _stock.train_from_vectors(cls, source, sentences, corpus_file, settings)
 
         callbacks = settings.pop("callbacks", ())
         if fixed := sorted(set(settings) - {*_OWN_SETTINGS, "workers", "seed"}):
@@ -583,7 +593,6 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         model = cls._adopt(_stock.copy_as_word2vec(source, without=(*reset, *_OWN_STATE)))
         if isinstance(source, MultiPrototypeWord2Vec):
             editing.pass_on_edits(source, model)
-        model.tokenizer_revision = getattr(source, "tokenizer_revision", LATEST_REVISION)
         checked = Settings.of(model, **settings)
         if checked.e_step != "passage":
             raise ValueError("only e_step='passage' leaves the word vectors as they are")
@@ -601,21 +610,16 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
     @property
     def _reader(self) -> ContextReader:
         """Made on first use, and again once any part of the model has been replaced."""
-        now = snapshot(self)
-        state, reader = (Network.of(now), method_state_of(now)), self._cached_reader
-        if reader is None or not reader.is_for(*state):
-            reader = self._cached_reader = ContextReader(*state)
+        now, reader = snapshot(self), self._cached_reader
+        if reader is None or not reader.is_for(now):
+            reader = self._cached_reader = ContextReader(now)
         return reader
 
     def _read(self, uses: Iterable[TokensAt], *, with_vectors: bool) -> SensesInContext:
         return self._reader.read(self._token_lists(uses), with_vectors, worker_count(self.workers))
 
     def _use(self, tokens: Tokens, position: int | None) -> TokensAt:
-        if position is not None:
-            return tokens, position
-        if not isinstance(tokens, str):
-            raise TypeError("give the position of a token, or a string with the word in [brackets]")
-        return marked_use(tokens, self.tokenize)
+        return marked_use(tokens, self.tokenize) if position is None else (tokens, position)
 
     def _token_lists(self, uses: Iterable[TokensAt]) -> Iterator[tuple[list[Any], int]]:
         given: Any = None
@@ -630,70 +634,39 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
                 passage, is_doc = passage_of(given, self._splitter), is_spacy_text(given)
             yield passage.tokens, position_in(passage, given, use[1]) if is_doc else use[1]
 
-    def _without_spacy(self, examples: Any) -> Any:
-        """Examples to teach, with this model's tokens in the place of each `Doc` or `Span`."""
-        if is_spacy_text(examples):
-            return passage_of(examples, self._splitter).tokens
-        if hasattr(examples, "text_with_ws"):
-            return examples.text
-        if not isinstance(examples, list | tuple | Iterator) or hasattr(examples, "_fields"):
-            return examples
-        match examples:
-            case [doc, int(position)] if is_spacy_text(doc):
-                return next(self._token_lists([(doc, position)]))
-        return list(map(self._without_spacy, examples))
-
     @property
     def _splitter(self) -> Tokenizer:
         return Tokenizer(self.tokenizer, self.tokenizer_revision, self.wv.key_to_index.__contains__)
 
     def _read_once(self, sentences: Iterable[Tokens]) -> Iterator[list[Any]]:
+        self._require_vocabulary()
         return corpus_for(self, sentences, None, passes=1).sentences()
-
-    def _require_vocabulary(self) -> None:
-        if not len(self.wv.vectors):
-            raise RuntimeError("you must first build vocabulary: call build_vocab, then train")
 
     @classmethod
     def _adopt(cls: type[_Self], other: Any) -> _Self:
-        _stock.check_is_word2vec(other)
-        model = cls()
-        # The new model's own attributes fill in for those that old gensim versions lack.
-        model.__dict__.update(vars(other))
-        model.tokenizer_revision = getattr(other, "tokenizer_revision", LATEST_REVISION)
-        model.wv = other.wv
-        _stock.bring_up_to_date(model)
-        return model
+        return _stock.take_over(cls(), other)
 
     @classmethod
     def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
         if document.get("kind") == "vectors":  # As from a pickle of them, which `load` refuses.
-            return cast(_Self, build_vectors(MultiKeyedVectors, document, arrays))
+            return cast(_Self, MultiKeyedVectors._from_portable(document, arrays))
         return _portable.build_model(cls, document, arrays)
-
-    def _upgrade(self) -> None:
-        upgrade(self)
 
     def _check_loaded(self) -> None:
         if not isinstance(self.wv, MultiKeyedVectors):
             raise ValueError(f"wv is a {type(self.wv).__name__}")
-        self._upgrade()
+        upgrade(self)
         size, network = self.wv.vector_size, Network.of(self)
         for name, layer in network.layers.items():
             check_array(name, layer, np.floating, (len(layer), size))
             # Not an error, or a vocabulary that was trimmed by hand could be saved and not loaded.
             if len(layer) != network.predicted_words:
-                logger.warning(
-                    "%s has %i rows for %i words: the vectors can be queried, but not trained",
-                    name,
-                    len(layer),
-                    len(self.wv),
-                )
+                line = "%s has %i rows for %i words: the vectors can be queried, but not trained"
+                logger.warning(line, name, len(layer), len(self.wv))
         check_revision(self.tokenizer_revision)
-        method_state = method_state_of(self)
-        Constants.saved_as(method_state["constants"])
-        if space := Space.saved_as(method_state):
-            space.check(self.wv)
+        Constants.of(self)
+        if space := Space.saved_in(self):
+            space.check()
 
 
 def reader_of(model: MultiPrototypeWord2Vec) -> ContextReader:

@@ -4,6 +4,7 @@ import bz2
 import importlib
 import json
 import os
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -25,7 +26,7 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     for name in ("wikipedia", "scws"):
         (folder / name).mkdir()
-    news = Path(datapath("lee_background.cor")).read_bytes().lower()
+    news = re.sub(rb"[^\w\s]", b"", Path(datapath("lee_background.cor")).read_bytes().lower())
     (folder / "wikipedia" / "wiki-1.txt.bz2").write_bytes(bz2.compress(news))
     rows = (
         f"{number}\tThe\tn\t{word}\tn\t<b> The </b> end\t<b> {word} </b> end\t{number}\n"
@@ -87,7 +88,7 @@ def test_every_part_of_speed_runs(data, monkeypatch, capsys):
     monkeypatch.setattr("speed_kernel.PEAK_ROUNDS", 1000)
     speed.main([data, "--tokens", "500", "--repeats", "1"])
     rows = table_rows(capsys)
-    assert [row[0] for row in rows].count("---") == 7  # All but the peers' table.
+    assert [row[0] for row in rows].count("---") == 8  # All but the peers' table.
     assert ["The kernel's GFLOP/s over the core's peak", *simd.supported()] in rows
     assert simd.active() == usual
 
@@ -141,4 +142,4 @@ def test_growth_changes_one_size_at_a_time(data, monkeypatch, capsys):
         (tokens, 50, 4),
         (tokens, 5, 40),
     ]
-    assert Counter(row[0] for row in table_rows(capsys))["Ten times the text"] == 4
+    assert Counter(row[0] for row in table_rows(capsys))["Ten times the text"] == 7

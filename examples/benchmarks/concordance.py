@@ -1,25 +1,28 @@
-"""Whether a concordance is complete and exact, how good `like=` is, and its speed and memory.
+"""Whether a concordance is complete and exact, how good `like=` is, and the time of look-ups.
 
-python examples/benchmarks/concordance.py DATA MODEL TEXT
+python examples/benchmarks/concordance.py DATA MODEL TEXT [--parts speed start likeness exactness]
 
 DATA holds banking77/, coarsewsd20/ and sotu/. MODEL was trained on the plain file TEXT.
 """
 
+import argparse
 import csv
+import os
 import re
+import subprocess
 import sys
-import tempfile
-import time
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from measuring import in_new_process
+from measuring import ONE_BLAS_THREAD
 
 from mpsg_gensim import Documents, MultiPrototypeWord2Vec
 from mpsg_gensim.analysis import collocations, concordance
 
 SOUGHT = "charge", "security", "bank", "card", "the", "top up", "social security", "in charge of"
+PARTS = "speed", "start", "likeness", "exactness"
 TOP, EXAMPLES = 20, 10
 
 
@@ -81,44 +84,56 @@ def labelled(folder: Path, split: str) -> list[tuple[list[str], int, int]]:
     return [(t.split(), int(at), int(g)) for (at, t), g in zip(pairs, gold.split(), strict=True)]
 
 
+def race(jobs: dict[str, Callable[[], object]], turns: int) -> None:
+    """Print each job's median CPU time, with that of its children, and its ratio to the first's."""
+    seconds = {name: [] for name in jobs}
+    for name in [*jobs] * turns:
+        before = sum(os.times()[:4])
+        jobs[name]()
+        seconds[name].append(sum(os.times()[:4]) - before)
+    medians = np.median(list(seconds.values()), axis=1)
+    for name, median in zip(jobs, medians, strict=True):
+        print(f"{name}: {median:.2f} s, {median / medians[0]:.2f}x")
+
+
 def speed(model: MultiPrototypeWord2Vec, text: Path) -> None:
-    """The median CPU time of three turns."""
+    """A pass over the text for one word, against the pass that counts its words."""
     jobs = {
         "build_vocab": lambda: MultiPrototypeWord2Vec().build_vocab(corpus_file=text),
+        "annotate": lambda: list(model.annotate(corpus_file=text, words="bank")),
         "concordance": lambda: list(concordance(model, "bank", corpus_file=text)),
         "collocations": lambda: collocations(model, "bank", corpus_file=text),
     }
-    seconds = {name: [] for name in jobs}
-    for name in [*jobs] * 3:
-        start = time.process_time()
-        jobs[name]()
-        seconds[name].append(time.process_time() - start)
-    for name, median in (medians := {n: np.median(s) for n, s in seconds.items()}).items():
-        print(f"{name}: {median:.2f} s, {median / medians['build_vocab']:.2f}x")
+    race(jobs, turns=3)
 
 
-def peak(model: str, text: str, times: int, sample: int | None) -> float:
-    """The megabytes that a process needs to save the lines of a frequent word. Linux only."""
-    lines = concordance(
-        MultiPrototypeWord2Vec.load(model), "is", None, [text] * times, sample=sample
-    )
-    lines.save(f"{text}.csv")
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+def start(model: Path) -> None:
+    """A whole command, against the import that it cannot do without."""
+
+    def python(*arguments: str | Path) -> Callable[[], bytes]:
+        command, environment = [sys.executable, *arguments], os.environ | ONE_BLAS_THREAD
+        return lambda: subprocess.check_output(command, env=environment)
+
+    senses = python("-m", "mpsg_gensim", "senses", model, "bank")
+    race({"import gensim": python("-c", "import gensim"), "mpsg senses": senses}, turns=9)
 
 
-def memory(model: Path, text: Path) -> None:
-    """On 10 MB of the text, and on ten times that."""
-    with tempfile.TemporaryDirectory() as folder, text.open("rb") as file:
-        (part := Path(folder, "part.txt")).write_bytes(b"".join(file.readlines(10**7)))
-        for sample in 50, None:
-            peaks = [round(in_new_process(peak, model, part, times, sample)) for times in (1, 10)]
-            print(f"sample={sample}: {peaks} MB")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    for name in "data", "model", "text":
+        parser.add_argument(name, type=lambda path: Path(path).resolve())
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    arguments = parser.parse_args()
+    model = MultiPrototypeWord2Vec.load(arguments.model)
+    if "speed" in arguments.parts:
+        speed(model, arguments.text)
+    if "start" in arguments.parts:
+        start(arguments.model)
+    if "likeness" in arguments.parts:
+        likeness(model, arguments.data)
+    if "exactness" in arguments.parts:
+        exactness(model, arguments.data)
 
 
 if __name__ == "__main__":
-    data, path, text = (Path(name).resolve() for name in sys.argv[1:])
-    model = MultiPrototypeWord2Vec.load(path)
-    speed(model, text)
-    memory(path, text)
-    likeness(model, data)
-    exactness(model, data)
+    main()

@@ -1,6 +1,6 @@
 """Check the offsets of `annotate`, the speed of training from tables, and `annotate`'s memory.
 
-    python examples/benchmarks/documents.py DATA [--parts speed memory offsets]
+    python examples/benchmarks/documents.py DATA [--parts speed memory record offsets]
 
 Times are the process's CPU time, and the formats take turns. Memory is read from Linux's /proc.
 """
@@ -10,25 +10,19 @@ import bz2
 import csv
 import json
 import re
-import subprocess
-import sys
 import tempfile
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from time import process_time
 
 import numpy as np
+from measuring import in_new_process
 
-from mpsg_gensim import Documents, MultiPrototypeWord2Vec
+from mpsg_gensim import Documents, MultiPrototypeWord2Vec, cli
 
-PARTS = ("speed", "memory", "offsets")
+PARTS = ("speed", "memory", "record", "offsets")
 TOKENS = 1_000_000
-ANNOTATE = """
-import sys
-from mpsg_gensim.cli import main
-assert main(["annotate", *sys.argv[1:]]) == 0
-print(open("/proc/self/status").read())
-"""
 
 
 def paragraphs(data: Path) -> list[str]:
@@ -75,14 +69,36 @@ def speed(texts: list[str], folder: Path, rounds: int) -> MultiPrototypeWord2Vec
     return lines
 
 
-def memory(model: MultiPrototypeWord2Vec, texts: list[str], folder: Path) -> None:
-    model.save(folder / "model")
+def annotate(model: str, text: str, output: str) -> tuple[float, float, int]:
+    """For a new process: the seconds and peak megabytes of `mpsg annotate`, and its records."""
+    started = process_time()
+    assert cli.main(["annotate", model, text, "-o", output]) == 0
+    seconds = process_time() - started
+    [peak] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return seconds, int(peak) / 1024, Path(output).read_bytes().count(b"\n") - 1
+
+
+def memory(model: Path, texts: list[str], folder: Path) -> None:
     for times in 1, 10:
         table = write(folder / "table.jsonl", texts[: len(texts) // 10] * times)
-        command = [sys.executable, "-c", ANNOTATE, folder / "model", table, "-o", folder / "u.csv"]
-        [peak] = re.findall(r"VmHWM:\s*(\d+)", subprocess.check_output(command, text=True))
-        records = (folder / "u.csv").read_bytes().count(b"\n") - 1
-        print(f"annotate at {times}x: {records:,} records, a peak of {int(peak) / 1024:.0f} MB")
+        _, peak, records = in_new_process(annotate, model, table, folder / "uses.csv")
+        print(f"annotate at {times}x: {records:,} records, a peak of {peak:.0f} MB")
+
+
+def record(model: Path, texts: list[str], folder: Path, megabytes: float) -> None:
+    """The same text as lines, and as the one record of a table."""
+    lines, room, paragraphs = [], megabytes * 1e6, cycle(texts)
+    while room > 0:
+        lines.append(next(paragraphs))
+        room -= len(lines[-1].encode()) + 1
+    files = [write(folder / "lines.txt", lines)]
+    files += [write(folder / f"record.{ending}", [" ".join(lines)]) for ending in ("jsonl", "csv")]
+    runs = [in_new_process(annotate, model, file, folder / "uses.csv") for file in files]
+    for file, (seconds, peak, records) in zip(files, runs, strict=True):
+        print(
+            f"{file.name}: {records:,} uses; {seconds:.1f} s, {seconds / runs[0][0]:.2f}x; "
+            f"a peak of {peak:.0f} MB, {peak / runs[0][1]:.2f}x"
+        )
 
 
 def offsets(model: MultiPrototypeWord2Vec, data: Path) -> None:
@@ -109,6 +125,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with wikipedia/, banking77/ and sotu/")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rounds", type=int, default=3, help="of timing (default: 3)")
+    parser.add_argument("--record-mb", type=float, default=20, help="its size (default: 20)")
     arguments = parser.parse_args()
     texts = paragraphs(arguments.data)
     with tempfile.TemporaryDirectory() as name:
@@ -117,8 +134,11 @@ def main() -> None:
             model = speed(texts, folder, arguments.rounds)
         else:
             model = train(write(folder / "text.txt", texts))
+        model.save(saved := folder / "model")
         if "memory" in arguments.parts:
-            memory(model, texts, folder)
+            memory(saved, texts, folder)
+        if "record" in arguments.parts:
+            record(saved, texts, folder, arguments.record_mb)
         if "offsets" in arguments.parts:
             offsets(model, arguments.data)
 

@@ -26,7 +26,7 @@ from gensim.models.word2vec import LineSentence
 from gensim.utils import RULE_DISCARD, RULE_KEEP
 from measuring import in_new_process, print_table, wikipedia, write_text
 
-from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
+from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec, analysis
 
 TIMES = 10
 SEARCHES = 2000
@@ -78,34 +78,51 @@ def training(text: str, words: list[str], vector_size: int, path: str) -> Run:
     return run
 
 
-def querying(name: str, text: str, path: str) -> Run:
+def querying(name: str, text: str, word: str, path: str) -> Run:
     """Load the model, and run one of `QUERIES`."""
     meter, model = Meter(), MultiPrototypeWord2Vec.load(path)
     started = process_time()
-    items = QUERIES[name](model, text)
+    items = QUERIES[name](model, text, word)
     return meter.run(model, process_time() - started, items)
 
 
-def tag(model: MultiPrototypeWord2Vec, text: str) -> int:
+def tag(model: MultiPrototypeWord2Vec, text: str, word: str) -> int:
     return sum("".join(tokens).count("#") for tokens in model.tag(LineSentence(text)))
 
 
-def annotate(model: MultiPrototypeWord2Vec, text: str) -> int:
+def annotate(model: MultiPrototypeWord2Vec, text: str, word: str) -> int:
     return sum(1 for _ in model.annotate(corpus_file=text))
 
 
-def search(model: MultiPrototypeWord2Vec, text: str) -> int:
+def search(model: MultiPrototypeWord2Vec, text: str, word: str) -> int:
     for word in islice(cycle(model.wv.index_to_key), SEARCHES):
         model.wv.most_similar_senses(word)
     return np.diff(model.wv.sense_offsets).clip(1).sum()
 
 
-QUERIES = {"`tag`": tag, "`annotate`": annotate, "`most_similar_senses`": search}
+def concordance(model: MultiPrototypeWord2Vec, text: str, word: str) -> int:
+    return sum(1 for _ in analysis.concordance(model, word, corpus_file=text))
+
+
+def entry(model: MultiPrototypeWord2Vec, text: str, word: str) -> int:
+    return sum(sense.count for sense in analysis.entry(model, word, corpus_file=text))
+
+
+def trend(model: MultiPrototypeWord2Vec, text: str, word: str) -> int:
+    """Each line is a document, and they take turns among a hundred years."""
+    with open(text, encoding="utf-8") as lines:
+        rows = ({"text": line, "year": 1900 + at % 100} for at, line in enumerate(lines))
+        return sum(row.count for row in analysis.trend(model, word, rows, by="year", step=10))
+
+
+REPORTS = {f"`{report.__name__}`": report for report in (concordance, entry, trend)}
+QUERIES = {"`tag`": tag, "`annotate`": annotate, "`most_similar_senses`": search} | REPORTS
 ITEMS = {
     "training": "known tokens",
     "`tag`": "uses of words with senses",
     "`annotate`": "uses of words with senses",
     "`most_similar_senses`": "rows to search",
+    **dict.fromkeys(REPORTS, "uses of the word"),
 }
 
 
@@ -122,6 +139,8 @@ def growth(options: argparse.Namespace, folder: Path) -> None:
     words, size = options.base_words, options.base_vector_size
     if len(ranked) < TIMES * words:
         raise SystemExit(f"the text has only {len(ranked):,} words; lower --base-words to a tenth")
+    word = ranked[words // 100]  # A frequent one, or its uses would cost nothing.
+    print(f"The reports are on {word!r}.")
     cases = {
         f"{tokens:,} tokens, {words:,} words, {size} dimensions": (short, words, size),
         "Ten times the text": (long, words, size),
@@ -132,7 +151,7 @@ def growth(options: argparse.Namespace, folder: Path) -> None:
     for case, (text, count, vector_size) in cases.items():
         runs["training"].append(measured(training, text, ranked[:count], vector_size, model))
         for job in QUERIES:
-            runs[job].append(measured(querying, job, text, model))
+            runs[job].append(measured(querying, job, text, word, model))
         print(f"{case}:", *(f"{job} {runs[job][-1].seconds:.2f} s;" for job in runs), flush=True)
 
     sizes = [vector_size for *_, vector_size in cases.values()]

@@ -82,6 +82,12 @@ def headline(options: argparse.Namespace) -> Iterator[Row]:
     yield Row("Two workers against one", OURS.but(workers=1), OURS.but(workers=2))
 
 
+def lists(options: argparse.Namespace) -> Iterator[Row]:
+    """The time of gensim's defaults over that of ours, from a list"""
+    for tokens in (1_000_000, 100_000, 10_000):
+        yield Row(f"{tokens:,} tokens", GENSIM.but(list_of=tokens), OURS.but(list_of=tokens))
+
+
 def peers(options: argparse.Namespace) -> Iterator[Row]:
     """A peer's time over ours"""
     rivals = []
@@ -106,7 +112,6 @@ def peers(options: argparse.Namespace) -> Iterator[Row]:
 def training(options: argparse.Namespace) -> Iterator[Row]:
     """gensim's time over ours, in other ways of training"""
     yield Row("Per-window E-step, 5 senses for 7,000 words", GENSIM_SOFTMAX, OURS.but(**WINDOW))
-    yield Row("Default senses, from a list", GENSIM_SOFTMAX, OURS.but(from_list=True))
     yield Row("Default senses, two workers", GENSIM_SOFTMAX.but(workers=2), OURS.but(workers=2))
 
 
@@ -204,7 +209,7 @@ def queries(text: str, options: argparse.Namespace) -> None:
         print_table([title, "Speed against the first"], rows)
 
 
-RACES = {part.__name__: part for part in (headline, peers, training, dimensions, paper)}
+RACES = {part.__name__: part for part in (headline, lists, peers, training, dimensions, paper)}
 OTHERS = {part.__name__: part for part in (kernel, queries)}
 
 

@@ -31,23 +31,28 @@ def gensim(text: str, settings: Settings) -> Result:
     """gensim's `Word2Vec`."""
     from gensim.models import Word2Vec
 
-    started = perf_counter()
-    model = Word2Vec(corpus_file=text, **settings)
-    return perf_counter() - started, len(model.wv)
+    return _word2vec(Word2Vec, text, **settings)
 
 
 def ours(text: str, settings: Settings) -> Result:
-    """Our class. `from_list` trains from memory, and `paper` with the checkout's paper settings."""
-    from gensim.models.word2vec import LineSentence
-
+    """Our class. `paper` trains with the checkout's paper settings."""
     from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
 
     if settings.pop("paper", False):
         settings |= PAPER_SETTINGS
-    from_list = settings.pop("from_list", False)
-    corpus = {"sentences": list(LineSentence(text))} if from_list else {"corpus_file": text}
+    return _word2vec(MultiPrototypeWord2Vec, text, **settings)
+
+
+def _word2vec(kind: type, text: str, list_of: float = 0, **settings: Any) -> Result:
+    """From the file, or from a list of its first lines, which hold `list_of` tokens."""
+    sentences, tokens = [], 0
+    with Path(text).open(encoding="utf-8") as lines:
+        while tokens < list_of and (line := lines.readline()):
+            sentences.append(line.split())
+            tokens += len(sentences[-1])
+    corpus = {"sentences": sentences} if list_of else {"corpus_file": text}
     started = perf_counter()
-    model = MultiPrototypeWord2Vec(**corpus, **settings)
+    model = kind(**corpus, **settings)
     return perf_counter() - started, len(model.wv)
 
 

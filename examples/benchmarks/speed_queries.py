@@ -1,4 +1,4 @@
-"""For speed.py: tagging against an epoch, and the search for senses against gensim's for words."""
+"""For speed.py: tagging against a table of the uses and an epoch; our search against gensim's."""
 
 from __future__ import annotations
 
@@ -22,10 +22,11 @@ def query_seconds(text: str, settings: dict[str, Any], repeats: int) -> dict[str
     keys = space.index_to_key[:2000]
     tables = {
         "The whole text": {
+            "`tag`": lambda: sum(1 for _ in model.tag(sentences)),
+            "`annotate` to CSV": lambda: model.annotate(corpus_file=text).save(f"{text}.csv"),
             "one epoch, without senses": lambda: plain.train(
                 sentences, total_examples=len(sentences), epochs=1
             ),
-            "`tag`": lambda: sum(1 for _ in model.tag(sentences)),
         },
         f"{len(keys):,} searches of {len(space):,} rows": {
             "gensim's `most_similar`": lambda: [space.most_similar(key) for key in keys],

@@ -4,9 +4,6 @@ python examples/benchmarks/trend.py DATA [--model sotu.model] [--only planted]
 """
 
 import argparse
-import tempfile
-import time
-import tracemalloc
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -100,31 +97,8 @@ def planted(model: MultiPrototypeWord2Vec, files: list[Path], random: np.random.
     print(f"planted: {found} of {PAIRS} found; dated within one decade by the first {dict(dated)}")
 
 
-def growth(model: MultiPrototypeWord2Vec, files: list[Path], random: np.random.Generator) -> None:
-    """Time and Python's peak memory, beside the model, for the addresses once and ten times."""
-    words = ["economy", "energy", "relief", "care", "services"]
-
-    def run(files: list[Path]) -> None:
-        trend(model, words, Documents(files, name_pattern=YEAR, unwrap=True), by="year", step=10)
-
-    run(files[:20])
-    with tempfile.TemporaryDirectory() as folder:
-        for times in 1, 10:
-            copies = [Path(folder, f"{n}-{file.name}") for n in range(times) for file in files]
-            for copy, file in zip(copies, files * times, strict=True):
-                copy.write_bytes(file.read_bytes())
-            start = time.process_time()
-            run(copies)
-            seconds = time.process_time() - start
-            tracemalloc.start()
-            run(copies)
-            peak = tracemalloc.get_traced_memory()[1]
-            print(f"growth: {times} times, {seconds:.1f} s, {peak / 1e6:.1f} MB")
-            tracemalloc.stop()
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (counts, coverage, planted, growth)}
+    parts = {part.__name__: part for part in (counts, coverage, planted)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds sotu/")
     parser.add_argument("--model", type=Path, help="one that was trained on that")

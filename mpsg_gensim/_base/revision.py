@@ -27,40 +27,37 @@ class Revision(Generic[_T]):
     """
 
     def __init__(self, original: _T) -> None:
-        self._original, self._is_nested = original, _ORIGINAL in vars(original)
+        self._original: Any = original
         self._draft: Any = _blank(original)
-        self._wv: Any = _blank(vars(original)["wv"]) if "wv" in vars(original) else None
+        self._wv_draft = _blank(vars(original)["wv"]) if "wv" in vars(original) else None
 
     def __enter__(self) -> _T:
-        if self._is_nested:
-            return self._original
-        state = vars(self._original) | {_ORIGINAL: self._original}
-        if self._wv is not None:
-            self._wv.__dict__ = vars(state["wv"]) | {_ORIGINAL: state["wv"]}
-            state["wv"] = self._wv
-        self._draft.__dict__ = state
+        if hasattr(original := self._original, _ORIGINAL):
+            return original
+        self._draft.__dict__ = vars(original) | {_ORIGINAL: original}
+        if self._wv_draft is not None:
+            self._wv_draft.__dict__ = vars(original.wv) | {_ORIGINAL: original.wv}
+            self._draft.wv = self._wv_draft
         return self._draft
 
     def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
-        if error is not None or self._is_nested:
+        if error is not None or hasattr(self._original, _ORIGINAL):
             return
-        states = [vars(draft).copy() for draft in (self._draft, self._wv) if draft is not None]
-        originals = [state.pop(_ORIGINAL) for state in states]
-        if self._wv is not None and self._draft.wv is self._wv:  # Unless it got other vectors.
-            states[0]["wv"] = originals[1]
-        _assign_at_once(originals, states)
+        state = vars(self._draft).copy()
+        owners, states = [state.pop(_ORIGINAL)], [state]
+        if hasattr(state.get("wv"), _ORIGINAL):  # Unless the model got other vectors.
+            states.append(vars(state["wv"]).copy())
+            state["wv"] = states[-1].pop(_ORIGINAL)
+            owners.append(state["wv"])
+        # One call into C, which no thread or Ctrl-C can enter. Freeing an array would let them in,
+        # so the old attributes are kept until it is over.
+        _outgoing = list(map(vars, owners))
+        list(map(object.__setattr__, owners, repeat("__dict__"), states))
 
 
 def _blank(like: _T) -> _T:
     """An object of the same class, without any attribute."""
     return object.__new__(type(like))
-
-
-def _assign_at_once(owners: list[Any], states: list[dict[str, Any]]) -> None:
-    """Replace each one's attributes in one call into C, which no thread or Ctrl-C can enter."""
-    outgoing = list(map(vars, owners))  # Freeing an array would let them in, so that comes after.
-    list(map(object.__setattr__, owners, repeat("__dict__"), states))
-    del outgoing
 
 
 def all_or_nothing(method: _Method) -> _Method:
@@ -104,14 +101,3 @@ def from_snapshot(method: _Method) -> _Method:
         return method(snapshot(self), *arguments, **keywords)
 
     return cast(_Method, query)
-
-
-def reading_snapshots(*names: str) -> Callable[[type[_T]], type[_T]]:
-    """Apply `from_snapshot` to these methods of a class, the inherited ones too."""
-
-    def decorate(cls: type[_T]) -> type[_T]:
-        for name in names:
-            setattr(cls, name, from_snapshot(getattr(cls, name)))
-        return cls
-
-    return decorate

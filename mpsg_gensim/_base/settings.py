@@ -181,24 +181,4 @@ class Settings:
         return [each.name for each in fields(cls) if marks.items() <= each.metadata.items()]
 
     def values(self, **marks: bool) -> dict[str, Any]:
-        """The values of `names`."""
         return {name: getattr(self, name) for name in self.names(**marks)}
-
-
-def objectives(hs: int | None, negative: int | None) -> tuple[int, int]:
-    """`hs` and `negative`, where naming just one of them selects one objective."""
-    if negative is None:
-        negative = 5 if hs is not None and not hs else 0
-    return int(not negative if hs is None else bool(hs)), negative
-
-
-def check_totals(total_examples: Any, total_words: Any) -> None:
-    """The learning rate falls with the share of the corpus that is done, so one must be known."""
-    for name, total in (("total_examples", total_examples), ("total_words", total_words)):
-        if total is not None:
-            real_number(name, total, 0)
-    if not (total_examples or total_words):
-        raise ValueError(
-            "total_examples or total_words must be above 0; pass the size of this corpus, such as "
-            "total_examples=len(sentences), or model.corpus_count after build_vocab on it"
-        )

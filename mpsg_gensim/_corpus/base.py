@@ -62,6 +62,7 @@ class Passage:
         line: Its first line in that file, from 1, if the file has lines.
         fields: Those of its document by name, as they were read. All in a corpus have the same.
         locate: What `spans` calls.
+        goes_on: Whether it is a part of a paragraph that was cut only for its length.
     """
 
     given: list[Any] | Tokenizer
@@ -72,10 +73,10 @@ class Passage:
     line: int | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
     locate: Callable[[], Spans] | None = None
+    goes_on: bool = False
 
     @property
     def tokens(self) -> list[Any]:
-        """Its tokens."""
         if isinstance(self.given, Tokenizer):
             self.given, self.locate = self.given.locate(self.written)
         return self.given
@@ -122,15 +123,8 @@ class Corpus(ABC):
     is_divisible = False
     """Whether `only` gives just the pieces that it is asked for."""
 
-    @property
-    def file_names(self) -> list[str]:
-        """The files that hold its text."""
-        return []
-
-    @property
-    def inputs(self) -> list[str]:
-        """All the files that it reads, which no output may replace."""
-        return self.file_names
+    inputs: list[str]
+    """All the files that it reads, which no output may replace."""
 
     def count(
         self,

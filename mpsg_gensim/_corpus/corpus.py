@@ -6,8 +6,6 @@ from typing import Any
 
 from mpsg_gensim._corpus.base import Batch, Corpus, Counts
 from mpsg_gensim._corpus.documents import Documents
-from mpsg_gensim._corpus.files import FileCorpus
-from mpsg_gensim._corpus.layout import Layout
 from mpsg_gensim._corpus.prose import LATEST_REVISION
 from mpsg_gensim._corpus.sentences import SentenceCorpus, encode_sentences
 from mpsg_gensim._corpus.sources import find_sources
@@ -57,14 +55,11 @@ def open_corpus(
         raise TypeError("no corpus: pass either sentences (corpus_iterable) or corpus_file")
     if sentences is not None and corpus_file is not None:
         raise TypeError("pass either sentences (corpus_iterable) or corpus_file, not both")
-    if isinstance(given := corpus_file if sentences is None else sentences, Documents):
-        corpus = given._corpus(passes, Layout(encoding, unwrap=unwrap), splitter, check)
-    elif corpus_file is not None:
+    given = corpus_file if sentences is None else sentences
+    if not isinstance(given, Documents):
+        if corpus_file is None:
+            return SentenceCorpus(sentences, passes, splitter, check=check)
+        given = Documents(find_sources(corpus_file, passes))
         # A plain file of tokens is read by its lines, as gensim reads it.
-        layout = Layout(encoding, unwrap=splitter.takes_raw_text and unwrap)
-        corpus = FileCorpus.of(find_sources(corpus_file, passes), layout, splitter)
-    else:
-        corpus = SentenceCorpus(sentences, passes, splitter, check=check)
-    if check and isinstance(corpus, FileCorpus):
-        check(corpus.preview())
-    return corpus
+        unwrap = splitter.takes_raw_text and unwrap
+    return given._corpus(passes, splitter, encoding, unwrap, check)

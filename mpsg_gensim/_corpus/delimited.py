@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from mpsg_gensim._corpus.records import Column, Row, say_once
 
-DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t|"
 HEADER_LINES = 30  # How far down a header is looked for.
 
 _TITLE_LINES = 3
 _OPENING = re.compile(r' *"')
 _EXCELS_HINT = re.compile(r'"?sep=(.)"?\W*')
 _NO_ROW = re.compile(r"\s*|```\w*")  # A table that was copied may bring its code fence.
+_PHRASE = re.compile(r" \w+ \w+ \w")
 _HEADING = re.compile(r"(?:[^\W\d][\w .()#/-]{0,29}(?<!\.))?")
 # The text within quotation marks, and an escape in it: the standard's, then Spark's.
 _QUOTINGS = [
@@ -48,28 +49,38 @@ class Header(NamedTuple):
     @property
     def is_plausible(self) -> bool:
         """Whether these could be the names of columns, and not a row, a title or a sentence."""
-        names, most_words = (
-            [heading.strip() for heading in self.headings],
-            3 if self.filled > 1 else 1,
-        )
+        names = [heading.strip() for heading in self.headings]
+        most_words = 3 if self.filled > 1 else 1
         return all(_HEADING.fullmatch(name) and len(name.split()) <= most_words for name in names)
 
 
-def find_header(head: list[str], delimiters: str, columns: Sequence[Column]) -> Header | None:
-    """The first line that names most of the columns, and has no more than a title above it."""
+def is_delimited(head: list[str], columns: Sequence[Column]) -> bool:
+    """Tell headings with rows of their width below. Without the columns, it takes more rows."""
     head = head[:HEADER_LINES]
+    lines = "".join(line for line in head if "\t" in line or not _PHRASE.search(line))
+    delimiters = "".join(filter(lines.__contains__, _DELIMITERS))  # None, in nearly all prose.
+    if not (header := _find_header(head, delimiters, columns)) or header.filled < 2:
+        return False
+    rows = [cells for _, cells in _records(head[header.end :], header) if cells]
+    whole = [cells for cells in rows if len(cells) == len(header.headings)]
+    if all(column.matches(header.headings) for column in columns):
+        return 2 * len(whole) > len(rows) and (header.delimiter == "\t" or header.is_plausible)
+    # Prose has a space after its commas, and tokens between tabs hold no running text.
+    has_text = any(len(cell.split()) > 3 for cells in whole for cell in cells)
+    is_even = len(whole) == len(rows) > 4 if header.is_padded else len(whole) > 0.8 * len(rows) > 2
+    return header.is_plausible and has_text and is_even
+
+
+def _find_header(head: list[str], delimiters: str, columns: Sequence[Column]) -> Header | None:
+    """The first line that names most of the columns, and has no more than a title above it."""
     hint = _EXCELS_HINT.fullmatch(head[0]) if head else None
 
     def merit(header: Header) -> tuple[int, ...]:
         named = sum(bool(column.matches(header.headings)) for column in columns)
         # Several names go before a title that happens to be one, and before a row's stray comma.
         is_wide = header.filled > 1 and (header.line == 1 or not header.is_padded)
-        return (
-            named,
-            is_wide and bool(named or header.is_plausible),
-            -header.line,
-            len(header.headings),
-        )
+        is_likely = is_wide and bool(named or header.is_plausible)
+        return named, is_likely, -header.line, len(header.headings)
 
     found = (_candidates(head, bool(hint), each) for each in (hint[1] if hint else delimiters))
     best = max(chain.from_iterable(found), key=merit, default=None)
@@ -99,14 +110,28 @@ def _candidates(head: list[str], start: int, delimiter: str) -> Iterator[Header]
 
 
 def delimited_rows(
-    lines: Iterable[str], header: Header, columns: Sequence[Column], table: str
+    lines: Iterator[str], columns: Sequence[Column], table: str, has_tabs: bool, needs_header: bool
 ) -> Iterator[Row]:
-    """The rows under the header. A blank line is one only between the rows of a single column."""
+    """The rows of a table. Unless it `needs_header`, one without may have just these columns."""
+    head = list(islice(lines, HEADER_LINES))
+    if not (first := next(filter(str.strip, head), "")):
+        return
+    header = _find_header(head, "\t" * has_tabs + _DELIMITERS, columns)
+    if header and not (needs_header or any(column.matches(header.headings) for column in columns)):
+        delimiter = next((c for c in "\t" * ("\t" in first) + first if c in _DELIMITERS), "\t")
+        header = Header([column.names[0] for column in columns], delimiter, 0, 0)
+    yield from _rows_under(header or Header([], ",", 1, 1), chain(head, lines), columns, table)
+
+
+def _rows_under(
+    header: Header, lines: Iterable[str], columns: Sequence[Column], table: str
+) -> Iterator[Row]:
+    """A blank line is a row only between the rows of a single column."""
     headings = [heading.strip() for heading in header.headings]
     places = [column.place(headings, Row((), table, None, header.line)) for column in columns]
     width, is_padded = len(headings), header.is_padded
     number, short, blanks = 0, 0, list[int]()
-    for line, cells in records(islice(lines, header.end, None), header):
+    for line, cells in _records(islice(lines, header.end, None), header):
         if cells is not None and len(cells) < width and _NO_ROW.fullmatch("".join(cells)):
             blanks += [line] * (width == 1)
             continue
@@ -114,16 +139,15 @@ def delimited_rows(
             yield Row([""] * len(places), table, number, blank)
             number += 1
         blanks.clear()
-        place = Row((), table, number, line)
         if cells is None:
-            raise place.error(
+            raise Row((), table, number, line).error(
                 "a cell that begins with a quotation mark must end with one, and those inside it "
                 "must be doubled"
             )
         # A lone phrase where the first column is not wanted is the rest of the row above.
         is_stray = len(cells) == 1 <= min(places) and len(cells[0].split()) > 1
         if is_stray or "".join(cells[width:]).strip():
-            raise place.error(
+            raise Row((), table, number, line).error(
                 f"there are {len(cells)} cell(s) for the fields {', '.join(map(repr, headings))}; "
                 "put quotation marks around a text that holds the delimiter or a line break"
             )
@@ -137,7 +161,7 @@ def delimited_rows(
         say_once(f"{table}, line {short}: the last cells of a short row are read as empty")
 
 
-def records(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str] | None]]:
+def _records(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str] | None]]:
     """Each record's first line and its cells, which are None if its quotation marks are amiss."""
     (rest,), number = tee(lines, 1), header.end + 1
     delimiter, width, has_quoted = header.delimiter, len(header.headings), False
@@ -158,9 +182,9 @@ def records(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[st
                 ] or [(split_line(line, delimiter), 1)]
             cells, length = min(readings, key=lambda r: len(r[0]) != width, default=(None, 1))
             has_quoted |= length > 1
+            list(islice(rest, length - 1))
         yield number, cells
         number += length
-        list(islice(rest, length - 1))
 
 
 def split_line(line: str, delimiter: str) -> list[str]:

@@ -5,18 +5,17 @@ import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 from mpsg_gensim._corpus.base import Corpus
-from mpsg_gensim._corpus.file_fields import compiled, fields_of_files
+from mpsg_gensim._corpus.file_fields import Metadata, compiled, fields_of_file
 from mpsg_gensim._corpus.files import FileCorpus
-from mpsg_gensim._corpus.layout import Layout
+from mpsg_gensim._corpus.layout import File
 from mpsg_gensim._corpus.records import Fields, as_typed, is_frame
 from mpsg_gensim._corpus.sentences import SentenceCorpus
-from mpsg_gensim._corpus.sources import can_reopen, find_sources, is_stream
-from mpsg_gensim._corpus.text import check_encoding
+from mpsg_gensim._corpus.sources import find_sources, is_stream
+from mpsg_gensim._corpus.text import can_reopen, check_encoding
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.kinds import source_name
 
@@ -91,45 +90,41 @@ class Documents:
         self._source = source
 
     def __iter__(self) -> Iterator[str]:
-        corpus = self._corpus(1, Layout("utf-8"), Tokenizer())
+        corpus = self._corpus(1, Tokenizer(), "utf-8", unwrap=None, check=None)
         return (passage.written for passage in corpus.passages())
 
     def _corpus(
-        self, passes: int, usual: Layout, tokenizer: Tokenizer, check: Any = None
+        self, passes: int, tokenizer: Tokenizer, encoding: str, unwrap: bool | None, check: Any
     ) -> Corpus:
-        """It is unread. What was said of these documents overrules the `usual`."""
+        """It is unread. What was said of these documents overrules `encoding` and `unwrap`."""
         if not self._are_files:
             return SentenceCorpus(self._source, passes, tokenizer, self._fields, check)
-        unwrap = usual.unwrap if self._unwrap is None else self._unwrap
-        sources, encoding = find_sources(self._source, passes), self._encoding or usual.encoding
-        table = self._metadata if isinstance(self._metadata, str) else None
-        if table:  # It may lie in the folder that it describes.
-            path = os.path.realpath(table)
+        unwrap = unwrap if self._unwrap is None else self._unwrap
+        sources, encoding = find_sources(self._source, passes), self._encoding or encoding
+        tables = [self._metadata] if isinstance(self._metadata, str) else []
+        for path in map(os.path.realpath, tables):  # It may lie in the folder that it describes.
             sources = [s for s in sources if os.path.realpath(source_name(s)) != path] or sources
-        names = list(map(source_name, sources))
-        of_files = fields_of_files(names, self._pattern, self._metadata, encoding)
-        fields = replace(_beside(self._fields, of_files), metadata=table)
-        return FileCorpus.of(sources, Layout(encoding, fields, unwrap), tokenizer)
+        metadata = None if self._metadata is None else Metadata(self._metadata, encoding)
+        asked = {as_typed(name): name for name in self._fields.others}
+        files = []
+        for source in sources:
+            # A field of the whole file is sought in no table, and is spelt as it was asked for.
+            found = fields_of_file(source_name(source), self._pattern, metadata)
+            own = {asked.get(as_typed(name), name): value for name, value in found.items()}
+            others = tuple(name for name in self._fields.others if name not in own)
+            files.append(File(source, encoding, unwrap, self._fields._replace(others=others), own))
+        corpus = FileCorpus.of(files, tokenizer, *tables)
+        if check:
+            check(corpus.preview())
+        return corpus
 
 
 def with_field(text: Any, name: str) -> Documents:
     """`Documents`, files or rows as `Documents` whose passages all have `fields[name]`."""
     documents = copy(text) if isinstance(text, Documents) else Documents(text)
     others = [other for other in documents._fields.others if as_typed(other) != as_typed(name)]
-    documents._fields = replace(documents._fields, others=(*others, name))
+    documents._fields = documents._fields._replace(others=(*others, name))
     return documents
-
-
-def _beside(fields: Fields, of_files: dict[str, dict[str, Any]]) -> Fields:
-    """A field that whole files have is sought in no table, and is spelt as it was asked for."""
-    asked = {as_typed(name): name for name in fields.others}
-    of_files = {
-        file: {asked.get(as_typed(name), name): value for name, value in own.items()}
-        for file, own in of_files.items()
-    }
-    given = next(iter(of_files.values()), {})
-    others = tuple(name for name in fields.others if name not in given)
-    return replace(fields, others=others, of_files=of_files)
 
 
 def _file(metadata: Any) -> str:

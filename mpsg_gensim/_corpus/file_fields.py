@@ -3,12 +3,10 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from mpsg_gensim._corpus.layout import first_lines
 from mpsg_gensim._corpus.records import (
     Column,
     MissingFieldError,
@@ -17,7 +15,8 @@ from mpsg_gensim._corpus.records import (
     frame_rows,
     is_frame,
 )
-from mpsg_gensim._corpus.tables import Table
+from mpsg_gensim._corpus.tables import read_table, table_format
+from mpsg_gensim._corpus.text import first_lines
 from mpsg_gensim._io.atomic import local_path
 
 _FILE = Column(("file",), "The metadata needs a column of that name, with each file's name in it")
@@ -34,39 +33,15 @@ def compiled(name_pattern: str | re.Pattern[str]) -> re.Pattern[str]:
     raise ValueError(rf"the name pattern '{name_pattern}' {problem}; write it as (?P<year>\d{{4}})")
 
 
-def fields_of_files(
-    names: Sequence[str], pattern: re.Pattern[str] | None, metadata: Any, encoding: str
-) -> dict[str, dict[str, Any]]:
-    """Those of each file. One that the pattern or the metadata misses is an error."""
-    table = None if metadata is None else _Metadata(metadata, encoding)
-    found = {}
-    for name in names:
-        fields = found[name] = _in_name(name, pattern) if pattern else {}
-        for field, value in table.fields_of(name).items() if table else ():
-            if str(fields.setdefault(field, value)) != str(value):
-                raise ValueError(
-                    f"{name} has the {field} {fields[field]!r} by its name, but {value!r} in the "
-                    "metadata; correct one, or give the two fields different names"
-                )
-    return found
-
-
-def _in_name(name: str, pattern: re.Pattern[str]) -> dict[str, Any]:
-    path = name.replace(os.sep, "/")
-    if match := pattern.search(path if "/" in pattern.pattern else path.rpartition("/")[2]):
-        return match.groupdict()
-    raise ValueError(
-        f"the name pattern '{pattern.pattern}' is not found in the name of {name}; change the "
-        "pattern, or leave that file out"
-    )
-
-
-class _Metadata:
+class Metadata:
     """A table with a row for each file, which it names with or without its folders and ending."""
 
     def __init__(self, source: Any, encoding: str) -> None:
         self._name = "the metadata" if is_frame(source) else source
-        read = partial(_rows, source, encoding)
+        read: Any = partial(frame_rows, source)
+        if not is_frame(source):
+            format = table_format(source, first_lines(source, encoding), [_FILE]) or ".csv"
+            read = partial(read_table, source, encoding=encoding, format=format)
         self._headings = []
         try:
             list(read([_FILE, Column((object(),))]))
@@ -96,8 +71,22 @@ class _Metadata:
         )
 
 
-def _rows(source: Any, encoding: str, columns: Sequence[Column]) -> Iterator[Row]:
-    if is_frame(source):
-        return frame_rows(source, columns)
-    table = Table.of(source, first_lines(source, encoding), [_FILE]) or Table(source, ".csv")
-    return table.rows(columns, encoding)
+def fields_of_file(
+    name: str, pattern: re.Pattern[str] | None, metadata: Metadata | None
+) -> dict[str, Any]:
+    """A file that the pattern or the metadata misses is an error."""
+    fields, path = {}, name.replace(os.sep, "/")
+    if pattern:
+        if not (match := pattern.search(path if "/" in pattern.pattern else path.split("/")[-1])):
+            raise ValueError(
+                f"the name pattern '{pattern.pattern}' is not found in the name of {name}; change "
+                "the pattern, or leave that file out"
+            )
+        fields = match.groupdict()
+    for field, value in metadata.fields_of(name).items() if metadata else ():
+        if str(fields.setdefault(field, value)) != str(value):
+            raise ValueError(
+                f"{name} has the {field} {fields[field]!r} by its name, but {value!r} in the "
+                "metadata; correct one, or give the two fields different names"
+            )
+    return fields

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import chain
 
-from mpsg_gensim._corpus.letters import keep_words, last_separator
+from mpsg_gensim._corpus.letters import keep_words
 
 # A model keeps the revision that it was trained with, so a change to "prose" is a new revision.
 FIRST_REVISION, LATEST_REVISION = 1, 3
@@ -29,28 +29,6 @@ def check_revision(revision: object) -> int:
             f"mpsg_gensim has up to {LATEST_REVISION}; upgrade it"
         )
     return revision
-
-
-def tokenize_blocks(
-    blocks: Iterable[tuple[int, str]], max_token_length: int, revision: int, cased: bool
-) -> Iterator[tuple[int, str]]:
-    """Rewrite numbered blocks of prose as their tokens between spaces, keeping the lines.
-
-    A run of over `max_token_length` letters is handed on unfinished, for the caller to refuse.
-    """
-    unfinished = ""
-    for line, block in blocks:
-        text = unfinished + block
-        end = max(text.rfind(" "), text.rfind("\n")) + 1
-        # Punctuation is the second choice because lower-casing a sigma looks across some of it.
-        if len(text) - end > max_token_length // 4:
-            end = max(end, last_separator(text, revision) + 1)
-        if len(text) - end > max_token_length:
-            end = len(text)
-        unfinished = text[end:]
-        yield line, prose_words(text[:end], revision, cased)
-    if unfinished:
-        yield line + block.count("\n"), prose_words(unfinished, revision, cased)
 
 
 def prose_words(text: str, revision: int, cased: bool = False) -> str:

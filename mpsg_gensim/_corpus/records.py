@@ -6,7 +6,6 @@ import re
 import reprlib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from numbers import Real
@@ -123,26 +122,17 @@ class Column(NamedTuple):
         return Column((inner,)).value(Column((outer,)).value(row)) if dot else _ABSENT
 
 
-@dataclass(frozen=True)
-class Fields:
-    """The fields of `Documents` that the user named.
-
-    Attributes:
-        others: The columns that go with each document.
-        of_files: By a file's name, the fields that all of it has.
-        metadata: The file that some of those are from.
-    """
+class Fields(NamedTuple):
+    """The fields of `Documents` that the user named. The `others` go with each document."""
 
     text: Any = None
     id: Any = None
     others: tuple[Any, ...] = ()
-    of_files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    metadata: str | None = None
 
     @property
-    def are_named(self) -> bool:
-        """Whether the user expects a table."""
-        return self.text is not None or self.id is not None or bool(self.others)
+    def named(self) -> tuple[Any, ...]:
+        """All that were given. If there is one, the user expects a table."""
+        return tuple(name for name in (self.text, self.id, *self.others) if name is not None)
 
     @property
     def columns(self) -> list[Column]:
@@ -154,12 +144,13 @@ class Fields:
             if name is not None
         ] + [Column((name,), "Name one of those") for name in self.others]
 
+    def id_of(self, row: Row, number: int) -> Any:
+        """The id in a row of the `columns`, or else its number."""
+        return number if self.id is None else row.values[1]
+
     def of(self, row: Row) -> dict[str, Any]:
-        """Those that go with a row of the `columns`."""
-        values = row.values[len(row.values) - len(self.others) :]
-        return dict(
-            zip(map(str, self.others), values, strict=True), **self.of_files.get(row.table, {})
-        )
+        """The `others` in such a row."""
+        return {str(name): row.values[at] for at, name in enumerate(self.others, -len(self.others))}
 
 
 def is_missing(value: Any) -> bool:
@@ -210,7 +201,9 @@ def is_frame(rows: Any) -> bool:
 def frame_rows(frame: Any, columns: Sequence[Column]) -> Iterator[Row]:
     """The rows of a DataFrame or Arrow table. A named index is a field too."""
     if hasattr(type(frame), "to_batches"):
-        return arrow_rows(frame.schema, lambda _: frame.to_batches(), {}, columns, "the table")
+        return arrow_rows(
+            frame.schema, lambda columns: frame.to_batches(), {}, columns, "the table"
+        )
     index = getattr(frame, "index", None)
     levels = [name for name in getattr(index, "names", ()) if name not in (None, *frame.columns)]
     names = _outer_names([*frame.columns, *levels], columns, "the DataFrame")
@@ -222,14 +215,14 @@ def frame_rows(frame: Any, columns: Sequence[Column]) -> Iterator[Row]:
 def arrow_rows(
     schema: Any, read: Any, constants: dict[str, Any], columns: Sequence[Column], table: str
 ) -> Iterator[Row]:
-    """The rows of the batches that `read(names)` gives, each of which also has `constants`."""
+    """The rows of the batches that `read(columns=...)` gives. Each also has `constants`."""
     indices = (schema.pandas_metadata or {}).get("index_columns", ())
     ranges = {index["name"]: index for index in indices if isinstance(index, dict)}
     headings = [*schema.names, *(n for n in (*ranges, *constants) if n and n not in schema.names)]
     stored = [name for name in _outer_names(headings, columns, table) if name in schema.names]
     rows = (
         row
-        for batch in read(stored)
+        for batch in read(columns=stored)
         for start in range(0, len(batch), _ARROW_ROWS)
         for row in batch.select(stored).slice(start, _ARROW_ROWS).to_pylist()
     )

@@ -55,15 +55,13 @@ class SentenceCorpus(Corpus):
         self._sentences, self._check = sentences, check
         self._tokenizer, self._fields = tokenizer, fields or Fields()
         self._are_documents = fields is not None or is_frame(sentences)
+        self._needs_rows = bool(self._fields.named)
         self._empty_means_used_up = rereads_iterator
-
-    @property
-    def file_names(self) -> list[str]:
-        """Those of gensim's corpus readers, or that of an open file."""
-        own = getattr(self._sentences, "__dict__", {})
-        named = *own.get("input_files", ()), own.get("source"), own.get("fname"), self._sentences
+        # The files of gensim's corpus readers, or an open one.
+        own = getattr(sentences, "__dict__", {})
+        named = *own.get("input_files", ()), own.get("source"), own.get("fname"), sentences
         names = (source_name(each) if is_stream(each) else each for each in named)
-        return [os.fspath(name) for name in names if isinstance(name, str | os.PathLike)]
+        self.inputs = [os.fspath(name) for name in names if isinstance(name, str | os.PathLike)]
 
     def batches(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Batch]:
         encoder = TokenEncoder(key_to_index)
@@ -127,7 +125,7 @@ class SentenceCorpus(Corpus):
         # A generator, since an iterator of the user's may rewind at each `iter`.
         items = frame_rows(given, columns) if is_frame(given) else (item for item in given)
         head = list(islice(items, 1))
-        if head and isinstance(head[0], Mapping) and (self._are_documents or _is_row(head[0])):
+        if head and self._is_row(head[0]):
             items = mapped_rows(((i, None) for i in chain(head, items)), columns, "the documents")
             head = [next(items)]
         if self._check and head and isinstance(head[0], str | Row):
@@ -136,15 +134,21 @@ class SentenceCorpus(Corpus):
         yield from head
         yield from items
 
+    def _is_row(self, item: Any) -> bool:
+        """Tell a row from a bag of words, such as a `Counter`, whose keys are its tokens."""
+        return isinstance(item, Mapping) and (
+            self._are_documents or any(isinstance(x, str | list | None) for x in item.values())
+        )
+
     def _passage(self, item: Any, row: int, tokenizer: Tokenizer) -> Passage:
-        if isinstance(item, Mapping) and (self._are_documents or _is_row(item)):
+        if self._is_row(item):
             [item] = mapped_rows([(item, None)], self._fields.columns, f"document {row}")
         elif hasattr(item, "as_py"):  # A cell of an Arrow column.
             item = item.as_py()
         if isinstance(item, Row):
-            id = row if self._fields.id is None else item.values[1]
+            id = self._fields.id_of(item, row)
             return Passage(tokenizer, item.text(0), id, fields=self._fields.of(item))
-        if self._fields.are_named:
+        if self._needs_rows:
             raise TypeError(
                 f"a field was named, but row {row} of the documents is {reprlib.repr(item)}, "
                 "which has none; pass dicts or a DataFrame, or name no field"
@@ -162,7 +166,9 @@ def passage_of(item: Any, tokenizer: Tokenizer, id: Any = None) -> Passage:
         return Passage(list(_token_list(item)), None, id)
     if tokenizer.takes_raw_text:
         return Passage(tokenizer, item.text, id)
-    tokens, spans = given_tokens(_spacy_tokens(item), item.text)
+    before = getattr(item, "start_char", 0)  # A `Span`'s tokens count from the start of its `Doc`.
+    triples = ((token.text, token.idx - before, token.idx - before + len(token)) for token in item)
+    tokens, spans = given_tokens(triples, item.text)
     return Passage(tokens, item.text, id, locate=spans)
 
 
@@ -176,20 +182,9 @@ def position_in(passage: Passage, doc: Any, position: int) -> int:
     raise KeyError(f"{token.text!r} is no word to this model's tokenizer")
 
 
-def _is_row(item: Mapping[Any, Any]) -> bool:
-    """Tell a row from a bag of words, such as a `Counter`, whose keys are its tokens."""
-    return any(value is None or isinstance(value, str | list) for value in item.values())
-
-
 def is_spacy_text(item: Any) -> bool:
     """Tell a `Doc` or `Span`, without importing spaCy."""
     return hasattr(item, "text_with_ws") and isinstance(item, Iterable)
-
-
-def _spacy_tokens(item: Any) -> Iterator[tuple[str, int, int]]:
-    """Those of a `Doc`, or of a `Span`, whose tokens count from the start of its `Doc`."""
-    before = getattr(item, "start_char", 0)
-    return ((token.text, token.idx - before, token.idx - before + len(token)) for token in item)
 
 
 def encode_sentences(

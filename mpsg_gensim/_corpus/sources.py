@@ -1,25 +1,20 @@
-"""The files that `corpus_file` stands for, and their pieces."""
+"""The files that `corpus_file` stands for."""
 
 import os
 import re
 import reprlib
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from mpsg_gensim._corpus.base import Piece
 from mpsg_gensim._corpus.tables import is_parquet
-from mpsg_gensim._corpus.text import Span, can_start_at_any_line
 from mpsg_gensim._io.atomic import local_path
-from mpsg_gensim._io.kinds import Kind, Source, source_name
+from mpsg_gensim._io.kinds import Source, source_name
 
-_URI = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _HIDDEN_ON_WINDOWS = ("desktop.ini", "thumbs.db")
 # What Spark, pyarrow and Hugging Face keep beside the parts of a table.
 _PART = re.compile(r"part-\d+.*|.*\.(parquet|arrow)")
 _BOOKKEEPING = re.compile(r"_.*|README\.md|(dataset_(infos?|dict)|state)\.json|cache-\w+\.arrow")
-_COMPRESSION = 3  # A guess; only the balance between plain and compressed files depends on it.
 
 
 def find_sources(corpus_file: Any, passes: int) -> list[Source]:
@@ -37,20 +32,13 @@ def is_stream(item: Any) -> bool:
     return callable(getattr(item, "read", None))
 
 
-def can_reopen(name: str) -> bool:
-    """Tell whether a look at the file of this name leaves it to be read again."""
-    return bool(_URI.match(name)) or os.path.isfile(name)
-
-
 def _expand(item: Any, passes: int) -> list[Source]:
     if isinstance(item, str | bytes | os.PathLike):
-        name = os.path.expanduser(os.fsdecode(item))
-        if _URI.match(name):
-            if not (path := local_path(name)):
-                return [name]
-            name = str(path)
+        if not (path := local_path(name := os.fsdecode(item))):
+            return [name]
+        name = str(path) if "://" in name else os.path.expanduser(name)  # Spelt as it was given.
         if os.path.isdir(name):
-            if files := _data_files(Path(name)):
+            if files := _data_files(path):
                 return files
             raise TypeError(f"corpus_file {name!r} is a folder with no visible files in it")
         if not os.path.exists(name):
@@ -93,20 +81,3 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield path
         elif not path.exists():
             raise TypeError(f"{path} is a link to a missing file; repair or remove it")
-
-
-def cut(source: Any, by_line: bool, encoding: str, step: int, reach: int) -> list[Piece]:
-    """An uncompressed file that is read `by_line` is cut at a line feed near each `step`."""
-    if not os.path.isfile(source):
-        return [Piece(step, None, source)]
-    with open(source, "rb") as file:
-        head, size, ends = file.read(16), os.path.getsize(source), []
-        if any(head.startswith(kind.signatures) for kind in Kind):
-            return [Piece(size * _COMPRESSION, None, source)]
-        if not (by_line and can_start_at_any_line(head, encoding)):
-            return [Piece(size, None, source)]
-        for start in range(step, size, step):
-            file.seek(start)
-            if file.readline(reach).endswith(b"\n"):
-                ends.append(file.tell() - 1)
-    return [Piece(b - a, (a, b), Span(source, a, b)) for a, b in pairwise([0, *ends, size])]

@@ -8,16 +8,19 @@ import io
 import os
 import re
 from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
+from mpsg_gensim._io.atomic import local_path
 from mpsg_gensim._io.kinds import DamagedError, Kind, Source, open_input, source_name
 
 # Decoding larger blocks fragments the heap by tens of megabytes, and is no faster.
 BLOCK_BYTES = 1 << 15
 # Only a NUL this near the start marks a file as binary: crawled text has stray ones.
 _SNIFFED_BYTES = 4096
+_JUDGED_LINES, _JUDGED_CHARACTERS = 300, 1 << 16
 # UTF-32 comes first because its little-endian mark begins with that of UTF-16.
 _MARKS = {
     "\ufeff".encode(name): name
@@ -36,7 +39,6 @@ class Span:
 
     @property
     def name(self) -> str:
-        """What messages call it."""
         return f"{self.path}, counting from byte {self.start:,}" if self.start else str(self.path)
 
 
@@ -59,6 +61,33 @@ def can_start_at_any_line(head: bytes, encoding: str) -> bool:
     return "2022" not in encoding and b"\n".decode(encoding, "ignore") == "\n"
 
 
+def first_lines(source: Source, encoding: str) -> list[str]:
+    """Enough lines to judge a file by. A fault in it is left to the reader."""
+    head: list[str] = []
+    if look := second_look(source):
+        lines, size = read_written_lines(look, encoding, _JUDGED_CHARACTERS), 0
+        with closing(lines), suppress(ValueError):
+            for line in islice(lines, _JUDGED_LINES):
+                head.append(line)
+                if (size := size + len(line)) > _JUDGED_CHARACTERS:
+                    break
+    return head
+
+
+def second_look(source: Source | Span) -> Source | None:
+    """A file, or as much of a stream as has arrived, to read without using it up."""
+    if can_reopen(name := source_name(source)):
+        return name
+    if isinstance(source, io.BytesIO):
+        return io.BytesIO(source.getbuffer()[source.tell() :][:_JUDGED_CHARACTERS])
+    return io.BytesIO(source.peek(_JUDGED_CHARACTERS)) if hasattr(source, "peek") else None
+
+
+def can_reopen(name: str) -> bool:
+    """Tell whether a look at the file of this name leaves it to be read again."""
+    return (path := local_path(name)) is None or os.path.isfile(path)
+
+
 def read_lines(source: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Yield each line, without its ending, after its number from 1."""
     runs = (run.removesuffix("\n").split("\n") for _, run in read_runs(source, encoding))
@@ -70,7 +99,7 @@ def read_written_lines(
 ) -> Generator[str, None, None]:
     """Yield each line of `read_runs` with its own ending, so that characters can be counted."""
     for _, run in read_runs(source, encoding, longest, errors, as_written=True):
-        yield from io.StringIO(run, newline="")
+        yield from io.StringIO(run, newline="").readlines()  # Frees its copy of a huge line.
 
 
 def read_runs(
@@ -109,7 +138,8 @@ def read_runs(
         problem = problem.removeprefix(f"{name}: ")
         raise ValueError(f"{name}, line {line}: {problem}") from error.__cause__
     if not text.endswith("\n"):
-        yield line, (held if as_written else held.lstrip("\ufeff")) + "\n"
+        held += "\n"
+        yield line, held if as_written else held.lstrip("\ufeff")
 
 
 class _UnreadableError(Exception):

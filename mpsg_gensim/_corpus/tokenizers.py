@@ -38,7 +38,6 @@ class Tokenizer:
 
     @property
     def is_cased(self) -> bool:
-        """Whether it is that which keeps the case of raw text."""
         return self.rule == "cased"
 
     @property
@@ -53,10 +52,7 @@ class Tokenizer:
         return text
 
     def split(self, text: str) -> list[str]:
-        """The tokens of a text."""
-        if self.is_prose:
-            return self._words(self.mend(text))
-        return self.locate(text)[0] if self.takes_raw_text else text.split()
+        return self.locate(text)[0]
 
     def locate(self, text: str) -> tuple[list[str], Callable[[], Spans]]:
         """The tokens, and a function for their spans, which most callers never need."""

@@ -19,6 +19,7 @@ StrPath = str | os.PathLike[str]
 Source = StrPath | IO[bytes]
 
 _STREAM = re.compile(r"/dev/(stdout|stderr|fd/)|/proc/")
+_URI = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _FILE_URI = re.compile(r"file://(localhost(?=/))?", re.IGNORECASE)
 _NAMED_FORMATS = {".txt": "text", ".vec": "text", ".bin": "binary", ".npz": "portable"}
 
@@ -27,7 +28,7 @@ def local_path(path: StrPath) -> Path | None:
     """The file on this machine that `path` names, or None for a remote URI."""
     if uri := _FILE_URI.match(name := os.fspath(path)):
         name = url2pathname(name[uri.end() :])
-    return None if "://" in name else Path(os.path.expanduser(name))
+    return None if _URI.match(name) else Path(os.path.expanduser(name))
 
 
 def compression_of(path: StrPath) -> str | None:

@@ -13,10 +13,12 @@ from smart_open.transport import get_transport
 
 from mpsg_gensim._io.atomic import StrPath, compressing, local_path, replaceable_file
 from mpsg_gensim._io.drafts import replacing
-from mpsg_gensim._io.kinds import open_input
+from mpsg_gensim._io.kinds import Kind, Source, open_input
 
 # Any other failure to read, such as of a key that is not there yet, says nothing about writing.
 _S3_REFUSALS = re.compile("NoSuchBucket|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken")
+# Of no known kind, but no corpus: nothing, the zeros of a crash, or word2vec's text or binary rows.
+_NOT_TEXT = re.compile(rb"\Z|\0{8}|\d+ \d+\s+\S+ (-?\d+[.e]|.*[\0-\x08])", re.DOTALL)
 
 
 def check_output(path: StrPath, inputs: Iterable[object] = ()) -> None:
@@ -46,17 +48,30 @@ def check_distinct(paths: Sequence[Any]) -> None:
 
 def check_not_emptied(path: StrPath, blank: bytes = b"") -> None:
     """Raise `ValueError` if `blank`, an output without results, would replace anything else."""
-    earlier = b""
-    # Each store has its own error for a missing file.
-    with suppress(Exception):
-        if _identity(path):
-            with open_input(path) as (_, file):
-                earlier = file.read(len(blank) + 1)
-    if earlier not in (b"", blank):
+    if _earlier(path, len(blank) + 1)[1] not in (b"", blank):
         raise ValueError(
             f"the result is empty, so {os.fspath(path)} was left as it is; check the input, or "
             "remove that file first"
         )
+
+
+def check_not_text(destination: Source) -> None:
+    """Raise `ValueError` if a model would replace a corpus, or any other text but vectors."""
+    kind, start = _earlier(destination, 4096)
+    if kind is Kind.PLAIN and not _NOT_TEXT.match(start):
+        raise ValueError(
+            f"{destination} holds text or other data, not a model, and would be lost; save under "
+            "another name, or remove that file first"
+        )
+
+
+def _earlier(path: Source, size: int) -> tuple[Kind | None, bytes]:
+    """The kind and the first bytes of what an output would replace, if anything."""
+    with suppress(Exception):  # Each store has its own error for a missing file.
+        if isinstance(path, str | os.PathLike) and _identity(path):
+            with open_input(path) as (kind, file):
+                return kind, file.read(size)
+    return None, b""
 
 
 def _identity(source: Any) -> object:

@@ -1,11 +1,12 @@
 """The files of `save`: gensim's pickle, and side files that a manifest within it lists.
 
-Each is followed by its checksum. Up to version 2, arrays could follow the pickle too.
+Each is followed by its CRC-32. Up to version 2, arrays could follow the pickle too.
 """
 
 import logging
 import os
 import pickle
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import reduce
@@ -16,21 +17,62 @@ from gensim.models import KeyedVectors
 from gensim.utils import SaveLoad
 
 from mpsg_gensim._io import array_io
-from mpsg_gensim._io.atomic import (
-    atomic_write,
-    compression_of,
-    local_path,
-    replaceable_file,
-)
-from mpsg_gensim._io.checksums import Summing
+from mpsg_gensim._io.atomic import atomic_write, compression_of, local_path, replaceable_file
 from mpsg_gensim._io.drafts import replacing
-from mpsg_gensim._io.faults import check_version, explaining
-from mpsg_gensim._io.kinds import Kind, Source, open_input, source_name
+from mpsg_gensim._io.kinds import Kind, Source, check_version, explaining, open_input, source_name
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 3
 MANIFEST = "_mpsg_manifest"
+_SUM_DIGITS, _WAIVED = 8, b"writable"
+
+
+class _Summing:
+    """Passes one part to or from `file`, and sums the bytes on their way. All else is `file`'s."""
+
+    def __init__(self, file: Any) -> None:
+        self._file, self._sum = file, 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def write(self, data: Any) -> int:
+        # A copy, or a thread that still trains could change the bytes after they were summed.
+        fixed = data if isinstance(data, bytes) else memoryview(data).tobytes("A")
+        return self._file.write(self._add(fixed))
+
+    def read(self, size: int = -1) -> bytes:
+        return self._add(self._file.read(size))
+
+    def readline(self, size: int = -1) -> bytes:
+        return self._add(self._file.readline(size))
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._file.readinto(buffer)
+        self._add(memoryview(buffer)[:count])
+        return count
+
+    def write_sum(self) -> None:
+        """End the part that was written."""
+        self._file.write(b"%08x" % self._sum)
+
+    def check_sum(self, part: str, mmap: str | None = None) -> None:
+        """Raise `ValueError` unless the part that was read is the one that was written.
+
+        A part that is mapped was not read. If it can be written to, its sum is waived for good.
+        """
+        if len(found := self._file.read(_SUM_DIGITS)) < _SUM_DIGITS:
+            raise EOFError("the file ends before its checksum")
+        if mmap == "r+":
+            self._file.seek(-_SUM_DIGITS, os.SEEK_CUR)
+            self._file.write(_WAIVED)
+        elif not mmap and found not in (b"%08x" % self._sum, _WAIVED):
+            raise ValueError(f"{part} fails its CRC")
+
+    def _add(self, data: Any) -> Any:
+        self._sum = zlib.crc32(data, self._sum)
+        return data
 
 
 def parts(whole: SaveLoad, prefix: str = "") -> Iterator[tuple[str, SaveLoad]]:
@@ -68,12 +110,12 @@ def write(
             for name, array in _take_arrays(shell, separately, sep_limit):
                 manifest["beside"][name] = array_io.layout_of(array)
                 with draft.side_file(f"{name}.npy") as side_file:
-                    array_io.write_array(part := Summing(side_file), array)
+                    array_io.write_array(part := _Summing(side_file), array)
                     part.write_sum()
         else:
             file = stack.enter_context(atomic_write(destination))
         manifest["checksums"] = True
-        pickle.dump(shell, part := Summing(file), protocol)
+        pickle.dump(shell, part := _Summing(file), protocol)
         part.write_sum()
     logger.info("saved %s", destination)
 
@@ -117,7 +159,7 @@ def read(file: IO[bytes], name: str, mmap: str | None) -> SaveLoad:
     """Unpickle a file, ours or gensim's, and give the object its arrays back."""
     with explaining(name):
         # latin1 as in gensim, for Python 2's files.
-        loaded = _Unpickler(summed := Summing(file), encoding="latin1").load()
+        loaded = _Unpickler(summed := _Summing(file), encoding="latin1").load()
     if not isinstance(loaded, SaveLoad):
         raise ValueError(f"Cannot load {name}: it holds a {type(loaded).__name__}, not a model")
     if (manifest := vars(loaded).pop(MANIFEST, None)) is not None:
@@ -163,10 +205,10 @@ def _finish_as_gensim(loaded: SaveLoad, name: str, mmap: str | None) -> None:
 
 
 def _restore_arrays(
-    loaded: SaveLoad, manifest: Any, summed: Summing, file: IO[bytes], name: str, mmap: str | None
+    loaded: SaveLoad, manifest: Any, summed: _Summing, file: IO[bytes], name: str, mmap: str | None
 ) -> None:
     def restore(attribute: str, layout: array_io.Layout, source: IO[bytes]) -> None:
-        array = array_io.read_array(part := Summing(source), layout, mmap)
+        array = array_io.read_array(part := _Summing(source), layout, mmap)
         if has_sums:
             part.check_sum(attribute, mmap if isinstance(array, np.memmap) else None)
         *owners, last = attribute.split(".")

@@ -10,7 +10,8 @@ import numpy as np
 
 from mpsg_gensim._io import array_io
 from mpsg_gensim._io.atomic import Source, writing
-from mpsg_gensim._io.faults import check_version, explaining
+from mpsg_gensim._io.kinds import check_version, explaining
+from mpsg_gensim._io.outputs import check_not_text
 
 _DOCUMENT = "model.json"
 _ENTRY_MARK = b"PK\x01\x02"
@@ -63,6 +64,7 @@ def new_document() -> Document:
 
 def write_portable(destination: Source, document: Document, arrays: Arrays) -> None:
     """Write all of the file or nothing. It has no date: the same content gives the same bytes."""
+    check_not_text(destination)
     text = json.dumps(document, allow_nan=False, default=_plain_number)
     with writing(destination) as file, zipfile.ZipFile(_ForwardOnly(file), "w") as archive:
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), text)

@@ -38,7 +38,8 @@ def write_records(path: StrPath, columns: Sequence[str], records: Records) -> No
         if ending in _DELIMITERS:
             write_csv(file, columns, rows, _DELIMITERS[ending])
         else:
-            write_jsonl(file, columns, rows)
+            lines = (json_text(dict(zip(columns, row, strict=True))) for row in rows)
+            file.writelines(f"{line}\n".encode("utf-8", "backslashreplace") for line in lines)
 
     if not (first := list(islice(records, 1))):
         write(blank := io.BytesIO(), [])
@@ -57,13 +58,6 @@ def write_csv(
         writer.writerows(zip(*map(_cells, zip(*rows, strict=True)), strict=True))
         file.write(text.getvalue().encode("utf-8", "backslashreplace"))
         rows = list(islice(records, _ROWS_AT_ONCE))
-
-
-def write_jsonl(file: IO[bytes], columns: Sequence[str], records: Records) -> None:
-    """Write an object on each line, in UTF-8."""
-    for record in records:
-        line = json_text(dict(zip(columns, record, strict=True)))
-        file.write(f"{line}\n".encode("utf-8", "backslashreplace"))
 
 
 def _cells(column: Sequence[Any]) -> Iterable[Any]:

@@ -14,6 +14,7 @@ from mpsg_gensim._base.revision import snapshot
 from mpsg_gensim._io import pickles, portable
 from mpsg_gensim._io.atomic import local_path, named_format
 from mpsg_gensim._io.kinds import Kind, Source, source_name
+from mpsg_gensim._io.outputs import check_not_text
 from mpsg_gensim._io.portable import Arrays, Document
 
 logger = logging.getLogger(__name__)
@@ -108,7 +109,8 @@ class Storable(SaveLoad):
             pickle_protocol: As for `pickle.dump`.
 
         Raises:
-            ValueError: The attributes disagree, so that `load` would refuse the file.
+            ValueError: The path holds text, such as the corpus, which would be lost; or the
+                attributes disagree, so that `load` would refuse the file.
         """
         if named_format(name := source_name(fname_or_handle)) == "portable":
             if separately or ignore:
@@ -118,6 +120,7 @@ class Storable(SaveLoad):
                 )
             self.save_portable(fname_or_handle)
             return
+        check_not_text(fname_or_handle)
         self.add_lifecycle_event(
             "saving",
             fname_or_handle=str(fname_or_handle),

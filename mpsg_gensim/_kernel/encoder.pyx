@@ -6,20 +6,17 @@ the profile of the word between them, turns these into *variates*. A use is its 
 its variates, at a length of at most 1. Without a context it is zero.
 """
 
-cimport cython
 from libc.math cimport hypotf
 from libc.string cimport memcpy, memset
 
 import numpy as np
 
 from .passages cimport BLOCK, REACH, WIDTH
-from .simd cimport active_primitives, check_ids, data_of, prefetch_row, resize, rows_of
+from .simd cimport active_primitives, check_ids, data_of, resize, rows_of
 
 
 cdef enum:
     FLAGS = 3  # There is a context; the line starts here; it ends here.
-    NEIGHBOURS = 2  # On each side.
-    PLACES = 2 * NEIGHBOURS
     # The map is linear, so what a word adds from each place is kept. The first so many words make
     # up most of a text, and have slots of their own. The others share as many again as this.
     CACHED_WORDS = 8192
@@ -33,7 +30,6 @@ def feature_count(int rank, int class_size):
     return FLAGS + rank + PLACES * (rank + class_size)
 
 
-@cython.final
 cdef class UseEncoder:
     """Turns windows into uses. Each thread needs its own.
 
@@ -43,10 +39,12 @@ cdef class UseEncoder:
             passage. Its weights on the passage must form a diagonal.
         prediction: For each dimension of a use, what it adds to the vector of the missing word.
         passage_weight: The length of the passage in a use, against that of the variates.
+        tables: Only for a `TabledEncoder`.
     """
 
     def __cinit__(
-        self, Passages passages not None, classes, projection, prediction, float passage_weight
+        self, Passages passages not None, classes, projection, prediction, float passage_weight,
+        *tables,
     ):
         self.simd, self.scratch, self.passages = active_primitives(), Scratch(), passages
         self._arrays = classes, projection, prediction
@@ -75,12 +73,12 @@ cdef class UseEncoder:
         )
         cdef int axis, flag, place, axes = len(projection), rank = self.passages.rank
         self.num_axes = axes
-        self.of_flags = self.scratch.matrix(FLAGS, axes)
+        self.of_edges = self.scratch.matrix(4, axes)  # The last, without a context, stays 0.
         self.diagonal = self.scratch.floats(axes)
         self.by_place = self.scratch.pointers(PLACES * axes)
         for axis in range(axes):
             for flag in range(FLAGS):
-                self.of_flags[flag][axis] = rows[axis][flag]
+                self.of_edges[flag][axis] = rows[axis][0] + (rows[axis][flag] if flag else 0)
             self.diagonal[axis] = rows[axis][FLAGS + axis] if axis < rank else 0
             for place in range(PLACES):
                 self.by_place[place * axes + axis] = (
@@ -102,25 +100,6 @@ cdef class UseEncoder:
                     self.describe(ids + use * WIDTH, min(out.shape[0] - use, BLOCK), self.block)
                 memcpy(&out[use, 0], self.block[use % BLOCK], self.width * sizeof(float))
         return out.base
-
-    def profiles(self, const int[::1] words not None):
-        """Those of these words; zeros for the end of a line."""
-        check_ids(words, self.passages.num_words)
-        cdef float[:, ::1] out = np.empty((len(words), self.profile_size), np.float32)
-        cdef Py_ssize_t i
-        with nogil:
-            for i in range(words.shape[0]):
-                self._profile(words[i])
-                memcpy(&out[i, 0], self.work[1], self.profile_size * sizeof(float))
-        return out.base
-
-    def use_effects(self, effects):
-        """Take what the first so many words add from each place from a table that threads share."""
-        cdef float* rows = <float*>data_of(
-            effects, "effects", np.float32, (None, PLACES * self.num_axes)
-        )
-        self.tabled, self.num_tabled = rows, len(effects)
-        self._arrays += (effects,)
 
     def leaning(self, const int[::1] words not None, uses, float amount, bint keeps_length=False):
         """Each word's vector, moved by `amount` of its length to what its use predicts."""
@@ -152,42 +131,34 @@ cdef class UseEncoder:
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
         """Write the uses of up to BLOCK windows to the rows of a `Scratch.matrix`."""
-        cdef int i, place, word, axis, rank = self.passages.rank
-        for i in range(count):
-            for place in range(PLACES):
-                if 0 <= (word := _neighbour(windows + i * WIDTH, place)) < self.num_tabled:
-                    prefetch_row(self._effect(word, place), self.num_axes)
+        cdef int i
         self.passages.describe(windows, count, out)
-        if not self.num_axes:
-            return
-        for i in range(count):
-            memset(self.variates, 0, self.num_axes * sizeof(float))
-            for axis in range(min(self.num_axes, rank)):
-                self.variates[axis] = self.diagonal[axis] * out[i][axis]
-            self._add_effects(windows + i * WIDTH, self.variates)
-            self.simd.scale(out[i], out[i], rank, self.passage_share)
-            resize(self.simd, out[i] + rank, self.variates, self.num_axes, self.variate_share)
+        for i in range(count if self.num_axes else 0):
+            self._add_variates(windows + i * WIDTH, out[i])
 
-    cdef void _add_effects(self, const int* window, float* variates) noexcept nogil:
-        """Add what the flags and the neighbours do."""
-        cdef float* effects[FLAGS + PLACES]
-        cdef bint starts = window[REACH - 1] < 0, ends = window[REACH + 1] < 0
-        cdef bint[FLAGS] flags = [True, starts, ends]
+    cdef void _add_variates(self, const int* window, float* use) noexcept nogil:
+        """To a use that so far is its passage."""
+        cdef float* of_edges = self.of_edges[(window[REACH - 1] < 0) + 2 * (window[REACH + 1] < 0)]
+        cdef int axis, rank = self.passages.rank
+        memcpy(self.variates, of_edges, self.num_axes * sizeof(float))
+        for axis in range(min(self.num_axes, rank)):
+            self.variates[axis] += self.diagonal[axis] * use[axis]
+        self._add_neighbours(window)
+        self.simd.scale(use, use, rank, self.passage_share)
+        resize(self.simd, use + rank, self.variates, self.num_axes, self.variate_share)
+
+    cdef void _add_neighbours(self, const int* window) noexcept nogil:
+        cdef float* effects[PLACES]
         cdef float one = 1
-        cdef int flag, place, word, count = 0
-        for flag in range(FLAGS):
-            effects[count] = self.of_flags[flag]
-            count += flags[flag] and not (starts and ends)
+        cdef int place, word, count = 0
         for place in range(PLACES):
-            if (word := _neighbour(window, place)) >= 0:
+            if (word := neighbour(window, place)) >= 0:
                 effects[count] = self._effect(word, place)
                 count += 1
-        self.simd.accumulate(&variates, 1, effects, count, self.num_axes, &one, 0, 0, NULL)
+        self.simd.accumulate(&self.variates, 1, effects, count, self.num_axes, &one, 0, 0, NULL)
 
     cdef float* _effect(self, int word, int place) noexcept nogil:
         """What a neighbour adds to the variates."""
-        if word < self.num_tabled:
-            return self.tabled + (<size_t>PLACES * word + place) * self.num_axes
         cdef int slot = PLACES * min(word, CACHED_WORDS + word % SHARED_SLOTS) + place
         if self.occupants[slot] != word + 1:
             self._profile(word)
@@ -199,17 +170,12 @@ cdef class UseEncoder:
         return self.effects[slot]
 
     cdef void _profile(self, int word) noexcept nogil:
-        """Write it to the second row of `work`: zeros beyond the line."""
+        """Write it to the second row of `work`."""
         memset(self.work[1], 0, self.profile_size * sizeof(float))
-        if word >= 0:
-            self.passages.whiten_word(word, self.work[1])
-        if 0 <= word < self.num_classed:
+        self.passages.whiten_word(word, self.work[1])
+        if word < self.num_classed:
             memcpy(
                 self.work[1] + self.passages.rank,
                 self.classes + <size_t>word * self.class_size,
                 self.class_size * sizeof(float),
             )
-
-
-cdef inline int _neighbour(const int* window, int place) noexcept nogil:
-    return window[REACH - NEIGHBOURS + place + (place >= NEIGHBOURS)]

@@ -1,12 +1,11 @@
+from collections.abc import Mapping
+
 import numpy as np
 
 class NearbyWords:
-    def __init__(self, num_words: int, reach: int) -> None: ...
-    def count(
-        self,
-        windows: np.ndarray,
-        weights: np.ndarray,
-        groups: np.ndarray,
-        num_groups: int,
-        fewest: int,
+    def __init__(
+        self, vectors: np.ndarray, shares: np.ndarray, rules: Mapping[str, float]
+    ) -> None: ...
+    def scores(
+        self, windows: np.ndarray, weights: np.ndarray, posteriors: np.ndarray, vectors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]: ...

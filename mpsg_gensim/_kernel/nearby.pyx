@@ -1,12 +1,22 @@
-"""Counts of the words that stand near the uses of one word."""
+"""The words that stand near the uses of one word, and how much each tells of each sense."""
 
 cimport cython
-from libc.string cimport memset
+from libc.math cimport logf, sqrtf
 
 import numpy as np
 
 from .passages cimport REACH, WIDTH
-from .simd cimport Scratch, check_ids, data_of
+from .simd cimport Primitives, Scratch, active_primitives, check_ids, data_of, dot, rows_of
+
+
+# `_senses/learning/naming.py` explains these.
+cdef struct Rules:
+    int reach, fewest_uses
+    float too_rare, too_common, least_score
+
+
+cdef struct Tally:
+    int word, uses, next_use
 
 
 @cython.final
@@ -14,58 +24,106 @@ cdef class NearbyWords:
     """Working memory for one word at a time. Each thread needs its own.
 
     Args:
-        reach: How many words on each side are near.
+        vectors, shares: Each word's vector, and its share of the text.
     """
 
+    cdef const Primitives* simd
     cdef Scratch scratch
-    cdef int num_words, reach
-    cdef int* columns  # For each word, 1 more than its column in the call in hand, or else 0.
+    cdef Rules rules
+    cdef object _arrays
+    cdef int num_words, size
+    cdef float* vectors
+    cdef const float* shares
+    cdef int* rows  # For each word from -1 on, its row of tallies in the call in hand, or else 0.
 
-    def __cinit__(self, int num_words, int reach):
-        if not 1 <= reach <= REACH:
-            raise ValueError(f"words can be near from 1 to {REACH} places away, not {reach}")
-        self.scratch, self.num_words, self.reach = Scratch(), num_words, reach
-        self.columns = self.scratch.ints(num_words)
+    def __cinit__(self, vectors, shares, rules):
+        self.simd, self.scratch, self.rules = active_primitives(), Scratch(), rules
+        if not 1 <= self.rules.reach <= REACH:
+            raise ValueError(f"words can be near from 1 to {REACH} places away")
+        self.vectors = <float*>data_of(vectors, "wv.vectors", np.float32, (None, None))
+        self.num_words, self.size = vectors.shape
+        self.shares = <float*>data_of(shares, "shares", np.float32, (self.num_words,))
+        self._arrays, self.rows = (vectors, shares), self.scratch.ints(self.num_words + 1) + 1
 
-    def count(self, windows, weights, groups, int num_groups, int fewest):
-        """The words that `fewest` uses have near them, and the weight of those in each group.
+    def scores(self, windows, weights, posteriors, vectors):
+        """The words that tell enough of some sense but for the cosine, and their (senses, words).
 
-        Args:
-            windows, weights, groups: The uses, how much each counts, and the group of each.
-
-        Returns:
-            The words' indices, and an array of (groups, words).
+        A score is sqrt(f) ln(f / g) cos^1.5 times the word's appeal. Here f is the share of the
+        sense's uses that have the word, g the larger of that share for the other senses and for any
+        text, and cos the cosine of the word with the sense's vector.
         """
-        cdef int count = len(weights)
+        cdef int count = len(weights), senses = len(vectors), use, k, best, row
+        cdef int found = 0, kept = 0
+        cdef int room = min(2 * self.rules.reach * count, self.num_words) + 1
+        cdef Scratch scratch = Scratch()
         cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (count, WIDTH))
         cdef const float* worth = <float*>data_of(weights, "weights", np.float32, (count,))
-        cdef const int* group = <int*>data_of(groups, "groups", np.int32, (count,))
+        cdef float** chances = rows_of(posteriors, "posteriors", (senses, count), scratch)
+        cdef float** of_senses = rows_of(vectors, "vectors", (senses, self.size), scratch)
         check_ids(windows.reshape(-1), self.num_words)
-        if count and not 0 <= groups.min() <= groups.max() < num_groups:
-            raise ValueError("groups must run from 0 to below num_groups")
-        cdef int room = min(2 * self.reach * count, self.num_words)
-        cdef int[::1] words = np.empty(room, np.int32), last_use = np.empty(room, np.int32)
-        cdef int[::1] uses = np.empty(room, np.int32)
-        cdef float[:, ::1] masses = np.empty((room, num_groups), np.float32)
-        cdef int use, at, word, column, found = 0
-        cdef const int* centre
+        if not senses:
+            raise ValueError("a word needs senses")
+        cdef Tally* tallies = <Tally*>scratch.take(room, sizeof(Tally))
+        cdef float* totals = scratch.floats(senses)
+        cdef float[:, ::1] table = np.zeros((room, senses), np.float32)  # Masses, and then scores.
+        cdef int[::1] words = np.empty(room, np.int32)
         with nogil:
             for use in range(count):
-                centre = ids + <size_t>use * WIDTH + REACH
-                for at in range(-self.reach, self.reach + 1):
-                    if (word := centre[at]) < 0 or at == 0:
-                        continue
-                    if not self.columns[word]:
-                        words[found], last_use[found], uses[found] = word, -1, 0
-                        memset(&masses[found, 0], 0, num_groups * sizeof(float))
-                        found += 1
-                        self.columns[word] = found
-                    column = self.columns[word] - 1
-                    if last_use[column] != use:
-                        last_use[column] = use
-                        uses[column] += 1
-                        masses[column, group[use]] += worth[use]
-            for column in range(found):
-                self.columns[words[column]] = 0
-        kept = np.flatnonzero(uses.base[:found] >= fewest)
-        return words.base[kept], masses.base.take(kept, axis=0).T.copy()
+                best = 0
+                for k in range(senses):
+                    best = k if chances[k][use] > chances[best][use] else best
+                totals[best] += worth[use]
+                found = self._count(ids, use, worth[use], tallies, table[:, best], found)
+            for row in range(1, found + 1):
+                words[kept], self.rows[tallies[row].word] = tallies[row].word, 0
+                kept += tallies[row].uses >= self.rules.fewest_uses and self._score(
+                    words[kept], &table[row, 0], totals, of_senses, senses, &table[kept, 0]
+                )
+        return words.base[:kept], table.base[:kept].T
+
+    cdef int _count(
+        self, const int* windows, int use, float weight, Tally* tallies, float[:] masses, int found
+    ) noexcept nogil:
+        """Add a use's words to the so many that were found before, and return their number.
+
+        Row 0 takes what lies beyond the line, so that no branch can be mispredicted.
+        """
+        cdef const int* window = windows + <size_t>use * WIDTH
+        cdef int at, word, row, reach = self.rules.reach
+        cdef bint is_new, is_first
+        for at in range(2 * reach):
+            word = max(window[REACH - reach + at + (at >= reach)], -1)
+            is_new = (self.rows[word] == 0) & (word >= 0)
+            found += is_new
+            row = self.rows[word] + is_new * found
+            is_first = tallies[row].next_use <= use
+            self.rows[word], tallies[row] = row, Tally(word, tallies[row].uses + is_first, use + 1)
+            masses[row] += is_first * weight
+        return found
+
+    cdef bint _score(
+        self, int word, const float* masses, const float* totals, float** of_senses, int senses,
+        float* scores,
+    ) noexcept nogil:
+        """Whether the word tells enough. Only then are the cosines worked in."""
+        cdef float share = self.shares[word], mass = 0, total = 0, most = 0, own, usual, cosine
+        cdef float appeal = share / (share + self.rules.too_rare)
+        cdef float* vector = self.vectors + <size_t>word * self.size
+        cdef int k
+        appeal *= self.rules.too_common / (share + self.rules.too_common)
+        for k in range(senses):
+            mass, total = mass + masses[k], total + totals[k]
+        for k in range(senses):
+            own = masses[k] / (totals[k] + 1e-6)
+            usual = (mass - masses[k]) / (total - totals[k] + 1e-6)
+            usual = max(usual, 2 * self.rules.reach * share, 1e-9)
+            scores[k] = sqrtf(own) * logf(own / usual) * appeal if own > usual else 0
+            most = max(most, scores[k])
+        for k in range(senses if most > self.rules.least_score else 0):
+            if scores[k]:
+                cosine = dot(self.simd, vector, of_senses[k], self.size) / sqrtf(
+                    dot(self.simd, vector, vector, self.size)
+                    * dot(self.simd, of_senses[k], of_senses[k], self.size) + <float>1e-30
+                )
+                scores[k] *= cosine * sqrtf(cosine) if cosine > 0 else 0
+        return most > self.rules.least_score

@@ -27,11 +27,8 @@ cdef class Passages:
     cdef float half_weight_count, doubt
     cdef float nearness[WIDTH]
     cdef float** sums
-    cdef float* table
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil
+    cdef void shorten(self, float* total) noexcept nogil
     cdef void whiten_word(self, int word, float* out) noexcept nogil
-    cdef void _centre(self, int word, float* out) noexcept nogil
-    cdef float _weight(self, int word) noexcept nogil
-    cdef void _add_up_table(self, const int* window, float* total) noexcept nogil
     cdef void _add_up(self, const int* window, float* total) noexcept nogil

@@ -11,7 +11,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .simd cimport END, UNKNOWN, active_primitives, data_of, padded, prefetch_row, resize, rows_of
+from .simd cimport END, UNKNOWN, active_primitives, data_of, dot, prefetch_row, resize, rows_of
 
 
 cdef extern from "c/read_at.h" nogil:
@@ -105,78 +105,27 @@ cdef class Passages:
         self.doubt = doubt
         self.sums = self.scratch.matrix(BLOCK, self.size)
 
-    def word_table(self):
-        """What each word adds to a passage from next door; see `use_table`."""
-        cdef float[:, ::1] table = np.empty((self.num_words, self.rank), np.float32)
-        cdef float** block = self.scratch.matrix(BLOCK, self.rank)
-        cdef int first = 0, i, count
-        with nogil:
-            while count := min(self.num_words - first, BLOCK):
-                for i in range(count):
-                    self._centre(first + i, self.sums[i])
-                self.simd.dots(
-                    self.sums, count, self.axes, self.rank, self.size, block[0], padded(self.rank)
-                )
-                for i in range(count):
-                    self.simd.scale(
-                        &table[first + i, 0], block[i], self.rank, self._weight(first + i)
-                    )
-                first += count
-        return table.base
-
-    def use_table(self, table):
-        """Take words from a `word_table`, which threads can share.
-
-        It takes as much memory as the vectors, and saves the whitening of every passage.
-        """
-        self.table = <float*>data_of(table, "table", np.float32, (self.num_words, self.rank))
-        self._arrays += (table,)
-
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
         """Write up to BLOCK windows' passages to the start of the rows of a `Scratch.matrix`."""
-        cdef float[4] square
         cdef int i, stride = out[1] - out[0] if count > 1 else 0
-        if self.table:
-            for i in range(count):
-                self._add_up_table(windows + i * WIDTH, out[i])
-        else:
-            for i in range(count):
-                self._add_up(windows + i * WIDTH, self.sums[i])
-            self.simd.dots(self.sums, count, self.axes, self.rank, self.size, out[0], stride)
         for i in range(count):
-            self.simd.dots(out + i, 1, out + i, 1, self.rank, square, 0)
-            self.simd.scale(out[i], out[i], self.rank, 1 / sqrtf(square[0] + self.doubt))
+            self._add_up(windows + i * WIDTH, self.sums[i])
+        self.simd.dots(self.sums, count, self.axes, self.rank, self.size, out[0], stride)
+        for i in range(count):
+            self.shorten(out[i])
+
+    cdef void shorten(self, float* total) noexcept nogil:
+        """Turn a whitened sum into a passage."""
+        cdef float square = dot(self.simd, total, total, self.rank)
+        self.simd.scale(total, total, self.rank, 1 / sqrtf(square + self.doubt))
 
     cdef void whiten_word(self, int word, float* out) noexcept nogil:
         """A word's direction among passages, written to a row of a `Scratch.matrix`."""
-        if self.table and self.norms[word] > 0:
-            resize(self.simd, out, self.table + <size_t>word * self.rank, self.rank, 1)
-            return
-        self._centre(word, self.sums[0])
+        cdef float minus_one = -1
+        resize(self.simd, self.sums[0], self.vectors + <size_t>word * self.size, self.size, 1)
+        self.simd.accumulate(self.sums, 1, &self.mean, 1, self.size, &minus_one, 0, 0, NULL)
         self.simd.dots(self.sums, 1, self.axes, self.rank, self.size, out, 0)
         resize(self.simd, out, out, self.rank, 1)
-
-    cdef void _centre(self, int word, float* out) noexcept nogil:
-        cdef float minus_one = -1
-        resize(self.simd, out, self.vectors + <size_t>word * self.size, self.size, 1)
-        self.simd.accumulate(&out, 1, &self.mean, 1, self.size, &minus_one, 0, 0, NULL)
-
-    cdef inline float _weight(self, int word) noexcept nogil:
-        if not self.norms[word] > 0:
-            return 0
-        return self.half_weight_count / (self.half_weight_count + self.counts[word])
-
-    cdef void _add_up_table(self, const int* window, float* total) noexcept nogil:
-        cdef float* rows[WIDTH]
-        cdef float[WIDTH] weights
-        cdef int column, word, count = 0
-        for column in range(WIDTH):
-            word = window[column]
-            rows[count] = self.table + <Py_ssize_t>word * self.rank
-            weights[count] = self.nearness[column]
-            count += (word >= 0) & (word != window[REACH])
-        memset(total, 0, self.rank * sizeof(float))
-        self.simd.accumulate(&total, 1, rows, count, self.rank, weights, 0, 1, NULL)
 
     cdef void _add_up(self, const int* window, float* total) noexcept nogil:
         cdef float* rows[WIDTH]
@@ -188,7 +137,8 @@ cdef class Passages:
             # Other uses of the word itself say nothing about which sense this one has.
             if word < 0 or word == window[REACH] or not self.norms[word] > 0:
                 continue
-            weight = self.nearness[column] * self._weight(word)
+            weight = self.half_weight_count / (self.half_weight_count + self.counts[word])
+            weight *= self.nearness[column]
             rows[count] = self.vectors + <size_t>word * self.size
             prefetch_row(rows[count], self.size)
             weights[count] = weight / self.norms[word]

@@ -29,6 +29,9 @@ cdef extern from "c/primitives.h" nogil:
         void (*accumulate)(
             float**, int, float**, int, int, const float*, int, int, const float*
         ) noexcept nogil
+        void (*accumulate_bytes)(
+            float*, const signed char**, int, int, const float*
+        ) noexcept nogil
         void (*scale)(float*, const float*, int, float) noexcept nogil
         void (*logistic)(float*, int, int, int, const float*, const float*, float*) noexcept nogil
         void (*softmax)(float*, int, int, int, float, const float*) noexcept nogil

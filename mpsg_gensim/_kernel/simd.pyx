@@ -1,6 +1,12 @@
 """The choice of instruction set, and the memory that the other kernel modules hand to it."""
 
-from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_STRIDES,
+    PyBuffer_IsContiguous,
+    PyBuffer_Release,
+    PyObject_GetBuffer,
+)
+from libc.limits cimport INT_MAX
 
 import os
 
@@ -67,14 +73,15 @@ cdef void restore_denormals(uint64_t state) noexcept nogil:
 
 cdef int check_ids(const int[::1] ids, Py_ssize_t num_words) except -1:
     cdef Py_ssize_t i
-    cdef int lowest = 0, highest = -1
+    cdef unsigned int limit = min(num_words, INT_MAX) - UNKNOWN
+    cdef bint is_wrong = False
     with nogil:
         for i in range(ids.shape[0]):
-            lowest, highest = min(lowest, ids[i]), max(highest, ids[i])
-    if lowest < UNKNOWN or highest >= num_words:
+            is_wrong |= <unsigned int>ids[i] - <unsigned int>UNKNOWN >= limit
+    if is_wrong:
         raise ValueError(
             f"word indices must be below {num_words}, the number of vectors, but run from "
-            f"{lowest} to {highest}; add words with build_vocab(update=True)"
+            f"{np.min(ids)} to {np.max(ids)}; add words with build_vocab(update=True)"
         )
     return 0
 
@@ -83,23 +90,27 @@ cdef void* data_of(object array, str name, object dtype, tuple shape) except? NU
     """The address of a checked array, which the caller keeps alive. None is any length."""
     if not isinstance(array, np.ndarray):
         raise ValueError(f"{name} must be a NumPy array, not {type(array).__name__}")
-    if array.dtype != dtype or not (array.flags.c_contiguous and array.flags.aligned):
+    cdef Py_buffer view
+    cdef bint is_plain = array.dtype == dtype, fits = False
+    cdef Py_ssize_t axis
+    if is_plain:
+        PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+        is_plain = PyBuffer_IsContiguous(&view, b"C") and <size_t>view.buf % view.itemsize == 0
+        fits = view.ndim == len(shape)
+        for axis in range(view.ndim):
+            fits = fits and (shape[axis] is None or <Py_ssize_t>shape[axis] == view.shape[axis])
+        PyBuffer_Release(&view)
+    if not is_plain:
         raise ValueError(
             f"{name} must be a C-contiguous array of {np.dtype(dtype)}; convert it with "
             f"np.ascontiguousarray({name}, '{np.dtype(dtype)}')"
         )
-    if array.ndim != len(shape) or any(
-        [wanted not in (None, found) for wanted, found in zip(shape, array.shape)]
-    ):
+    if not fits:
         raise ValueError(
             f"{name} has shape {array.shape}, where the rest of the model needs {shape}; "
             "restore it, and change the vocabulary only through build_vocab"
         )
-    cdef Py_buffer buffer
-    PyObject_GetBuffer(array, &buffer, PyBUF_SIMPLE)
-    cdef void* data = buffer.buf
-    PyBuffer_Release(&buffer)
-    return data
+    return view.buf
 
 
 cdef float** rows_of(object array, str name, tuple shape, Scratch scratch) except NULL:
@@ -121,8 +132,7 @@ cdef class Scratch:
     cdef void* take(self, Py_ssize_t count, Py_ssize_t item_size) except NULL:
         block = np.zeros(count * item_size + 128, np.uint8)
         self._blocks.append(block)
-        cdef size_t address = block.__array_interface__["data"][0]
-        return <void*>((address + 63) & ~<size_t>63)
+        return <void*>((<size_t>data_of(block, "", np.uint8, (None,)) + 63) & ~<size_t>63)
 
     cdef float* floats(self, Py_ssize_t count) except NULL:
         return <float*>self.take(count, sizeof(float))

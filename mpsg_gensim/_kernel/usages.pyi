@@ -2,6 +2,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+_Components = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 class Mixture:
     def __init__(
         self,
@@ -20,4 +22,5 @@ class Mixture:
         fewest: int,
         most: int,
         min_uses: int,
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
+    ) -> _Components: ...
+    def pooled(self, groups: np.ndarray) -> _Components: ...

@@ -7,7 +7,7 @@ There are more than any word has senses, so that a rare sense gets one of its ow
 
 cimport cython
 from libc.math cimport INFINITY, logf
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from .simd cimport (
     padded,
     resize,
     restore_denormals,
+    rows_of,
 )
 
 
@@ -65,9 +66,11 @@ cdef class Mixture:
     cdef float** shares
     cdef float* ones
     cdef int* groups
-    cdef int* is_whole
+    cdef float* masses  # Of the groups that may still be halved; or else 0.
     cdef float** members
     cdef float* member_weights
+    cdef float* squares
+    cdef int* member_uses
     cdef float* along
 
     def __cinit__(self, int width, int max_uses, int max_components, float sharpness, rules):
@@ -88,8 +91,10 @@ cdef class Mixture:
         self.posteriors = self.scratch.matrix(room, max_uses)
         self.shares = self.scratch.matrix(room, max_uses)
         self.groups, self.members = self.scratch.ints(max_uses), self.scratch.pointers(max_uses)
-        self.member_weights, self.is_whole = self.scratch.floats(max_uses), self.scratch.ints(room)
+        self.member_weights, self.masses = self.scratch.floats(max_uses), self.scratch.floats(room)
         self.along, self.ones = self.scratch.floats(max_uses), self.scratch.floats(max_uses)
+        self.squares = self.scratch.floats(max_uses)
+        self.member_uses = self.scratch.ints(max_uses)
         for k in range(max_uses):
             self.ones[k] = 1
 
@@ -136,7 +141,36 @@ cdef class Mixture:
                     self._drop_lightest(self.size - earlier, 0.5 * min_uses)
                 self._round(self.sharpness, True)
             restore_denormals(denormals)
-        return self._result()
+        return self.pooled(np.arange(self.size, dtype=np.int32))
+
+    def pooled(self, groups):
+        """The last `fit`'s answer, with those components as one that are in the same group."""
+        cdef const int* group = <int*>data_of(groups, "groups", np.int32, (self.size,))
+        cdef int k, count = 0
+        for k in range(self.size):
+            if not 0 <= group[k] < self.size:
+                raise ValueError("groups must run from 0 to below the number of components")
+            count = max(count, group[k] + 1)
+        cdef Scratch scratch = Scratch()
+        means, masses, counts, posteriors = [
+            np.zeros(shape, np.float32)
+            for shape in ((count, self.width), count, count, (count, self.num_uses))
+        ]
+        cdef float** mean_rows = rows_of(means, "means", (None, None), scratch)
+        cdef float** posterior_rows = rows_of(posteriors, "posteriors", (None, None), scratch)
+        cdef float* mass = <float*>data_of(masses, "masses", np.float32, (None,))
+        cdef float* uses = <float*>data_of(counts, "counts", np.float32, (None,))
+        for k in range(self.size):
+            mass[group[k]] += self.components[k].mass
+            uses[group[k]] += self.components[k].uses
+            self._add(mean_rows[group[k]], self.components[k].total, self.width)
+            self._add(posterior_rows[group[k]], self.posteriors[k], self.num_uses)
+        for k in range(count):
+            self.simd.scale(mean_rows[k], mean_rows[k], self.width, 1 / (mass[k] + <float>1e-20))
+        return means, masses, counts, posteriors
+
+    cdef inline void _add(self, float* to, float* row, int size) noexcept nogil:
+        self.simd.accumulate(&to, 1, &row, 1, size, self.ones, 0, 0, NULL)
 
     # The start
 
@@ -144,37 +178,33 @@ cdef class Mixture:
         """Halve the heaviest group of uses until there are `count`, and make each a component."""
         cdef int k, use
         memset(self.groups, 0, self.num_uses * sizeof(int))
-        memset(self.is_whole, 0, count * sizeof(int))
-        self.size = 1
+        for use in range(self.num_uses if count > 1 else 0):
+            self.squares[use] = dot(self.simd, self.uses[use], self.uses[use], self.width)
+        self.size, self.masses[0] = 1, 1
         while self.size < count and (k := self._heaviest_group()) >= 0:
             if self._halve(k):
                 self.size += 1
             else:  # Its uses are identical, as in a line that the text repeats.
-                self.is_whole[k] = True
+                self.masses[k] = 0
         self.size = count
         for k in range(count):
             self.components[k].earlier_mean, self.components[k].earlier_mass = NULL, 0
-            for use in range(self.num_uses):
-                self.posteriors[k][use] = self.groups[use] == k
-        self._forget_uses()
-        self._m_step(0, self.num_uses)
+            self._reset(k)
+            # The first round asks only for its direction.
+            self._sum_members(self.totals[k], self._list_members(k), self.member_weights)
 
     cdef int _heaviest_group(self) noexcept nogil:
         """Of those that may still be halved; or else -1."""
-        cdef float* masses = self.log_priors
-        cdef int k, use, heaviest = -1
-        memset(masses, 0, self.size * sizeof(float))
-        for use in range(self.num_uses):
-            masses[self.groups[use]] += self.weights[use]
+        cdef int k, heaviest = -1
         for k in range(self.size):
-            if not self.is_whole[k] and (heaviest < 0 or masses[k] > masses[heaviest]):
+            if self.masses[k] > (self.masses[heaviest] if heaviest >= 0 else 0):
                 heaviest = k
         return heaviest
 
     cdef bint _halve(self, int group) noexcept nogil:
         """Cut it through its mean, across its first principal axis. Chance has no part in it."""
         cdef float* axis = self.directions[0]
-        cdef int i, use, _, beyond = 0, count = self._list_members(group)
+        cdef int i, half, _, beyond = 0, count = self._list_members(group)
         if count < 2:
             return False
         self._point_to_farthest(axis, count)
@@ -185,20 +215,24 @@ cdef class Mixture:
             beyond += self.along[i] > 0
         if not 0 < beyond < count:
             return False
-        i = 0
-        for use in range(self.num_uses):
-            if self.groups[use] == group:
-                self.groups[use] = self.size if self.along[i] > 0 else group
-                i += 1
+        self.masses[group] = self.masses[self.size] = 0
+        for i in range(count):
+            half = self.size if self.along[i] > 0 else group
+            self.groups[self.member_uses[i]] = half
+            self.masses[half] += self.weights[self.member_uses[i]]
         return True
 
     cdef int _list_members(self, int group) noexcept nogil:
         """The group's uses, with weights that add up to 1. Returns how many."""
-        cdef int use, count = 0
+        cdef int i, use, count = 0
+        cdef float mass = 0
         for use in range(self.num_uses):
-            self.members[count], self.member_weights[count] = self.uses[use], self.weights[use]
+            self.member_uses[count] = use
             count += self.groups[use] == group
-        cdef float mass = dot(self.simd, self.member_weights, self.ones, count)
+        for i in range(count):
+            use = self.member_uses[i]
+            self.members[i], self.member_weights[i] = self.uses[use], self.weights[use]
+            mass += self.weights[use]
         self.simd.scale(self.member_weights, self.member_weights, count, 1 / mass)
         return count
 
@@ -209,8 +243,7 @@ cdef class Mixture:
         self._sum_members(axis, count, self.member_weights)
         self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
         for i in range(count):
-            square = dot(self.simd, self.members[i], self.members[i], self.width)
-            square -= 2 * self.along[i]
+            square = self.squares[self.member_uses[i]] - 2 * self.along[i]
             if square > most:
                 most, farthest = square, i
         for i in range(self.width):
@@ -252,11 +285,15 @@ cdef class Mixture:
         for k in range(self.size):
             resize(self.simd, self.directions[k], self.components[k].total, self.width, 1)
             self.log_priors[k] = logf(self.components[k].uses + <float>1e-6) if with_priors else 0
-        self._forget_uses()
+            self._reset(k)
         while count := min(self.num_uses - first, BLOCK):
             self._e_step(first, count, sharpness)
             self._m_step(first, count)
             first += count
+        # Priors count each use alike (equation 8); directions discount bursts.
+        for k in range(self.size):
+            self.components[k].uses += dot(self.simd, self.posteriors[k], self.ones, first)
+            self.components[k].mass += dot(self.simd, self.posteriors[k], self.weights, first)
 
     cdef void _e_step(self, int first, int count, float sharpness) noexcept nogil:
         """Fill these uses' columns of `posteriors`, which has a row for each component."""
@@ -267,24 +304,17 @@ cdef class Mixture:
         self.simd.softmax(columns, self.size, count, self.stride, sharpness, self.log_priors)
 
     cdef void _m_step(self, int first, int count) noexcept nogil:
-        """Add these uses. Priors count each alike (equation 8); directions discount bursts."""
+        """Add these uses to the totals."""
         cdef float* posteriors
         cdef int k, use
         for k in range(self.size):
             posteriors = self.posteriors[k] + first
             for use in range(count):
                 self.shares[k][use] = posteriors[use] * self.weights[first + use]
-            self.components[k].uses += dot(self.simd, posteriors, self.ones, count)
-            self.components[k].mass += dot(self.simd, self.shares[k], self.ones, count)
         self.simd.accumulate(
             self.totals, self.size, self.uses + first, count, self.width,
             self.shares[0], self.stride, 1, NULL,
         )
-
-    cdef void _forget_uses(self) noexcept nogil:
-        cdef int k
-        for k in range(self.size):
-            self._reset(k)
 
     cdef void _reset(self, int k) noexcept nogil:
         """Leave a component with only what it has from earlier text."""
@@ -309,17 +339,3 @@ cdef class Mixture:
                 self.components[k], self.components[k + 1] = (
                     self.components[k + 1], self.components[k]
                 )
-
-    cdef tuple _result(self):
-        cdef float[:, ::1] means = np.empty((self.size, self.width), np.float32)
-        cdef float[:, ::1] posteriors = np.empty((self.size, self.num_uses), np.float32)
-        cdef float[::1] masses = np.empty(self.size, np.float32)
-        cdef float[::1] counts = np.empty(self.size, np.float32)
-        cdef Component* each
-        cdef int k
-        for k in range(self.size):
-            each = &self.components[k]
-            masses[k], counts[k] = each.mass, each.uses
-            self.simd.scale(&means[k, 0], each.total, self.width, 1 / (each.mass + <float>1e-20))
-            memcpy(&posteriors[k, 0], self.posteriors[k], self.num_uses * sizeof(float))
-        return means.base, masses.base, counts.base, posteriors.base

@@ -9,9 +9,10 @@ import numpy as np
 
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._senses.budget import MIN_COUNT
-from mpsg_gensim._senses.context.passage_space import MAX_RANK
+from mpsg_gensim._senses.context.space import MAX_RANK
 from mpsg_gensim._senses.learning.fitting import MAX_VARIATES
 from mpsg_gensim._senses.network import word_counts
+from mpsg_gensim._senses.spool import MAX_MAPPED_BYTES
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _FLOAT = np.dtype(np.float32).itemsize
@@ -23,8 +24,8 @@ _COUNTING = 265  # Bytes for each distinct word of the text, until the rare ones
 _VOCABULARY, _HUFFMAN_PATH = 500, 110
 _TRAINER = 1_000_000
 # The default method: the sense rows for each word that may have senses, most of which keep one; and
-# its bytes for each word beside its row of passages, for each thread, and for any large vocabulary.
-_ROWS, _OF_WORD, _OF_THREAD, _TABLES = 0.7, 690, 26_000_000, 25_000_000
+# its bytes for each word beside its row of passages, for each dimension, and for fitting the space.
+_ROWS, _OF_WORD, _OF_DIMENSION, _FITTING = 0.7, 310, 48_000, 34_000_000
 
 
 def sense_memory(
@@ -42,7 +43,9 @@ def sense_memory(
     work += settings.workers * (_TRAINER + vocab_size * _FLOAT)
     if rows and is_default:
         work += vocab_size * (_OF_WORD + _FLOAT * min(size, MAX_RANK))
-        work += min(settings.workers, 2) * _OF_THREAD + _TABLES * min(vocab_size / 3000, 1)
+        work += _OF_DIMENSION * size + _FITTING * min(0.5 + vocab_size / 6000, 1)
+        text = int(word_counts(wv).sum()) * _FLOAT
+        work += text if text <= MAX_MAPPED_BYTES else 0
 
     # With a high min_count the peak comes earlier, while the words are counted.
     counted = distinct_words if vocab_size == len(wv) else 0

@@ -10,14 +10,8 @@ from gensim.models import Word2Vec
 from mpsg_gensim._base.settings import CustomTokenizer, Settings
 from mpsg_gensim._io.portable import Arrays, Document, new_document
 from mpsg_gensim._model.upgrade import FIRST_SETTINGS
-from mpsg_gensim._senses.network import LAYERS
-from mpsg_gensim._senses.state import (
-    ModelState,
-    joined_method_state,
-    set_method_state,
-    split_method_state,
-)
-from mpsg_gensim._vectors.portable import build_vectors, take_vectors_apart
+from mpsg_gensim._senses.network import LAYERS, Network
+from mpsg_gensim._senses.state import joined_method_state, split_method_state
 
 _TALLIES = (
     *("corpus_count", "corpus_total_words", "effective_min_count", "min_alpha_yet_reached"),
@@ -27,10 +21,9 @@ _TALLIES = (
 
 def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
     """What JSON can hold of a model, and its arrays."""
-    vectors, arrays = take_vectors_apart(model.wv)
+    vectors, arrays = model.wv._take_apart()
     settings = Settings.of(model)  # Refuse now what loading would refuse.
-    state = ModelState.of(model)
-    arrays |= state.weights
+    arrays |= Network.of(model).layers
     _, random_key, *random_rest = model.random.get_state()
     document = {
         **new_document(),
@@ -40,7 +33,7 @@ def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
         "tokenizer_revision": model.tokenizer_revision,
         "loss_history": model.loss_history,
         "random_state": [random_key.tolist(), *random_rest],
-        **split_method_state(state.method_state, arrays),
+        **split_method_state(model, arrays),
     }
     return document, arrays
 
@@ -52,7 +45,7 @@ def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays)
     if isinstance(chosen := settings["multi_sense_words"], dict):
         settings["multi_sense_words"] = dict(zip(chosen["words"], chosen["senses"], strict=True))
     model = model_class(**settings)
-    model.wv = build_vectors(type(model.wv), document, arrays)
+    model.wv = model.wv._from_portable(document, arrays)
     for name in _TALLIES:
         if name in document["tallies"]:
             if not isinstance(tally := document["tallies"][name], int | float | None):
@@ -64,7 +57,7 @@ def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays)
     if position not in range(len(key) + 1):  # NumPy would read from there unchecked.
         raise ValueError("the position in random_state is outside its key")
     model.random.set_state(("MT19937", np.array(key, np.uint32), position, *gaussian))
-    set_method_state(model, joined_method_state(document, arrays))
+    vars(model).update(joined_method_state(document, arrays))
     vars(model).update({name: arrays[name] for name in LAYERS if name in arrays})
     if model.negative and len(model.wv):
         model.make_cum_table()

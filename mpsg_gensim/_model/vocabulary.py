@@ -17,10 +17,10 @@ from mpsg_gensim._corpus.documents import Documents
 from mpsg_gensim._corpus.token_checks import fault_in, is_raw_prose, warn_unless_words
 from mpsg_gensim._model.huffman import build_tree, grow_tree
 from mpsg_gensim._model.memory import sense_memory
-from mpsg_gensim._senses.context.constants import Constants
+from mpsg_gensim._senses.context.space import Constants
 from mpsg_gensim._senses.learning.editing import check_unedited
 from mpsg_gensim._senses.network import LAYERS, word_counts
-from mpsg_gensim._senses.state import set_method_state
+from mpsg_gensim._senses.state import METHOD_STATE
 from mpsg_gensim._vectors.store import copy_words
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
@@ -46,6 +46,7 @@ class Vocabulary(Word2Vec):
 
     build_vocab = all_or_nothing(Word2Vec.build_vocab)
     build_vocab_from_freq = all_or_nothing(Word2Vec.build_vocab_from_freq)
+    _clear_post_train = all_or_nothing(Word2Vec._clear_post_train)
 
     def scan_vocab(
         self,
@@ -61,12 +62,8 @@ class Vocabulary(Word2Vec):
         counts = corpus.count(self.max_vocab_size, trim_rule, progress_per)
         warn_unless_words(counts.vocab)
         self.raw_vocab = defaultdict(int, counts.vocab)
-        logger.info(
-            "collected %i word types from a corpus of %i raw words and %i sentences",
-            len(counts.vocab),
-            counts.words,
-            counts.sentences,
-        )
+        line = "collected %i word types from a corpus of %i raw words and %i sentences"
+        logger.info(line, len(counts.vocab), counts.words, counts.sentences)
         return counts.words, counts.sentences
 
     @all_or_nothing
@@ -81,7 +78,7 @@ class Vocabulary(Word2Vec):
     ) -> dict[str, Any]:
         """Choose the words to keep from `raw_vocab`, as gensim does."""
         if update:
-            self._check_there_are_words_to_update()
+            self._require_vocabulary()
             copy_words(self.wv, self.wv)
         elif not dry_run:
             self._check_some_word_is_kept(min_count or self.min_count, trim_rule)
@@ -125,12 +122,12 @@ class Vocabulary(Word2Vec):
         check_unedited(self.wv)
         super().init_weights()
         self.wv.replace_senses()
-        set_method_state(self, {"constants": vars(Constants())})
+        self._forget_space()
 
     @all_or_nothing
     def update_weights(self) -> None:
         """Give new words random vectors, and zero rows in the output layer."""
-        self._check_there_are_words_to_update()
+        self._require_vocabulary()
         self.wv.resize_vectors(seed=self.seed)
         share_grown(self.wv, "vectors")
         for name in LAYERS:
@@ -168,13 +165,11 @@ class Vocabulary(Word2Vec):
     ) -> None:
         training_corpus(self, corpus_iterable, corpus_file, passes)
 
-    @all_or_nothing
-    def _clear_post_train(self) -> None:
-        super()._clear_post_train()
-
-    def _check_there_are_words_to_update(self) -> None:
+    def _require_vocabulary(self) -> None:
         if not len(self.wv.vectors):
-            raise RuntimeError("there is no vocabulary to update; call build_vocab without update")
+            raise RuntimeError(
+                "you must first build vocabulary: call build_vocab without update, then train"
+            )
 
     def _check_some_word_is_kept(self, min_count: int, trim_rule: TrimRule) -> None:
         if not self.raw_vocab:
@@ -188,6 +183,9 @@ class Vocabulary(Word2Vec):
                 f"no word is left after min_count={min_count}{rule}: the most frequent occurs "
                 f"{max(self.raw_vocab.values())} times; {remedy}"
             )
+
+    def _forget_space(self) -> None:
+        self.__dict__.update(dict.fromkeys(METHOD_STATE), _constants=vars(Constants()))
 
     def _forget_words(self) -> None:
         """Start afresh: gensim would hand the old rows to whichever words now come first."""

@@ -1,6 +1,7 @@
 """The parts of every page and notebook table. A page is one file, and fetches nothing."""
 
 import html
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -9,11 +10,13 @@ from typing import Any
 
 from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._io.atomic import StrPath, atomic_write
+from mpsg_gensim._io.json_text import json_text
 from mpsg_gensim._io.outputs import check_not_emptied
 from mpsg_gensim._io.short_names import short_names
 
 COLOURS = 8  # The classes c0, c1 and so on of `page.css`: one for each of a word's senses.
 _NAMED_FILES = 3
+_CITED_FILE = re.compile('<span class="file">([^<]*)</span>')
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -28,11 +31,13 @@ _PAGE = """<!doctype html>
 
 
 def write_page(
-    path: StrPath, title: str, body: str, *, is_empty: bool, style: str = "", script: str = ""
+    path: StrPath, title: str, body: str, is_empty: bool, style: str = "", script: str = ""
 ) -> None:
     """Write a page in the common style, whole or not at all. An empty one replaces no other."""
     style = resource(__package__, "page.css") + style
     policy = f"style-src '{_hash(style)}'; script-src '{_hash(script)}'"
+    short = short_names(map(html.unescape, _CITED_FILE.findall(body)))
+    body = _CITED_FILE.sub(lambda cited: html.escape(short[html.unescape(cited[1])]), body)
     body += script and f"<script>{script}</script>"
     text = _PAGE.format(policy=policy, title=as_html(title), style=style, body=body)
     page = text.encode(errors="backslashreplace")  # For a lone surrogate in data, that is JSON.
@@ -50,8 +55,9 @@ def resource(package: str, *names: str) -> str:
 def as_html(value: Any) -> str:
     """A value as it shows itself, or else as text that stays text."""
     if isinstance(value, list):
-        return ("" if value and _has_html(value[0]) else ", ").join(map(as_html, value))
-    return value._repr_html_() if _has_html(value) else html.escape(as_text(value))
+        are_blocks = value and hasattr(value[0], "_repr_html_")
+        return ("" if are_blocks else ", ").join(map(as_html, value))
+    return value._repr_html_() if hasattr(value, "_repr_html_") else html.escape(as_text(value))
 
 
 def as_text(value: Any) -> str:
@@ -59,6 +65,31 @@ def as_text(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(as_text, value))
     return f"{value:.3f}" if isinstance(value, float) else printable("" if value is None else value)
+
+
+def isolated(value: Any) -> str:
+    """A user's text, whose direction does not reach what stands around it."""
+    return f"<bdi>{as_html(value)}</bdi>"
+
+
+def cited_file(name: str) -> str:
+    """A file's name, which a page gives only from the folder that all its files share."""
+    return f'<span class="file">{as_html(name)}</span>'
+
+
+def script_data(value: Any) -> str:
+    """JSON for a script. Without "<", no text can end its element or open a comment in it."""
+    data = json_text(value, separators=(",", ":")).replace("<", r"\u003c")
+    return f'<script type="application/json">{data}</script>'
+
+
+def interval_strip(value: float, low: float | None, high: float | None) -> str:
+    """A dot and its interval, if it has one, on a scale from 0 to 1."""
+    marks = '<line x2="100%" y1="8" y2="8" opacity=".4"/>'
+    if low is not None:
+        marks += f'<line x1="{low:.1%}" x2="{high:.1%}" y1="8" y2="8" stroke-width="3"/>'
+    marks += f'<circle cx="{value:.1%}" cy="8" r="4"/>'
+    return f'<svg class="strip" aria-hidden="true">{marks}</svg>'
 
 
 def files_in_brief(files: Sequence[str]) -> str:
@@ -78,10 +109,6 @@ def html_table(columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
 
     body = "".join(row("td", cells) for cells in rows)
     return f'<table class="tex2jax_ignore mathjax_ignore">{row("th", columns)}{body}</table>'
-
-
-def _has_html(value: Any) -> bool:
-    return hasattr(value, "_repr_html_")
 
 
 def _hash(source: str) -> str:

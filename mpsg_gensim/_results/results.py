@@ -23,6 +23,8 @@ class Results(list[_Record]):
     A slice of it is the same. Records print as a table, unless they have a `__str__` of their own.
     """
 
+    _style = _script = ""  # What its page adds to the common ones.
+
     def __init__(self, records: Iterable[_Record], kind: type, inputs: Sequence[str] = ()) -> None:
         super().__init__(records)
         self._kind, self._inputs = type(self[0]) if self else kind, inputs  # It may have fields.
@@ -32,16 +34,19 @@ class Results(list[_Record]):
 
         In CSV and TSV, a cell that a spreadsheet would run as a formula gets a `'` before it.
         """
-        self._save(path, lambda: ("Results", self._repr_html_()))
+        self._save(path, self._page)
 
     def _save(self, path: StrPath, page: Callable[[], tuple[str, str]]) -> None:
-        """`page` gives a page's title, and the HTML of what it holds."""
         check_output(path, self._inputs)
         if is_page(path):
             title, body = page()
-            write_page(path, title, f"<main>{body}</main>", is_empty=not self)
+            write_page(path, title, f"<main>{body}</main>", not self, self._style, self._script)
         else:
             write_records(path, columns_of(self._kind), _rows(self, self._kind))
+
+    def _page(self) -> tuple[str, str]:
+        """A page's title, and the HTML of what it holds."""
+        return "Results", self._repr_html_()
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
@@ -127,7 +132,6 @@ def is_page(path: StrPath) -> bool:
 
 
 def columns_of(kind: Any) -> Sequence[str]:
-    """The names of the fields of a kind of record."""
     return [field.name for field in fields(kind)] if is_dataclass(kind) else kind._fields
 
 

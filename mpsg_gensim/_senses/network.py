@@ -36,15 +36,7 @@ class Network:
 
     @classmethod
     def of(cls, model: Word2Vec) -> "Network":
-        """That of a model as it is now."""
-        return cls(*map(vars(model).get, _FIELDS))
-
-    @property
-    def parts(self) -> list[Any]:
-        """All that the derived values come from."""
-        # Snapshots of one state of the vectors are different objects with the same `vars`.
-        words = vars(self.wv), self.wv.vectors, self.wv.expandos.get("point")
-        return [*(getattr(self, name) for name in _FIELDS if name != "wv"), *words]
+        return cls(*map(vars(model).get, ATTRIBUTES))
 
     @property
     def architecture(self) -> str:
@@ -121,7 +113,7 @@ class Network:
         return OutputLayer(self.predicted_words, self.wv.vector_size, **arrays)
 
 
-_FIELDS = [each.name for each in fields(Network)]
+ATTRIBUTES = [each.name for each in fields(Network)]
 
 
 def word_counts(wv: MultiKeyedVectors) -> np.ndarray:

@@ -15,11 +15,11 @@ import numpy as np
 
 from mpsg_gensim._corpus.corpus import END, UNKNOWN
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, cut_windows, read_windows
-from mpsg_gensim._kernel.scans import choose_uses, count_neighbours
+from mpsg_gensim._kernel.scans import choose_uses
 
 _BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
 # A window costs a system call, unless the text is so short that it may stay in memory.
-_MAX_MAPPED_BYTES = 1 << 25
+MAX_MAPPED_BYTES = 1 << 25
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
 
 
@@ -70,21 +70,10 @@ class Spool:
         self.append(_MARGIN)
         if self.failure:
             return
-        if self._bytes <= _MAX_MAPPED_BYTES:
+        if self._bytes <= MAX_MAPPED_BYTES:
             self._whole = self._mapped(0, self._bytes)
-        for _, ids in self._blocks():
+        for _, ids in self.blocks():
             np.add.at(self.counts, ids[ids != END], 1)
-
-    def pair_sum(self, keys: np.ndarray) -> int:
-        """Over all neighbours, the first one's key in row 0 times the second's in row 1.
-
-        `keys` are unsigned, with a last column for the end of a line.
-        """
-        total, previous = 0, END
-        for _, ids in self._blocks():
-            total += int(keys[0].take(np.r_[previous, ids[:-1]]) @ keys[1].take(ids))
-            previous = ids[-1]
-        return total
 
     def sample(self, words: np.ndarray, quotas: np.ndarray) -> np.ndarray:
         """The positions of `quotas[i]` uses of each of the ascending `words`, in turn."""
@@ -92,17 +81,9 @@ class Spool:
         plan = np.zeros((words[-1] + 1 - first, 6), np.int64)
         plan[words - first, :3] = np.c_[quotas, self.counts[words], np.cumsum(quotas) - quotas]
         positions = np.zeros(quotas.sum(), np.int64)
-        for start, ids in self._blocks():
+        for start, ids in self.blocks():
             choose_uses(ids, start, first, plan, positions)
         return positions
-
-    def neighbour_counts(self, ranks: np.ndarray, of_ranks: range, neighbours: int) -> np.ndarray:
-        """What `count_neighbours` makes of the whole text."""
-        counts, previous = np.zeros((len(of_ranks), 2, 1 + neighbours), np.float32), END
-        for _, ids in self._blocks():
-            count_neighbours(previous, ids, ranks, of_ranks.start, counts)
-            previous = ids[-1]
-        return counts
 
     def windows(self, positions: np.ndarray) -> np.ndarray:
         """The words around each position, as the kernel takes them."""
@@ -110,8 +91,9 @@ class Spool:
             return cut_windows(self._whole, positions)
         return read_windows(self._file.fileno(), positions)
 
-    def _blocks(self) -> Iterator[tuple[int, np.ndarray]]:
-        """Mapped, not read: on Windows each call of `windows` moves the file's cursor."""
+    def blocks(self) -> Iterator[tuple[int, np.ndarray]]:
+        """The whole text in parts, each with its position."""
+        # Mapped, not read: on Windows each call of `windows` moves the file's cursor.
         for offset in range(0, self._bytes, _BYTES_PER_READ):
             size = min(_BYTES_PER_READ, self._bytes - offset)
             yield offset // _MARGIN.itemsize, self._mapped(offset, size)

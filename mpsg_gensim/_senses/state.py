@@ -11,11 +11,9 @@ from mpsg_gensim._senses.network import Network
 from mpsg_gensim._vectors.table import SenseTable
 
 RUNNING_TOTALS = ("loss_history", "running_training_loss", "min_alpha_yet_reached")
-# The model keeps each in an attribute of this name after an underscore. They are plain dicts or
-# None, so that a pickle names no class that may move.
-METHOD_STATE = ("passage_space", "use_space", "constants", "learnt_texts")
-
-MethodState = dict[str, dict[str, Any] | None]
+# What it takes to recognise the senses in a context, and their texts. Each is a plain dict or
+# None, so that a pickle names no class that may move. Files leave out the underscore.
+METHOD_STATE = ("_passage_space", "_use_space", "_constants", "_learnt_texts")
 
 
 @dataclass
@@ -25,27 +23,26 @@ class ModelState:
     Attributes:
         weights: The large arrays, which training changes in place.
         senses: The sense table, which is replaced whole.
-        method_state: What it takes to recognise those senses in a context, and their texts.
-        totals: The attributes that count on from one epoch to the next.
+        method_state: The attributes in `METHOD_STATE`.
+        totals: Those that count on from one epoch to the next.
     """
 
     weights: Arrays
     senses: SenseTable
-    method_state: MethodState
+    method_state: dict[str, Any]
     totals: dict[str, Any]
 
     @classmethod
     def of(cls, model: Word2Vec) -> "ModelState":
-        """That of a model as it is now."""
         weights = {"vectors": model.wv.vectors, **Network.of(model).layers}
+        method_state = {name: getattr(model, name) for name in METHOD_STATE}
         totals = {name: getattr(model, name) for name in RUNNING_TOTALS}
-        return cls(weights, model.wv.sense_table, method_state_of(model), totals)
+        return cls(weights, model.wv.sense_table, method_state, totals)
 
     def give_to(self, model: Word2Vec) -> None:
         """Complete the model whose `weights` these are."""
         model.wv.replace_senses(self.senses)
-        set_method_state(model, self.method_state)
-        vars(model).update(self.totals)
+        vars(model).update(self.method_state | self.totals)
 
     def is_finite(self) -> bool:
         """Whether no vector has diverged."""
@@ -54,27 +51,17 @@ class ModelState:
             return all(np.isfinite(np.einsum("ij,ij->i", rows, rows)).all() for rows in arrays)
 
 
-def method_state_of(model: Word2Vec) -> MethodState:
-    """The model's `ModelState.method_state`."""
-    return {name: vars(model).get(f"_{name}") for name in METHOD_STATE}
+def split_method_state(model: Word2Vec, arrays: Arrays) -> Document:
+    """Add its arrays to `arrays`, and return the rest."""
+    groups = {name[1:]: getattr(model, name) or {} for name in METHOD_STATE}
+    return {group: split_group(group, values, arrays) for group, values in groups.items()}
 
 
-def set_method_state(model: Word2Vec, method_state: MethodState) -> None:
-    """The reverse of `method_state_of`."""
-    vars(model).update({f"_{name}": method_state.get(name) for name in METHOD_STATE})
-
-
-def split_method_state(method_state: MethodState, arrays: Arrays) -> Document:
-    """Move its arrays to `arrays`, and return the rest."""
-    return {name: split_group(name, values or {}, arrays) for name, values in method_state.items()}
-
-
-def joined_method_state(document: Document, arrays: Arrays) -> MethodState:
-    """The reverse of `split_method_state`."""
+def joined_method_state(document: Document, arrays: Arrays) -> dict[str, Any]:
+    """The attributes that `split_method_state` took apart."""
     return {
-        name: joined_group(name, document, arrays) or None
+        name: joined_group(name[1:], document, arrays) if document.get(name[1:]) else None
         for name in METHOD_STATE
-        if document.get(name)
     }
 
 

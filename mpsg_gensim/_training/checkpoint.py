@@ -7,29 +7,38 @@ training changes; the rest of the model is made again by the program that resume
 import errno
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import Any
 
 import numpy as np
+from gensim.models import Word2Vec
 
 from mpsg_gensim._base.checks import real_number
 from mpsg_gensim._corpus.prose import LATEST_REVISION
 from mpsg_gensim._io.atomic import StrPath, local_path
 from mpsg_gensim._io.portable import Archive, Arrays, write_portable
+from mpsg_gensim._model.upgrade import renamed_arrays
 from mpsg_gensim._senses.state import ModelState, joined_method_state, split_method_state
-from mpsg_gensim._training.claim import claim
-from mpsg_gensim._training.fingerprint import Fingerprint
-from mpsg_gensim._training.position import Position, Tally
+from mpsg_gensim._training.fingerprint import Fingerprint, difference
+from mpsg_gensim._training.progress import Position, Tally
 from mpsg_gensim._vectors.table import SenseTable
+
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MINUTES = 15.0
 
 _VERSION = 3
-_OLD_NAMES = {"passage_mean": "passage_space.mean", "passage_axes": "passage_space.axes"}
+# POSIX locks do not pass to forked children, which may outlive the job. But they do not keep a
+# process out of its own lock either, and closing any handle of the file ends them.
+_claims: dict[tuple[int, str], object] = {}
 
 
 class Checkpoints:
@@ -39,18 +48,23 @@ class Checkpoints:
         self._seconds = 60 * real_number("checkpoint_minutes", minutes, 0)
         if (local := local_path(folder)) is None:
             raise ValueError(f"checkpoint must be a folder on a mounted disk, not {folder}")
-        self._path = local / "checkpoint.npz"
-        self._fingerprint = Fingerprint({}, {})
-        self._saved_at, self._revision = monotonic(), LATEST_REVISION
+        self._path, self._saved_at = local / "checkpoint.npz", monotonic()
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Make the folder, and keep other jobs out. Fails now if nothing can be written there."""
+        """Make the folder, and keep other jobs out. Fails now if nothing can be written there.
+
+        On a file system without locks, only the jobs of this process are kept apart.
+        """
         folder = self._path.parent
+        key, token = (os.getpid(), os.path.realpath(folder)), object()
         with ExitStack() as held:
             try:
+                if _claims.setdefault(key, token) is not token:
+                    raise BlockingIOError
+                held.callback(_claims.pop, key)
                 folder.mkdir(parents=True, exist_ok=True)
-                held.enter_context(claim(folder / "checkpoint.lock"))
+                _lock(held.enter_context((folder / "checkpoint.lock").open("ab")).fileno())
                 if not os.access(folder, os.W_OK):  # The lock file may be from better days.
                     raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             except BlockingIOError:
@@ -75,13 +89,8 @@ class Checkpoints:
             return document.get("tokenizer_revision", min(document["version"], 2))
 
     def find(self, fingerprint: Fingerprint) -> Position | None:
-        """Where the call with this fingerprint was when it last saved, if it ever did.
-
-        Raises:
-            ValueError: The checkpoint is damaged, or belongs to another call.
-        """
+        """Where the call with this fingerprint last saved, if it did. Another call's is refused."""
         self._fingerprint, self._saved_at = fingerprint, monotonic()
-        self._revision = self.tokenizer_revision()
         if not self._path.exists():
             return None
         with self._reading() as (archive, document):
@@ -89,7 +98,7 @@ class Checkpoints:
                 raise ValueError(f"{damaged} fails its checksum")
             if document["version"] not in range(1, _VERSION + 1):
                 origin: str | None = "another version of mpsg_gensim"
-            elif not (origin := fingerprint.difference(Fingerprint(*document["fingerprint"]))):
+            elif not (origin := difference(document["fingerprint"], fingerprint)):
                 finished, current = Tally(**document["finished"]), Tally(**document["current"])
                 batches = set(archive.array("batches").tolist())
                 return Position(document["seed"], document["epoch"], finished, current, batches)
@@ -101,7 +110,7 @@ class Checkpoints:
     def restore(self, weights: Arrays) -> ModelState:
         """The state that was found, with its weights read into the model's."""
         with self._reading() as (archive, document):
-            arrays = {_OLD_NAMES.get(name, name): x for name, x in archive.arrays(weights).items()}
+            arrays = renamed_arrays(archive.arrays(weights))
             senses = SenseTable.from_arrays(arrays)
             method_state, totals = joined_method_state(document, arrays), document["running_totals"]
         logger.info("going on from %s, after %i whole epochs", self._path, document["epoch"])
@@ -109,25 +118,24 @@ class Checkpoints:
 
     @property
     def is_due(self) -> bool:
-        """Whether the time between two checkpoints has passed."""
         return bool(monotonic() - self._saved_at >= self._seconds)
 
-    def save(self, state: ModelState, position: Position) -> None:
+    def save(self, model: Word2Vec, position: Position) -> None:
         """Replace the checkpoint. No thread may be training."""
-        if not state.is_finite():  # A good one must not give way to that.
+        if not (state := ModelState.of(model)).is_finite():  # A good one must not give way to that.
             return
-        arrays = state.weights | {"batches": np.array(sorted(position.batches), np.int64)}
-        arrays |= state.senses.arrays()
+        batches = np.array(sorted(position.batches), np.int64)
+        arrays = state.weights | {"batches": batches} | state.senses.arrays()
         document = {
             "version": _VERSION,
-            "tokenizer_revision": self._revision,
+            "tokenizer_revision": model.tokenizer_revision,
             "fingerprint": self._fingerprint,
             "seed": position.seed,
             "epoch": position.epoch,
-            "finished": vars(position.finished),
-            "current": vars(position.current),
+            "finished": position.finished._asdict(),
+            "current": position.current._asdict(),
             "running_totals": state.totals,
-            **split_method_state(state.method_state, arrays),
+            **split_method_state(model, arrays),
         }
         try:
             write_portable(self._path, document, arrays)
@@ -158,3 +166,15 @@ def open_checkpoints(folder: StrPath | None, minutes: float) -> Iterator[Checkpo
     else:
         with (checkpoints := Checkpoints(folder, minutes)).claimed():
             yield checkpoints
+
+
+def _lock(descriptor: int) -> None:
+    """The system ends the lock of a process that dies."""
+    try:
+        if sys.platform == "win32":
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EAGAIN):
+            raise BlockingIOError from None

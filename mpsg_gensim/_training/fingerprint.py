@@ -3,67 +3,52 @@
 import zlib
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from gensim.models import Word2Vec
 
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._senses.budget import sense_limits
 from mpsg_gensim._senses.network import Network, word_counts, word_locks
 from mpsg_gensim._senses.team import ProcessTeam
-from mpsg_gensim._training.position import Size
+from mpsg_gensim._training.progress import Size
+
+Fingerprint = tuple[dict[str, str], dict[str, int]]
+"""Settings as text, and checksums, each under the reason to give if it differs."""
 
 
-class Fingerprint(NamedTuple):
-    """Settings as text, and checksums, each under the reason to give if it differs."""
+def fingerprint_of(
+    model: Word2Vec, batches: Iterable[tuple[int, Batch]], size: Size, team: ProcessTeam
+) -> Fingerprint:
+    """That of a model that is about to be trained. It reads the corpus once."""
+    wv, network, settings = model.wv, Network.of(model), Settings.of(model)
+    totals = {"total_examples": size.sentences, "total_words": size.words}
+    text = sum(_checksum([np.array([at], np.int64), batch.encode()]) for at, batch in batches)
+    words = zlib.crc32(repr(wv.index_to_key).encode())
+    # What loading may have filled in is left out, so that a checkpoint outlasts an upgrade.
+    table = wv.sense_table._replace(given=None)
+    if table.word_contexts is None:
+        table = table._replace(lengths=None, word_uses=None)
+    if table.word_edited is None:  # Labels that nobody chose may or may not be filled in yet.
+        table = table._replace(labels=None)
+    weights = [wv.vectors, *network.layers.values(), *table, word_locks(wv)]
+    checksums = {
+        "another corpus, or the same text in another order": sum(team.gather(text)),
+        "another vocabulary": _checksum([word_counts(wv), network.keep_thresholds], words),
+        "another total_examples or total_words": zlib.crc32(repr(_as_text(totals)).encode()),
+        "other multi_sense_words": _checksum([sense_limits(wv, settings)]),
+        "a run that started from other weights, such as another call of train": _checksum(weights),
+    }
+    return decisive_settings(settings) | {"mpi": str(type(team) is not ProcessTeam)}, checksums
 
-    settings: dict[str, str]
-    checksums: dict[str, int]
 
-    @classmethod
-    def take(
-        cls,
-        network: Network,
-        settings: Settings,
-        batches: Iterable[tuple[int, Batch]],
-        size: Size,
-        team: ProcessTeam,
-    ) -> "Fingerprint":
-        """That of a model that is about to be trained. It reads the corpus once."""
-        wv = network.wv
-        totals = {"total_examples": size.sentences, "total_words": size.words}
-        text = sum(
-            _checksum([np.array([number], np.int64), batch.encode()]) for number, batch in batches
-        )
-        words = zlib.crc32(repr(wv.index_to_key).encode())
-        # What loading may have filled in is left out, so that a checkpoint outlasts an upgrade.
-        table = wv.sense_table._replace(given=None)
-        if table.word_contexts is None:
-            table = table._replace(lengths=None, word_uses=None)
-        if table.word_edited is None:  # Labels that nobody chose may or may not be filled in yet.
-            table = table._replace(labels=None)
-        checksums = {
-            "another corpus, or the same text in another order": sum(team.gather(text)),
-            "another vocabulary": _checksum([word_counts(wv), network.keep_thresholds], words),
-            f"another {' or '.join(totals)}": zlib.crc32(repr(_as_text(totals)).encode()),
-            "other multi_sense_words": _checksum([sense_limits(wv, settings)]),
-            "a run that started from other weights, such as another call of train": _checksum(
-                [wv.vectors, *network.layers.values(), *table, word_locks(wv)]
-            ),
-        }
-        return cls(
-            decisive_settings(settings) | {"mpi": str(type(team) is not ProcessTeam)}, checksums
-        )
-
-    def difference(self, saved: "Fingerprint") -> str | None:
-        """What `saved` comes from, if not from the same call."""
-        if changes := changed_settings(saved.settings, self.settings):
-            return f"other settings ({changes})"
-        differing = (
-            why for why, ours in self.checksums.items() if saved.checksums.get(why) != ours
-        )
-        return next(differing, None)
+def difference(saved: Fingerprint, ours: Fingerprint) -> str | None:
+    """What `saved` comes from, if not from the same call."""
+    if changes := changed_settings(saved[0], ours[0]):
+        return f"other settings ({changes})"
+    return next((why for why, checksum in ours[1].items() if saved[1].get(why) != checksum), None)
 
 
 def decisive_settings(settings: Settings) -> dict[str, str]:

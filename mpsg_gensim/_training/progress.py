@@ -1,14 +1,82 @@
-"""Who hears how training goes: the callbacks and the log."""
+"""How far a call of `train` has come, and the callbacks that hear of it."""
 
-import logging
 from collections.abc import Callable, Iterable
-from time import perf_counter
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 
-logger = logging.getLogger(__name__)
+from mpsg_gensim._base.checks import real_number
+
+
+class Tally(NamedTuple):
+    """What some batches held."""
+
+    batches: int = 0
+    sentences: int = 0
+    words: int = 0
+    trained_words: int = 0
+    loss: float = 0.0
+    known_words: int = 0
+
+    def plus(self, other: "Tally", times: int = 1) -> "Tally":
+        return Tally._make(ours + times * theirs for ours, theirs in zip(self, other, strict=True))
+
+
+class Size(NamedTuple):
+    """That of the corpus, as far as it is known. It `is_counted` if both are the model's own."""
+
+    sentences: int | None
+    words: int | None
+    is_counted: bool = False
+
+    @classmethod
+    def given(cls, model: Word2Vec, sentences: Any, words: Any) -> "Size":
+        """The learning rate falls with the share that is done, so one total must be known."""
+        for name, total in (("total_examples", sentences), ("total_words", words)):
+            if total is not None:
+                real_number(name, total, 0)
+        if not (sentences or words):
+            raise ValueError(
+                "total_examples or total_words must be above 0; pass the size of this corpus, such "
+                "as total_examples=len(sentences), or model.corpus_count after build_vocab on it"
+            )
+        counted = model.corpus_count, model.corpus_total_words
+        return cls(sentences, words, (sentences, words) == counted)
+
+    def measure(self, tally: Tally) -> tuple[int, int]:
+        """How much of an epoch `tally` is, of how much.
+
+        As in gensim, sentences rule if both are given. But where the two are known to agree, words
+        are the better measure: they do not depend on blank lines, or on how a long one was cut.
+        """
+        if self.words and (self.is_counted or not self.sentences):
+            return tally.words, self.words
+        return tally.sentences, self.sentences or 1
+
+
+@dataclass
+class Position:
+    """With the weights, all that it takes to go on. It counts the work of the whole team.
+
+    Attributes:
+        seed: That of the call.
+        epoch: The number of finished epochs.
+        finished: What they held.
+        current: What has been trained of the next.
+        batches: The numbers of those batches, if there are checkpoints.
+    """
+
+    seed: int
+    epoch: int = 0
+    finished: Tally = field(default_factory=Tally)
+    current: Tally = field(default_factory=Tally)
+    batches: set[int] = field(default_factory=set)
+
+    def finish_epoch(self) -> None:
+        self.finished = self.finished.plus(self.current)
+        self.epoch, self.current, self.batches = self.epoch + 1, Tally(), set()
 
 
 class Progress(NamedTuple):
@@ -49,11 +117,10 @@ class ProgressCallback(CallbackAny2Vec):
 
 
 class Listeners:
-    """The callbacks of one call, and the log, which hears every `report_delay` seconds."""
+    """The callbacks of one call, and the seconds between two lines of progress in the log."""
 
     def __init__(self, callbacks: Iterable[Any] | None = (), report_delay: float = 1.0) -> None:
-        self._callbacks, self._report_delay = list(callbacks or ()), report_delay
-        self.start_clock()
+        self._callbacks, self.report_delay = list(callbacks or ()), report_delay
 
     @property
     def watch_epochs(self) -> bool:
@@ -65,29 +132,12 @@ class Listeners:
             for event in ("on_epoch_begin", "on_epoch_end")
         )
 
-    @property
-    def elapsed(self) -> float:
-        """The seconds since `start_clock`."""
-        return perf_counter() - self._started
-
-    def start_clock(self) -> None:
-        """Note that an epoch starts."""
-        self._started, self._next_report = perf_counter(), self._report_delay
-
     def announce(self, event: str, model: Word2Vec) -> None:
         """Call one of gensim's four methods on each callback."""
         for callback in self._callbacks:
             getattr(callback, event)(model)
 
-    def tell(self, progress: Progress) -> None:
-        """Pass it to the callbacks that want it."""
+    def tell(self, stage: str, done: int, total: int, loss: float | None = None) -> None:
         for callback in self._callbacks:
             if listen := getattr(callback, "_on_progress", None):
-                listen(progress)
-
-    def log(self, epoch: int, share_done: float, trained_words: int) -> None:
-        """Write gensim's line of progress, if one is due."""
-        if (elapsed := self.elapsed) >= self._next_report:
-            line = "EPOCH %i - PROGRESS: at %.2f%%, %.0f words/s"
-            logger.info(line, epoch, 100 * share_done, trained_words / elapsed)
-            self._next_report = elapsed + self._report_delay
+                listen(Progress(stage, done, total, loss))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
@@ -15,22 +15,20 @@ from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._kernel.train import Trainer
-from mpsg_gensim._senses.joint.method import JointSenses
+from mpsg_gensim._model.upgrade import upgrade
+from mpsg_gensim._senses.joint import JointSenses
 from mpsg_gensim._senses.learning.induction import Induction
-from mpsg_gensim._senses.method import SenseMethod
 from mpsg_gensim._senses.network import Network, word_locks
 from mpsg_gensim._senses.spool import Spool
-from mpsg_gensim._senses.state import ModelState, make_writable, method_state_of, set_method_state
+from mpsg_gensim._senses.state import ModelState, make_writable
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._training.checkpoint import Checkpoints
 from mpsg_gensim._training.epoch import Epoch
-from mpsg_gensim._training.fingerprint import Fingerprint
-from mpsg_gensim._training.position import Position, Size, Tally
-from mpsg_gensim._training.progress import Listeners, Progress
+from mpsg_gensim._training.fingerprint import fingerprint_of
+from mpsg_gensim._training.progress import Listeners, Position, Size, Tally
 
 logger = logging.getLogger(__name__)
 
-IN_TRAINING = "_in_training"  # The model has this attribute while a sense method holds its senses.
 _NO_KNOWN_WORD = "the corpus is empty, or has no word of the model; check its case and tokenizer"
 
 
@@ -53,9 +51,8 @@ class SensesNotLearntError(OSError):
 class Training:
     """The checked arguments of `train`.
 
-    Only this class holds the model, which callbacks may change between epochs. It calls the hooks
-    that gensim's own `train` calls. The sense method holds a draft of the model, and so acts only
-    within `_revision`.
+    It calls the hooks that gensim's own `train` calls. Callbacks may change the model between
+    epochs. The sense method holds a draft of the model, and so acts only within `_revision`.
     """
 
     model: Word2Vec
@@ -68,15 +65,27 @@ class Training:
 
     def __post_init__(self) -> None:
         self._revision = Revision(self.model)
+        self._induction: Induction | None = None
+        self._joint: JointSenses | None = None
 
     def run(self) -> Tally:
         """Train for `model.epochs` epochs, or for what a checkpoint has left of them."""
-        started = perf_counter()
-        position, method = self._begin()
-        with _holding_senses(self.model):
-            self._run_epochs(position, method)
-        self._end(position.finished, perf_counter() - started)
-        return position.finished
+        model, started = self.model, perf_counter()
+        position = self._begin()
+        try:
+            model._in_training = True  # No edits now: the method holds the senses.
+            self._run_epochs(position)
+        finally:
+            vars(model).pop("_in_training", None)
+        total, elapsed = position.finished, perf_counter() - started
+        if total.known_words and not total.trained_words:
+            logger.warning("nothing was trained: sub-sampling dropped every word; set sample=0")
+        model.total_train_time += elapsed
+        model.train_count += 1
+        model._log_train_end(total.words, total.trained_words, elapsed, total.batches)
+        model._clear_post_train()
+        self.listeners.announce("on_train_end", model)
+        return total
 
     def run_for_senses(self) -> None:
         """Read the corpus once and learn senses, leaving everything else as it is."""
@@ -88,79 +97,79 @@ class Training:
                 if spool.failure:
                     break
                 words += batch.words
-                self.listeners.tell(Progress("words", words, max(self.size.words or 0, words)))
+                self.listeners.tell("words", words, max(self.size.words or 0, words))
             with self._revision as draft:
-                method = self._method(draft, self._new_seed())
-            if failure := self._learn_senses(method, spool):
+                induction = Induction(draft, self._new_seed(), self.team)
+            if failure := self._learn_senses(induction, spool):
                 raise failure
             if not spool.counts.any():
                 raise ValueError(_NO_KNOWN_WORD)
         self.listeners.announce("on_train_end", self.model)
 
-    def _begin(self) -> tuple[Position, SenseMethod]:
+    def _begin(self) -> Position:
         """Bring every member to the start, or to where the checkpoint was saved."""
-        model = self.model
-        saved = self._find_checkpoint()
-        seed = self.team.broadcast(self._new_seed())
+        model, team, saved = self.model, self.team, None
+        if self.checkpoints:
+            fingerprint = fingerprint_of(model, self._batches(), self.size, team)
+            saved = team.broadcast(self.checkpoints.find(fingerprint) if team.leads else None)
+        seed = team.broadcast(self._new_seed())
         position = saved or Position(seed)
         model.running_training_loss = 0.0
         make_writable(model)
         self.listeners.announce("on_train_begin", model)
         with self._revision as draft:
-            method = self._method(draft, position.seed)
-            method.begin()
-            set_method_state(draft, method.method_state)
+            if (e_step := draft.e_step) == "passage":
+                self._induction = Induction(draft, position.seed, team)
+                self._step = Network.of(draft).architecture
+            else:
+                self._joint, self._step = JointSenses(draft, position.seed), e_step
             state = ModelState.of(draft)
-            if saved and self.checkpoints and self.team.leads:
+            if saved and self.checkpoints and team.leads:
                 state = self.checkpoints.restore(state.weights)
-            self.team.leaders_state(state).give_to(draft)
-            draft._upgrade()  # A checkpoint may be from an earlier release.
-        return position, method
+            team.leaders_state(state).give_to(draft)
+            upgrade(draft)  # A checkpoint may be from an earlier release.
+        return position
 
-    def _run_epochs(self, position: Position, method: SenseMethod) -> None:
-        model = self.model
-        is_watched = any(self.team.gather(self.listeners.watch_epochs))
-        for epoch in range(position.epoch, model.epochs):
-            self.listeners.announce("on_epoch_begin", model)
-            learns_senses = method.reads_text and (is_watched or epoch == model.epochs - 1)
+    def _run_epochs(self, position: Position) -> None:
+        model, listeners, team, induction = self.model, self.listeners, self.team, self._induction
+        is_watched = any(team.gather(listeners.watch_epochs))
+        for number in range(position.epoch, model.epochs):
+            listeners.announce("on_epoch_begin", model)
+            is_due = is_watched or number == model.epochs - 1
+            learns_senses = is_due and induction and induction.reads_text
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
-                self._train_epoch(position, method, spool)
-                self._check_text_was_of_use(epoch, position.current)
+                epoch = Epoch(model, self.size, listeners, team, self.checkpoints, position, spool)
+                self._train_epoch(epoch)
+                self._check_text_was_of_use(number, position.current)
                 if spool:  # Learning the senses takes a while.
-                    self._save_checkpoint(position)
-                self._end_epoch(epoch, position.current)
-                failure = self._learn_senses(method, spool) if spool else None
-                if failure and epoch == model.epochs - 1:
+                    epoch.save_checkpoint()
+                self._end_epoch(number, position.current, perf_counter() - epoch.started)
+                failure = self._learn_senses(induction, spool) if induction and spool else None
+                if failure and number == model.epochs - 1:
                     raise SensesNotLearntError(failure, model)
-            self.listeners.announce("on_epoch_end", model)
+            listeners.announce("on_epoch_end", model)
             position.finish_epoch()
-            self._save_checkpoint(position)
+            epoch.save_checkpoint()
 
-    def _train_epoch(self, position: Position, method: SenseMethod, spool: Spool | None) -> None:
-        model, number = self.model, position.epoch
-        self.listeners.start_clock()
-        self.team.begin_epoch(ModelState.of(model), method.trains_senses_in_epochs)
-        rate, report = partial(self._learning_rate, number), partial(self._report, number)
-        epoch = Epoch(position, self.team, rate, report, spool, self.checkpoints)
-        settings = Settings.of(model)
-        new_trainer = trainer_factory(Network.of(model), settings, method.step)
+    def _train_epoch(self, epoch: Epoch) -> None:
+        model, settings = self.model, Settings.of(self.model)
+        self.team.begin_epoch(ModelState.of(model), with_senses=bool(self._joint))
+        new_trainer = trainer_factory(Network.of(model), settings, self._step)
         try:
             with Workers(settings.workers, new_trainer, self.queue_factor, SHORT_JOBS) as workers:
-                for loss_elsewhere in epoch.rounds(self._batches(), workers):
-                    model.running_training_loss += loss_elsewhere
-                    if self.checkpoints and self.checkpoints.is_due:
-                        self._save_checkpoint(position)
+                epoch.run(self._batches(), workers)
             if not ModelState.of(model).is_finite():
                 raise FloatingPointError
         except FloatingPointError:
             raise FloatingPointError(
-                f"training diverged in epoch {number + 1}: some vectors are NaN or infinite. Start "
-                f"again with a smaller alpha than {model.alpha} (0.025 is usual), and check any "
-                "vectors that were set by hand"
+                f"training diverged in epoch {epoch.position.epoch + 1}: some vectors are NaN or "
+                f"infinite. Start again with a smaller alpha than {model.alpha} (0.025 is usual), "
+                "and check any vectors that were set by hand"
             ) from None
         finally:  # After Ctrl-C too, the model answers queries and can be saved.
             with self._revision as draft:
-                method.end_epoch()
+                if self._joint:
+                    self._joint.end_epoch()
                 draft.wv.norms = None
 
     def _check_text_was_of_use(self, epoch: int, tally: Tally) -> None:
@@ -171,82 +180,26 @@ class Training:
             raise ValueError(f"nothing was trained: {_NO_KNOWN_WORD}")
         logger.warning("EPOCH %i: nothing was trained: %s", epoch, _NO_KNOWN_WORD)
 
-    def _learn_senses(self, method: SenseMethod, spool: Spool) -> OSError | None:
+    def _learn_senses(self, induction: Induction, spool: Spool) -> OSError | None:
         """Learn them, unless some member could not keep its text; then return why."""
         spool.finish()
         if failure := next(filter(None, self.team.gather(spool.failure)), None):
             return failure
-        with self._revision as draft:
-            method.learn(spool, lambda *counts: self.listeners.tell(Progress("senses", *counts)))
-            set_method_state(draft, method.method_state)
+        with self._revision:
+            induction.learn(spool, partial(self.listeners.tell, "senses"))
         return None
 
-    def _end_epoch(self, epoch: int, tally: Tally) -> None:
+    def _end_epoch(self, epoch: int, tally: Tally, elapsed: float) -> None:
         if self.model.compute_loss:
             self.model.loss_history.append(tally.loss)
         read = tally.sentences, self.size.sentences, tally.words, self.size.words
-        self.model._log_epoch_end(epoch, *read, tally.trained_words, self.listeners.elapsed, False)
-
-    def _end(self, total: Tally, elapsed: float) -> None:
-        model = self.model
-        if total.known_words and not total.trained_words:
-            logger.warning("nothing was trained: sub-sampling dropped every word; set sample=0")
-        model.total_train_time += elapsed
-        model.train_count += 1
-        model._log_train_end(total.words, total.trained_words, elapsed, total.batches)
-        model._clear_post_train()
-        self.listeners.announce("on_train_end", model)
-
-    def _method(self, draft: Word2Vec, seed: int) -> SenseMethod:
-        settings = Settings.of(draft)
-        kind = Induction if settings.e_step == "passage" else JointSenses
-        return kind(Network.of(draft), settings, method_state_of(draft), seed, self.team)
+        self.model._log_epoch_end(epoch, *read, tally.trained_words, elapsed, False)
 
     def _new_seed(self) -> int:
         return int.from_bytes(self.model.random.bytes(7), "little")
 
     def _batches(self) -> Iterator[tuple[int, Batch]]:
         return self.team.batches(self.corpus, self.model.wv.key_to_index, self.model.batch_words)
-
-    def _learning_rate(self, epoch: int, so_far: Tally) -> float:
-        done, total = self.size.measure(so_far)
-        return self.model._get_next_alpha(min(done / total, 1), epoch)
-
-    def _report(self, epoch: int, batch: Tally, so_far: Tally) -> None:
-        model, (done, total) = self.model, self.size.measure(so_far)
-        model.running_training_loss += batch.loss
-        loss = so_far.loss / max(so_far.trained_words, 1) if model.compute_loss else None
-        self.listeners.tell(Progress("words", epoch * total + done, model.epochs * total, loss))
-        self.listeners.log(epoch, done / total, so_far.trained_words)
-
-    def _find_checkpoint(self) -> Position | None:
-        if not self.checkpoints:
-            return None
-        network, settings = Network.of(self.model), Settings.of(self.model)
-        fingerprint = Fingerprint.take(network, settings, self._batches(), self.size, self.team)
-        return self.team.broadcast(self.checkpoints.find(fingerprint) if self.team.leads else None)
-
-    def _save_checkpoint(self, position: Position) -> None:
-        if self.checkpoints and self.team.leads:
-            self.checkpoints.save(ModelState.of(self.model), position)
-
-
-@contextmanager
-def _holding_senses(model: Word2Vec) -> Iterator[None]:
-    vars(model)[IN_TRAINING] = True
-    try:
-        yield
-    finally:
-        vars(model).pop(IN_TRAINING, None)
-
-
-def check_editable(model: Word2Vec) -> None:
-    """Refuse an edit during the epochs, which work from the senses that the call began with."""
-    if IN_TRAINING in vars(model):
-        raise RuntimeError(
-            "senses cannot be edited while the model trains, which would overwrite the edit; make "
-            "it between two calls of train, or in a callback's on_train_begin or on_train_end"
-        )
 
 
 def trainer_factory(network: Network, settings: Settings, step: str) -> Callable[[], Trainer]:

@@ -48,7 +48,7 @@ def annotations(scan: Scan) -> Iterator[Annotation]:
 
 def located(
     scan: Iterable[Found],
-) -> Iterator[tuple[Passage, np.ndarray, np.ndarray, Iterator[tuple[int, float]]]]:
+) -> Iterator[tuple[Passage, np.ndarray, np.ndarray, Iterator[tuple[Any, float]]]]:
     """Each passage with uses, its tokens' spans, and which tokens the uses are.
 
     The caller takes a sense and its probability from the last item for each of those.

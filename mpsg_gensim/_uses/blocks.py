@@ -25,12 +25,15 @@ class Block:
 
     Attributes:
         ids: Each token's index or UNKNOWN, and END after each passage. A position is one in this.
+        offset: How many positions the text has before these.
         starts: The position at which each passage starts.
+        lengths: How many positions each has.
     """
 
-    def __init__(self, passages: list[Passage], ids: np.ndarray) -> None:
-        self.passages, self.ids = passages, ids
+    def __init__(self, passages: list[Passage], ids: np.ndarray, offset: int = 0) -> None:
+        self.passages, self.ids, self.offset = passages, ids, offset
         self.starts = np.r_[0, np.flatnonzero(ids == END)[:-1] + 1]
+        self.lengths = np.diff(self.starts, append=len(ids))
 
     def numbers(self, positions: np.ndarray) -> np.ndarray:
         """Which of the passages each position is in."""
@@ -39,14 +42,15 @@ class Block:
     def around(self, positions: np.ndarray, reach: int) -> np.ndarray:
         """A row for each position: its id between `reach` on each side, END outside its passage."""
         places = positions[:, np.newaxis] + np.arange(-reach, reach + 1)
-        bounds, numbers = np.r_[self.starts, len(self.ids)], self.numbers(positions)[:, np.newaxis]
-        is_inside = (places >= bounds[numbers]) & (places < bounds[numbers + 1])
+        numbers = self.numbers(positions)[:, np.newaxis]
+        tokens = places - self.starts[numbers]
+        is_inside = (tokens >= 0) & (tokens < self.lengths[numbers])
         return np.where(is_inside, self.ids.take(places, mode="clip"), np.int32(END))
 
 
 def read_blocks(passages: Iterable[Passage], key_to_index: Mapping[Any, int]) -> Iterator[Block]:
     """One pass over a text, whose start is judged as every text's is."""
-    table, judged = None, 0
+    table, judged, offset = None, 0, 0
     with TokenWatch(key_to_index) as watch:
         for some in in_batches(passages, _CHARACTERS_PER_BLOCK, _size):
             for passage in some if judged < WATCHED_TOKENS else ():
@@ -54,9 +58,11 @@ def read_blocks(passages: Iterable[Passage], key_to_index: Mapping[Any, int]) ->
             tokenizer = built_in_tokenizer(some[0])
             if tokenizer and all(passage.given is tokenizer for passage in some):
                 table = table or WordTable(key_to_index)
-                yield Block(some, _encode(some, tokenizer, table))
+                ids = _encode(some, tokenizer, table)
             else:
-                yield Block(some, encode_sentences((p.tokens for p in some), key_to_index))
+                ids = encode_sentences((passage.tokens for passage in some), key_to_index)
+            yield Block(some, ids, offset)
+            offset += len(ids)
 
 
 def built_in_tokenizer(passage: Passage) -> Tokenizer | None:
@@ -91,7 +97,8 @@ def _size(passage: Passage) -> int:
 def _encode(passages: list[Passage], tokenizer: Tokenizer, table: WordTable) -> np.ndarray:
     lines = [tokenizer.mend(passage.written).replace("\n", " ") for passage in passages]
     found = []
-    for text in map(re.Match.group, _PART.finditer("\n".join([*lines, ""]))):
+    # The last line's end comes apart, since adding it would copy a huge passage.
+    for text in chain(map(re.Match.group, _PART.finditer("\n".join(lines))), "\n"):
         if tokenizer.is_prose:
             text = prose_words(text, tokenizer.revision, tokenizer.is_cased)
         plain = plain_spaces(f"{text} ".encode("utf-8", "surrogatepass"))

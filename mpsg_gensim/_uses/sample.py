@@ -7,66 +7,56 @@ import numpy as np
 from mpsg_gensim._uses.scan import Found
 from mpsg_gensim._uses.shelf import Shelf
 
+_GOLDEN = np.uint64(0x9E3779B97F4A7 << 12)  # The golden section of 2 ** 64.
+
 
 class Drawn(NamedTuple):
-    """Some uses, as columns.
-
-    Attributes:
-        groups: What each was drawn for.
-        ranks: The lowest of a group are kept.
-        tickets: What the shelf quotes it by. They ascend with the text.
-        senses: As in `Found`.
-        probabilities: As in `Found`.
-        around: The ids of the tokens around it, of shape (uses, 2 * reach + 1).
-    """
+    """Some uses, as columns."""
 
     groups: np.ndarray
     ranks: np.ndarray
-    tickets: np.ndarray
+    tickets: np.ndarray  # What the shelf quotes them by. They ascend with the text.
+    positions: np.ndarray  # In the whole text.
     senses: np.ndarray
     probabilities: np.ndarray
-    around: np.ndarray
+    around: np.ndarray  # The ids of the tokens around them, of shape (uses, 2 * reach + 1).
 
-    def taking(self, chosen: np.ndarray | slice) -> "Drawn":
-        """Some of them."""
+    def taking(self, chosen: np.ndarray) -> "Drawn":
         return Drawn(*(column[chosen] for column in self))
 
 
 class UseSampler:
-    """Keeps `size` uses of each group, and `reach` tokens on each side of them.
+    """Keeps the `size` uses of each group that rank lowest, with `reach` tokens on each side."""
 
-    Groups are numbered from 0, and `groups` is just the number to make room for at first.
-    """
-
-    def __init__(self, shelf: Shelf, groups: int, size: int, reach: int) -> None:
+    def __init__(self, shelf: Shelf, size: int, reach: int = 0) -> None:
         self._shelf, self._size, self._reach = shelf, size, reach
-        self._random = np.random.default_rng(0)
-        self._bars = np.full(groups, np.inf)  # The rank to beat, once a group is full.
-        none = np.zeros(0, np.int64)
-        self._parts = [Drawn(none, none, none, none, none, np.zeros((0, 2 * reach + 1), np.int32))]
-        self._new = 0
+        self._bars = np.zeros(0)  # By group, the rank to beat once it is full.
+        nothing = [np.zeros(0, np.int64)] * 6
+        self._parts, self._new = [Drawn._make([*nothing, np.zeros((0, 2 * reach + 1), "i4")])], 0
 
     def offer(self, found: Found, groups: np.ndarray, ranks: np.ndarray | None = None) -> None:
-        """Put each use in a group. Without ranks, the sample is uniform and repeatable."""
-        ranks = self._random.random(len(groups)) if ranks is None else ranks
+        """Put each use in a group, from 0 up. By default, they rank by their `chances`."""
+        ranks = chances(found) if ranks is None else ranks
         if (more := groups.max(initial=0) + 1 - len(self._bars)) > 0:
             self._bars = np.r_[self._bars, np.full(more, np.inf)]
-        if (kept := ranks < self._bars[groups]).any():
-            positions = found.positions[kept]
-            tickets = self._shelf.add(found.block, positions)
-            columns = groups[kept], ranks[kept], tickets, found.senses[kept]
-            around = found.block.around(positions, self._reach)
-            self._parts.append(Drawn(*columns, found.probabilities[kept], around))
+        if self._size and (kept := ranks < self._bars[groups]).any():
+            block, positions = found.block, found.positions[kept]
+            places = self._shelf.add(block, positions), block.offset + positions
+            readings = found.senses[kept], found.probabilities[kept]
+            around = block.around(positions, self._reach)
+            self._parts.append(Drawn(groups[kept], ranks[kept], *places, *readings, around))
             self._new += len(positions)
             if self._new > max(self._size, len(self._parts[0].groups) // 2):
                 self._thin()
 
-    def of(self, group: int) -> Drawn:
-        """The sample of one group, by ascending rank."""
+    def of(self, *groups: int) -> Drawn:
+        """The sample of one group, or of several together, by ascending rank."""
         if self._new:
             self._thin()
-        drawn = self._parts[0]
-        return drawn.taking(slice(*drawn.groups.searchsorted([group, group + 1])))
+        [drawn] = self._parts
+        runs = (range(*drawn.groups.searchsorted([group, group + 1])) for group in groups)
+        own = drawn.taking(np.array([row for run in runs for row in run], int))
+        return own.taking(np.lexsort((own.tickets, own.ranks))[: self._size])
 
     def _thin(self) -> None:
         drawn = Drawn(*map(np.concatenate, zip(*self._parts, strict=True)))
@@ -76,3 +66,8 @@ class UseSampler:
         last = order[places == self._size - 1]
         self._bars[drawn.groups[last]] = drawn.ranks[last]
         self._parts, self._new = [drawn.taking(order[places < self._size])], 0
+
+
+def chances(found: Found) -> np.ndarray:
+    """Ranks from 0 to 1 that spread a sample evenly over the text, whatever else is sought."""
+    return (found.block.offset + found.positions).astype(np.uint64) * _GOLDEN / 2.0**64

@@ -6,25 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._corpus.base import Corpus
-from mpsg_gensim._sense import sense_key
+from mpsg_gensim._sense import Sense, sense_key
 from mpsg_gensim._senses.context.reader import ContextReader
 from mpsg_gensim._uses.blocks import Block, read_blocks
 from mpsg_gensim.keyedvectors import selected_senses
 
 
 class Found(NamedTuple):
-    """Up to a few thousand uses in one block, in the order of the text, as columns.
-
-    Attributes:
-        block: Their text.
-        positions: Where they stand in it.
-        senses: The number of each one's likeliest sense, as `Scan.numbers` counts them.
-        probabilities: That sense's probability.
-    """
+    """Up to a few thousand uses in one block, in the order of the text, as columns."""
 
     block: Block
     positions: np.ndarray
-    senses: np.ndarray
+    senses: np.ndarray  # Each one's likeliest, by the number that `Scan.number` gives it.
     probabilities: np.ndarray
 
 
@@ -40,6 +33,7 @@ class Scan:
     Attributes:
         inputs: The files that it reads.
         named: By word, the senses that `words` names.
+        senses: The same in one list.
         owners: For each number of a sense, the index of its word.
         counts: For each number of a sense, the uses that have been found so far.
     """
@@ -52,8 +46,8 @@ class Scan:
         self.counts = np.zeros(len(self.owners), np.int64)
         self._is_wanted = (sizes[self.owners] > 1) & (words is None)
         self.named = selected_senses(self.wv, () if words is None else words)
-        for word, senses in self.named.items():
-            self._is_wanted[[self.numbers(word)[sense.index] for sense in senses]] = True
+        self.senses = [sense for senses in self.named.values() for sense in senses]
+        self._is_wanted[list(map(self.number, self.senses))] = True
         self._is_sought = np.zeros(len(sizes) + 2, bool)  # The last two are END and UNKNOWN.
         self._is_sought[self.owners[self._is_wanted]] = True
 
@@ -65,7 +59,6 @@ class Scan:
         return read_blocks(self._corpus.passages(), self.wv.key_to_index)
 
     def find(self, block: Block) -> Iterator[Found]:
-        """The uses in one block."""
         sought = np.flatnonzero(self._is_sought.take(block.ids))
         for positions, indices, probabilities in self.reader.likeliest(block.ids, sought):
             senses = self._firsts[block.ids[positions]] + indices
@@ -85,7 +78,11 @@ class Scan:
         index = number - self._firsts[owner]
         return word, sense_key(word, index), self.wv.labels_of(owner)[index]
 
+    def number(self, sense: Sense) -> int:
+        """All senses are numbered in the order of the vocabulary."""
+        return self.numbers(sense.word)[sense.index]
+
     def numbers(self, word: Any) -> range:
-        """Those of a word's senses. All senses are numbered in the order of the vocabulary."""
+        """Those of a word's senses."""
         index = self.wv.key_to_index[word]
         return range(*self._firsts[index : index + 2])

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._corpus.printable import printable
-from mpsg_gensim._results.pages import as_html
+from mpsg_gensim._results.pages import as_html, cited_file
 
 # On each side: the most characters of a sentence, and the words to quote in place of a longer one.
 _MOST_CHARACTERS, _FRAGMENT_WORDS = 300, 12
@@ -65,18 +65,19 @@ class Use:
         parts += [f"id {self.id}"] * (self.id != self.source)
         return ", ".join(filter(None, parts))
 
-    def named_as(self, names: Mapping[str, str]) -> "Use":
-        """With another name for its file, as on a page."""
-        source = self.source and names[self.source]
-        return replace(self, source=source, id=source if self.id == self.source else self.id)
-
     def __str__(self) -> str:
         return printable("{}[{}]{}".format(*self.parts()))
 
     def _repr_html_(self) -> str:
         text = "{}<mark>{}</mark>{}".format(*map(as_html, self.parts()))
-        quoted = f'<q dir="auto">{text}</q> <cite>{as_html(self.place)}</cite>'
+        place = cited_file(source := self.source or "") + as_html(self.place.removeprefix(source))
+        quoted = f'<q dir="auto">{text}</q> <cite>{place}</cite>'
         return f'<div class="use tex2jax_ignore mathjax_ignore">{quoted}</div>'
+
+
+def with_examples(lines: list[str], examples: list[Use]) -> str:
+    """A record for the screen."""
+    return printable("\n".join([*lines, *(f"  > {use}  ({use.place})" for use in examples)]))
 
 
 def _sentence_around(text: str, start: int, end: int) -> tuple[str, str]:

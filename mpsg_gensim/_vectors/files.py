@@ -1,8 +1,10 @@
-"""The layer of `MultiKeyedVectors` that reads and writes other tools' files."""
+"""The methods of `MultiKeyedVectors` that read and write files."""
 
 import logging
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from itertools import chain
 from pathlib import Path
@@ -11,18 +13,21 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from mpsg_gensim._base.checks import check_array
 from mpsg_gensim._corpus.text import read_lines
+from mpsg_gensim._io import portable
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.kinds import Source, source_name
 from mpsg_gensim._io.outputs import check_distinct, check_not_emptied
-from mpsg_gensim._io.portable import Arrays, Document, new_document, write_portable
+from mpsg_gensim._io.portable import Arrays, Document
 from mpsg_gensim._io.storage import load_portable
 from mpsg_gensim._sense import sense_key
-from mpsg_gensim._vectors.formats import senses as sense_files
-from mpsg_gensim._vectors.formats import word2vec
+from mpsg_gensim._vectors import formats
 from mpsg_gensim._vectors.keys import check_keys
-from mpsg_gensim._vectors.portable import build_vectors, take_vectors_apart
+from mpsg_gensim._vectors.paths import flat_paths, set_paths
+from mpsg_gensim._vectors.records import open_records
 from mpsg_gensim._vectors.store import SenseStore, from_rows
+from mpsg_gensim._vectors.table import SenseTable
 
 logger = logging.getLogger(__name__)
 
@@ -37,14 +42,52 @@ class VectorFiles(SenseStore):
 
         The argument and errors are those of the model's `save_portable`.
         """
-        document, arrays = take_vectors_apart(self)
+        document, arrays = self._take_apart()
         own = {"kind": "vectors", "settings": {"vector_size": int(self.vector_size)}}
-        write_portable(path_or_file, new_document() | own | document, arrays)
+        portable.write_portable(path_or_file, portable.new_document() | own | document, arrays)
 
     @classmethod
     def load_portable(cls: type[_Self], path_or_file: StrPath | IO[bytes]) -> _Self:
         """Load portable vectors, or those of a portable model. It never runs code from the file."""
         return load_portable(cls, path_or_file)
+
+    def _take_apart(self) -> tuple[Document, Arrays]:
+        """What JSON can hold of the vectors, and their arrays."""
+        if len(self.vectors) > len(self):
+            raise ValueError("there are more vectors than words; trim vectors as index_to_key was")
+        check_keys(self)
+        self.fill_labels()
+        arrays = {"vectors": self.vectors, **self.sense_table.arrays()}
+        arrays["vectors_lockf"] = np.asarray(getattr(self, "vectors_lockf", 1), np.float32).ravel()
+        self.allocate_vecattrs()
+        if "code" in self.expandos:
+            arrays["path_offsets"], arrays["paths"] = flat_paths(self)
+        columns = {name: x for name, x in self.expandos.items() if name not in ("code", "point")}
+        attributes = portable.split_group("word_attributes", columns, arrays)
+        return {"word_attributes": attributes, "words": _plain_words(self.index_to_key)}, arrays
+
+    @classmethod
+    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
+        words = _plain_words(document["words"])
+        shape = len(words), document["settings"]["vector_size"]
+        check_array("vectors", arrays["vectors"], np.floating, shape)
+        wv = from_rows(cls, words, arrays["vectors"])
+        if len(wv.key_to_index) < len(words):
+            raise ValueError("a word is listed twice")
+        table = SenseTable.from_arrays(arrays)
+        table.check(*shape)
+        wv.replace_senses(table)
+        wv.vectors_lockf = locks = arrays["vectors_lockf"]
+        check_array("vectors_lockf", locks, np.float32, (locks.size,))
+        wv.expandos = {}
+        for name, values in portable.joined_group("word_attributes", document, arrays).items():
+            column = values if isinstance(values, np.ndarray) else np.fromiter(values, object)
+            kind = np.number if name in ("count", "sample_int") else np.generic
+            check_array(f"the word attribute {name!r}", column, kind, (len(words),))
+            wv.expandos[name] = column
+        if "paths" in arrays:
+            set_paths(wv, arrays["path_offsets"], arrays["paths"])
+        return wv
 
     def save_word2vec_format(
         self,
@@ -88,19 +131,19 @@ class VectorFiles(SenseStore):
         order = [index for index, key in enumerate(source.index_to_key) if key is not None]
         if values is not None and not senses:
             order.sort(key=values.__getitem__, reverse=True)
-        keys = word2vec.encode_keys((source.index_to_key[index] for index in order), prefix)
-        inventory = sense_files.inventory_path(fname) if senses else None
+        keys = formats.encode_keys((source.index_to_key[index] for index in order), prefix)
+        inventory = formats.inventory_path(fname) if senses else None
         check_distinct([fname, fvocab, inventory])
         if not (keys or append or total_vec) and isinstance(fname, str | os.PathLike):
             check_not_emptied(fname, b"0 %d\n" % self.vector_size * write_header)
         header = f"{len(keys) if total_vec is None else total_vec} {self.vector_size}\n"
-        rows = word2vec.rows(keys, (source.vectors[index] for index in order), binary)
+        rows = formats.vector_rows(keys, (source.vectors[index] for index in order), binary)
         files = [(fname, chain([header.encode()], rows) if write_header else rows)]
         if fvocab is not None:
-            files.append((fvocab, word2vec.value_rows(keys, values[order], b" ")))
+            files.append((fvocab, formats.value_rows(keys, values[order], b" ")))
         if inventory is not None:
-            files.append((inventory, word2vec.value_rows(keys, source.expandos["prior"], b"\t")))
-        word2vec.write_together(files, append)
+            files.append((inventory, formats.value_rows(keys, source.expandos["prior"], b"\t")))
+        formats.write_together(files, append)
 
     @classmethod
     def load_word2vec_format(
@@ -134,15 +177,16 @@ class VectorFiles(SenseStore):
             ValueError: The file is not in this format; the message names the line.
             EOFError: It holds less than its header says.
         """
-        keys, vectors = word2vec.read(
-            fname, binary, encoding, unicode_errors, None if senses else limit, datatype, no_header
-        )
+        if limit is not None and limit < 0:
+            raise ValueError(f"limit must be a number of rows or None, not {limit}")
+        if binary and no_header:
+            raise NotImplementedError("no_header is only available for text files")
+        with open_records(fname, binary, encoding, unicode_errors) as file:
+            rows = formats.read_word2vec(file, None if senses else limit, datatype, no_header)
         if senses:
-            loaded = cls._from_mixture(
-                sense_files.from_sensegram(fname, keys, vectors, limit, encoding, unicode_errors)
-            )
+            loaded = formats.from_sensegram(cls, fname, *rows, limit, encoding, unicode_errors)
         else:
-            loaded = from_rows(cls, keys, vectors)
+            loaded = from_rows(cls, *rows)
         if fvocab is not None:
             loaded._read_counts(fvocab, senses, encoding, unicode_errors)
         loaded._log_loading("load_word2vec_format", fname, binary=binary, encoding=encoding)
@@ -162,7 +206,8 @@ class VectorFiles(SenseStore):
         A word's vector is the prior-weighted mean of its senses. The arguments and errors are
         those of `load_word2vec_format`.
         """
-        loaded = cls._from_mixture(sense_files.read_dmtk(fname, binary, encoding, unicode_errors))
+        with open_records(fname, binary, encoding, unicode_errors) as file:
+            loaded = formats.read_dmtk(cls, file)
         loaded._log_loading("load_dmtk_format", fname, binary=binary, encoding=encoding)
         return loaded
 
@@ -179,9 +224,8 @@ class VectorFiles(SenseStore):
         `lockf` scales their updates in later training: 0 freezes them and 1 trains them as
         usual. The other arguments are those of `load_word2vec_format`.
         """
-        keys, vectors = word2vec.read(
-            fname, binary, encoding, unicode_errors, only=self.key_to_index
-        )
+        with open_records(fname, binary, encoding, unicode_errors) as file:
+            keys, vectors = formats.read_word2vec(file, only=self.key_to_index)
         if vectors.shape[1] != self.vector_size:
             raise ValueError(
                 f"incompatible vector size: {source_name(fname)} has {vectors.shape[1]} "
@@ -206,42 +250,17 @@ class VectorFiles(SenseStore):
         **kwargs: Any,
     ) -> Any:
         """gensim's word similarity benchmark, whatever the file's line endings or BOM."""
-        return self._benchmark(
-            "evaluate_word_pairs", pairs, encoding, delimiter, "utf8", *args, **kwargs
-        )
+        stock: Any = super(VectorFiles, copy(self))  # A copy, since gensim swaps key_to_index.
+        with _as_plain_text(pairs, encoding) as plain:
+            return stock.evaluate_word_pairs(plain, delimiter, "utf8", *args, **kwargs)
 
     def evaluate_word_analogies(self, analogies: Source, *args: Any, **kwargs: Any) -> Any:
         """gensim's analogy benchmark, whatever the file's line endings or BOM."""
-        return self._benchmark("evaluate_word_analogies", analogies, "utf8", *args, **kwargs)
-
-    def _benchmark(
-        self, name: str, source: Source, encoding: str, /, *args: Any, **more: Any
-    ) -> Any:
-        """Run one of gensim's on the file as plain UTF-8, without blank lines."""
-        evaluate = getattr(super(VectorFiles, copy(self)), name)  # It swaps key_to_index.
-        with tempfile.TemporaryDirectory() as folder:
-            plain = Path(folder, "benchmark.txt")
-            lines = (line.strip(" ") for _, line in read_lines(source, encoding))
-            plain.write_bytes("".join(f"{line}\n" for line in lines if line.strip()).encode())
-            try:
-                return evaluate(str(plain), *args, **more)
-            except ValueError as error:
-                raise ValueError(str(error).replace(str(plain), source_name(source))) from None
-
-    @classmethod
-    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
-        return build_vectors(cls, document, arrays)
-
-    @classmethod
-    def _from_mixture(cls: type[_Self], mixture: sense_files.Mixture) -> _Self:
-        words, vectors, table = mixture
-        result = from_rows(cls, words, vectors)
-        table.check(len(result), result.vector_size)
-        result.replace_senses(table.most_probable_first())
-        return result
+        with _as_plain_text(analogies, "utf8") as plain:
+            return super(VectorFiles, copy(self)).evaluate_word_analogies(plain, *args, **kwargs)
 
     def _read_counts(self, fvocab: Source, senses: bool, encoding: str, errors: str) -> None:
-        counts = word2vec.read_values(fvocab, "count", encoding, errors)
+        counts = formats.read_values(fvocab, "count", encoding, errors)
         for index, word in enumerate(self.index_to_key):
             num_senses = len(self.sense_rows(index)) or 1
             keys = [word]
@@ -252,7 +271,28 @@ class VectorFiles(SenseStore):
             self.expandos["count"][index] = sum(counts.get(key, 0) for key in keys)
 
     def _log_loading(self, event: str, source: Source, **details: Any) -> None:
-        matrix = f"{self.vectors.shape} matrix of type {self.vectors.dtype}"
-        self.add_lifecycle_event(
-            event, msg=f"loaded {matrix} from {source_name(source)}", **details
-        )
+        message = f"loaded {self.vectors.shape} matrix of type {self.vectors.dtype}"
+        self.add_lifecycle_event(event, msg=f"{message} from {source_name(source)}", **details)
+
+
+def _plain_words(words: object) -> list[str | int]:
+    if not isinstance(words, list):
+        raise TypeError("the words must be a list")
+    plain = [word.item() if isinstance(word, np.generic) else word for word in words]
+    for word in plain:
+        if not isinstance(word, str | int):
+            raise TypeError(f"a portable file holds only str and int words, not {word!r}; use save")
+    return plain
+
+
+@contextmanager
+def _as_plain_text(source: Source, encoding: str) -> Iterator[str]:
+    """The path of a copy in UTF-8, without blank lines. Errors name the source."""
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, "benchmark.txt")
+        lines = (line.strip(" ") for _, line in read_lines(source, encoding))
+        plain.write_bytes("".join(f"{line}\n" for line in lines if line.strip()).encode())
+        try:
+            yield str(plain)
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(plain), source_name(source))) from None

@@ -1,14 +1,53 @@
 """Finding the row that a word, a sense key or a `Sense` stands for."""
 
+import difflib
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.records import as_typed
-from mpsg_gensim._sense import Sense, sense_key, split_sense_key
-from mpsg_gensim._vectors.spelling import UnknownKeyError
+from mpsg_gensim._sense import Sense, Word, sense_key, split_sense_key
 from mpsg_gensim._vectors.store import SenseStore
+
+Key = Word | Sense
+
+_SUGGESTIONS = 3
+
+
+class UnknownKeyError(KeyError):
+    """A `KeyError` that suggests near spellings, but searches only once its message is read.
+
+    Programs catch this for every unknown token of a corpus, and must not pay for the search.
+    """
+
+    def __init__(self, key: Any, vocabulary: Mapping[Any, int]) -> None:
+        super().__init__(f"Key '{key}' not present")
+        self._key, self._vocabulary = key, vocabulary
+
+    @cached_property
+    def args(self) -> tuple[str]:  # type: ignore[override]
+        message = f"Key '{self._key}' not present in vocabulary"
+        if isinstance(self._key, str) and (near := _near_spellings(self._key, self._vocabulary)):
+            message += f". Did you mean {' or '.join(map(repr, near))}?"
+        return (message,)
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeyError, self.args
+
+
+def _near_spellings(key: str, vocabulary: Mapping[Any, int]) -> list[str]:
+    """Known words that `key` may have meant: other cases of it first, then the closest."""
+    word = (parts[0] if (parts := split_sense_key(key)) else key).strip()
+    cases = [word.lower(), word, word.capitalize(), word.upper()]
+    near = [each for each in vocabulary if isinstance(each, str) and abs(len(each) - len(word)) < 3]
+    close = difflib.get_close_matches(word.lower(), near, _SUGGESTIONS, cutoff=0.75)
+    return [each for each in dict.fromkeys(cases + close) if each in vocabulary][:_SUGGESTIONS]
 
 
 class Place(NamedTuple):
@@ -29,9 +68,8 @@ def find(wv: SenseStore, key: Any) -> Place | None:
     if (named := named_sense(wv, key)) is None:
         return None
     word, sense = named
-    if rows := wv.sense_rows(word):
-        return Place(word, rows[sense]) if 0 <= sense < len(rows) else None
-    return Place(word) if sense == 0 else None
+    rows = wv.sense_rows(word) or [None]
+    return Place(word, rows[sense]) if 0 <= sense < len(rows) else None
 
 
 def named_sense(wv: SenseStore, key: Any) -> tuple[int, int] | None:

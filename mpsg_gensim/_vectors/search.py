@@ -10,75 +10,63 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._vectors.table import SenseTable
+from mpsg_gensim._vectors.store import SenseStore
 
 
 class SenseNorms(NamedTuple):
-    """What a search keeps between queries. It is valid while `source` is the words' `norms`."""
+    """What searches keep, while `source` is the words' `norms`. Users' pickles may name it."""
 
     source: np.ndarray
     word_scales: np.ndarray
     sense_scales: np.ndarray
     owners: np.ndarray
 
-    @classmethod
-    def of(cls, norms: np.ndarray, table: SenseTable) -> "SenseNorms":
-        """Derive it from the words and their senses."""
-        sense_norms = np.linalg.norm(table.vectors, axis=1)
-        return cls(norms, _reciprocal(norms), _reciprocal(sense_norms), table.owners())
-
 
 class SenseSearch:
-    """A search over the senses of the words whose vectors are given."""
+    """A search among the senses of all words, or of the first so many."""
 
-    def __init__(self, word_vectors: np.ndarray, table: SenseTable, norms: SenseNorms) -> None:
-        self._num_words = len(word_vectors)
-        self._word_vectors = word_vectors
-        self._offsets = table.offsets[: self._num_words + 1]
-        self._sense_vectors = table.vectors[: self._offsets[-1]]
-        self._norms = norms
-        self.num_candidates = self._num_words + len(self._sense_vectors)
+    def __init__(self, wv: SenseStore, restrict_vocab: int | None) -> None:
+        wv.fill_norms()
+        table = wv.sense_table
+        # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
+        if wv._sense_norms is None or wv._sense_norms.source is not wv.norms:
+            scales = map(_reciprocal, (wv.norms, np.linalg.norm(table.vectors, axis=1)))
+            wv._sense_norms = SenseNorms._make((wv.norms, *scales, table.owners()))
+        self._norms = wv._sense_norms
+        self._words = wv.vectors[: restrict_vocab or None]
+        self.offsets = table.offsets[: len(self._words) + 1]
+        self._senses = table.vectors[: self.offsets[-1]]
+        self.num_candidates = len(self._words) + len(self._senses)
 
     def cosines(self, queries: np.ndarray) -> np.ndarray:
         """For each unit-length query, a row with the cosine of every candidate."""
-        norms, num_words = self._norms, self._num_words
+        norms, num_words = self._norms, len(self._words)
         scores = np.empty((len(queries), self.num_candidates), np.float32)
         for out, vectors, scales in (
-            (scores[:, :num_words], self._word_vectors, norms.word_scales),
-            (scores[:, num_words:], self._sense_vectors, norms.sense_scales),
+            (scores[:, :num_words], self._words, norms.word_scales),
+            (scores[:, num_words:], self._senses, norms.sense_scales),
         ):
             np.matmul(queries, vectors.T, out=out)
             out *= scales[: len(vectors)]
-        scores[:, norms.owners[: len(self._sense_vectors)]] = -np.inf
+        scores[:, norms.owners[: len(self._senses)]] = -np.inf
         return scores
 
     def best(
         self, scores: np.ndarray, topn: int, without_words: Collection[int]
     ) -> list[tuple[int, int, float]]:
         """The word, sense index and cosine of the best in one row of `cosines`, which it edits."""
-        num_words, offsets = self._num_words, self._offsets
+        num_words, offsets = len(self._words), self.offsets
         for word in without_words:
             if word < num_words:
                 scores[word] = -np.inf
                 scores[num_words + offsets[word] : num_words + offsets[word + 1]] = -np.inf
-        return [
-            (*self._identify(candidate), float(scores[candidate]))
-            for candidate in _largest(scores, topn).tolist()
-        ]
+        return [(*self._identify(at), float(scores[at])) for at in _largest(scores, topn).tolist()]
 
     def _identify(self, candidate: int) -> tuple[int, int]:
-        if (row := candidate - self._num_words) < 0:
+        if (row := candidate - len(self._words)) < 0:
             return candidate, 0
         word = int(self._norms.owners[row])
-        return word, row - int(self._offsets[word])
-
-
-def in_sense_order(offsets: np.ndarray) -> np.ndarray:
-    """The candidates that are senses, word by word: the row order of `sense_space`."""
-    counts = np.diff(offsets)
-    plain_words = np.flatnonzero(counts == 0)
-    sense_rows = len(counts) + np.arange(offsets[-1])
-    return np.insert(sense_rows, offsets[plain_words], plain_words)
+        return word, row - int(self.offsets[word])
 
 
 def _largest(scores: np.ndarray, count: int) -> np.ndarray:

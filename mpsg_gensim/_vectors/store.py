@@ -1,4 +1,4 @@
-"""The layer of `MultiKeyedVectors` that keeps senses in step with the words' rows."""
+"""Keeping senses in step with the words' rows."""
 
 import copy
 from collections import Counter
@@ -17,10 +17,9 @@ from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._io.storage import Storable
 from mpsg_gensim._sense import Sense, Word, sense_key
 from mpsg_gensim._vectors.labels import ONLY, decoded, with_labels
-from mpsg_gensim._vectors.search import SenseNorms, SenseSearch, in_sense_order
-from mpsg_gensim._vectors.table import ARRAY_NAMES, SenseTable
+from mpsg_gensim._vectors.table import ARRAY_NAMES, SenseTable, in_sense_order
 
-_Self = TypeVar("_Self", bound="SenseStore")
+_Vectors = TypeVar("_Vectors", bound=KeyedVectors)
 
 _BLOCK_SIZE = 1 << 17
 # What FastText makes its word vectors of. Nothing here reads them or keeps them in step.
@@ -36,7 +35,7 @@ class SenseStore(Storable, KeyedVectors):
     _not_saved = ("norms", "_sense_norms")
 
     vectors: np.ndarray
-    norms: np.ndarray | None
+    norms: Any
     vectors_lockf: np.ndarray
     expandos: Any
     sense_offsets: np.ndarray
@@ -44,7 +43,7 @@ class SenseStore(Storable, KeyedVectors):
     sense_priors: np.ndarray
     sense_contexts: np.ndarray
     sense_labels: np.ndarray | None = None
-    _sense_norms: SenseNorms | None
+    _sense_norms: Any = None
 
     def __init__(
         self,
@@ -57,11 +56,6 @@ class SenseStore(Storable, KeyedVectors):
         self.replace_senses()
 
     # The table
-
-    def _forget_norms(self) -> None:
-        """Drop all that was derived from the vectors; call it after changing them in place."""
-        self.norms = None
-        self._sense_norms = None
 
     @property
     def sense_table(self) -> SenseTable:
@@ -77,8 +71,7 @@ class SenseStore(Storable, KeyedVectors):
         """Give all words the senses in `table`, without a copy; or, without one, one sense each."""
         if table is None:
             table = SenseTable.empty(len(self), self.vector_size)
-        self.__dict__.update(zip(ARRAY_NAMES, table, strict=True))
-        self._forget_norms()
+        self.__dict__.update(zip(ARRAY_NAMES, table, strict=True), norms=None, _sense_norms=None)
 
     def sense_rows(self, word_index: int) -> range:
         """The word's rows in the sense arrays; none if it has one meaning."""
@@ -113,7 +106,7 @@ class SenseStore(Storable, KeyedVectors):
         """Add one word with one sense, in a preallocated row if there is one; return its index."""
         if key in self.key_to_index:
             return self.key_to_index[key]
-        self._forget_norms()
+        self.norms = None
         return super().add_vector(key, vector)
 
     @all_or_nothing
@@ -185,9 +178,8 @@ class SenseStore(Storable, KeyedVectors):
         if self.vectors.shape[1:] == self.sense_vectors.shape[1:]:
             self.fill_labels()  # Or the new words, which mean nothing yet, could become labels.
         super().resize_vectors(seed)
-        self.replace_senses(self.sense_table)
-        if self.sense_vectors.shape[1] != self.vector_size:
-            self.replace_senses()
+        still_fit = self.sense_vectors.shape[1] == self.vector_size
+        self.replace_senses(self.sense_table if still_fit else None)
 
     def sort_by_descending_frequency(self) -> None:
         """Put the most frequent words first. Their senses move too, as do their model's rows."""
@@ -224,8 +216,7 @@ class SenseStore(Storable, KeyedVectors):
             unit_rows(rows, out=rows if rows.flags.writeable else None)
             for rows in (self.vectors, self.sense_vectors)
         )
-        self._forget_norms()
-        self.fill_norms()
+        self.fill_norms(force=True)
 
     # To and from stock gensim
 
@@ -246,8 +237,7 @@ class SenseStore(Storable, KeyedVectors):
             for index, word in enumerate(self.index_to_key)
             for sense in (self.labels_of(index) if labels else range(counts[index]))
         )
-        space = KeyedVectors(self.vector_size)
-        fill(space, keys, np.concatenate((self.vectors, table.vectors))[order])
+        space = from_rows(KeyedVectors, keys, np.concatenate((self.vectors, table.vectors))[order])
         if len(space.key_to_index) < len(space):
             twice = Counter(map(str, self.index_to_key)).most_common(1)[0][0]
             raise ValueError(f"Two words are spelt alike, as {twice!r}, or rows are unfilled")
@@ -259,11 +249,11 @@ class SenseStore(Storable, KeyedVectors):
         return space
 
     @classmethod
-    def _adopt(cls: type[_Self], other: SaveLoad) -> _Self:
+    def _adopt(cls: type[_Vectors], other: SaveLoad) -> _Vectors:
         """Vectors that share the arrays of `other`, or of a model's `wv`."""
         if isinstance(source := word_vectors(other), cls):
             return source
-        adopted = cls.__new__(cls)
+        adopted = object.__new__(cls)
         for name, value in vars(source).items():
             if name not in _NGRAM_ATTRIBUTES:
                 # A word added to a shared vocabulary would have no row in `source`.
@@ -292,8 +282,7 @@ class SenseStore(Storable, KeyedVectors):
         indices = self.key_to_index.values()
         if indices and not 0 <= min(indices) <= max(indices) < len(self):
             raise ValueError(f"key_to_index points outside the {len(self)} words")
-        table = SenseTable.from_arrays(vars(self))
-        table.check(len(self), self.vector_size)
+        SenseTable.from_arrays(vars(self)).check(len(self), self.vector_size)
 
 
 def word_vectors(model: object) -> KeyedVectors:
@@ -306,12 +295,15 @@ def word_vectors(model: object) -> KeyedVectors:
     return wv
 
 
-def from_rows(cls: type[_Self], keys: Iterable[Word], vectors: np.ndarray) -> _Self:
-    """Distinct words with one sense each, counted by rank as in gensim's readers."""
-    result = cls(vectors.shape[1], dtype=vectors.dtype)
-    fill(result, keys, vectors)
-    result.replace_senses()
-    return result
+def from_rows(cls: type[_Vectors], keys: Iterable[Word], vectors: np.ndarray) -> _Vectors:
+    """Distinct words and their vectors, not copied, counted by rank as in gensim's readers."""
+    wv = cls(vectors.shape[1], dtype=vectors.dtype)
+    wv.index_to_key, wv.vectors, wv.next_index = list(keys), vectors, len(vectors)
+    wv.key_to_index = {key: index for index, key in enumerate(wv.index_to_key)}
+    wv.expandos["count"] = np.arange(len(vectors), 0, -1, dtype=np.int64)
+    if isinstance(wv, SenseStore):
+        wv.replace_senses()
+    return wv
 
 
 def copy_words(target: KeyedVectors, source: KeyedVectors) -> None:
@@ -335,23 +327,3 @@ def copied_attributes(owner: object, without: Collection[str]) -> dict[str, Any]
         for name, value in vars(owner).items()
         if name not in without
     }
-
-
-def sense_search(wv: SenseStore, restrict_vocab: int | None) -> SenseSearch:
-    """A search among the senses of all words, or of the first so many."""
-    wv.fill_norms()
-    assert wv.norms is not None
-    table = wv.sense_table
-    # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
-    if wv._sense_norms is None or wv._sense_norms.source is not wv.norms:
-        wv._sense_norms = SenseNorms.of(wv.norms, table)
-    return SenseSearch(wv.vectors[: restrict_vocab or None], table, wv._sense_norms)
-
-
-def fill(target: KeyedVectors, keys: Iterable[Word], vectors: np.ndarray) -> None:
-    """Give empty `KeyedVectors` these distinct keys and their vectors, without a copy."""
-    target.index_to_key = list(keys)
-    target.key_to_index = {key: index for index, key in enumerate(target.index_to_key)}
-    target.next_index = len(vectors)
-    target.vectors = vectors
-    target.expandos["count"] = np.arange(len(vectors), 0, -1, dtype=np.int64)

@@ -59,27 +59,18 @@ class SenseTable(NamedTuple):
         cls, offsets: ArrayLike, vectors: ArrayLike, priors: ArrayLike, contexts: ArrayLike | None
     ) -> "SenseTable":
         """A table of these values in the stored types, not yet checked."""
-        priors = np.ascontiguousarray(priors, np.float32)
-        return cls(
-            np.array(offsets, np.int64),
-            np.ascontiguousarray(vectors, np.float32),
-            priors,
-            np.ascontiguousarray(
-                np.zeros((len(priors), 0)) if contexts is None else contexts, np.float32
-            ),
-        )
+        contexts = np.zeros((np.size(priors), 0)) if contexts is None else contexts
+        rows = [np.ascontiguousarray(values, np.float32) for values in (vectors, priors, contexts)]
+        return cls(np.array(offsets, np.int64), *rows)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "SenseTable":
         """The reverse of `arrays`, not yet checked. Other entries are ignored."""
-        found: Any = map(arrays.get, ARRAY_NAMES)
-        return cls(*found)
+        return cls._make(map(arrays.get, ARRAY_NAMES))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Those that it has, under the names that they have in the vectors and in files."""
-        return {
-            name: rows for name, rows in zip(ARRAY_NAMES, self, strict=True) if rows is not None
-        }
+        return {name: x for name, x in zip(ARRAY_NAMES, self, strict=True) if x is not None}
 
     def owners(self) -> np.ndarray:
         """The word of each row."""
@@ -167,3 +158,10 @@ class SenseTable(NamedTuple):
 
 
 ARRAY_NAMES = tuple(f"sense_{field}" for field in SenseTable._fields)
+
+
+def in_sense_order(offsets: np.ndarray) -> np.ndarray:
+    """Of the word rows followed by the sense rows, those that are senses, word by word."""
+    plain_words = np.flatnonzero(np.diff(offsets) == 0)
+    sense_rows = len(offsets) - 1 + np.arange(offsets[-1])
+    return np.insert(sense_rows, offsets[plain_words], plain_words)

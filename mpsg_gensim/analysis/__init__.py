@@ -9,14 +9,12 @@ from mpsg_gensim._results.results import Results
 from mpsg_gensim._uses.use import Use
 from mpsg_gensim.analysis._align import SenseMatch, align_senses
 from mpsg_gensim.analysis._ambiguity import ambiguous_words
-from mpsg_gensim.analysis._change_page import Comparison
-from mpsg_gensim.analysis._changes import Change
+from mpsg_gensim.analysis._changes import Change, Comparison
 from mpsg_gensim.analysis._collocations import Collocation, collocations
 from mpsg_gensim.analysis._compare import compare
 from mpsg_gensim.analysis._concordance import concordance
-from mpsg_gensim.analysis._describe import SenseDescription, describe_senses
+from mpsg_gensim.analysis._describe import SenseDescription, describe_senses, sense_frequencies
 from mpsg_gensim.analysis._entry import Entries, EntrySense, entry
-from mpsg_gensim.analysis._frequencies import sense_frequencies
 from mpsg_gensim.analysis._lines import Concordance, Line
 from mpsg_gensim.analysis._trend import trend
 from mpsg_gensim.analysis._trend_report import Trend, TrendRow

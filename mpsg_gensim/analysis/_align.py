@@ -13,8 +13,8 @@ from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._sense import Sense
 from mpsg_gensim._uses.blocks import Block
-from mpsg_gensim.analysis._inputs import as_it_is_now
-from mpsg_gensim.keyedvectors import selected_senses, vectors_of
+from mpsg_gensim.analysis._inputs import as_it_is_now, scan_whole_words
+from mpsg_gensim.keyedvectors import vectors_of
 from mpsg_gensim.model import MultiPrototypeWord2Vec, scan_of
 
 # Added to the uses of two senses, so that a few in common prove little.
@@ -75,10 +75,10 @@ def align_senses(
     old, new = as_it_is_now(old_model), as_it_is_now(new_model)
     earlier = scan_of(old, None, ())
     if words is None:
-        split = {*_split_words(old), *_split_words(new)}
-        words = [word for word in vectors_of(new).index_to_key if word in split]
-    chosen = selected_senses(vectors_of(new), words)
-    scan = scan_of(new, list(chosen), sentences, corpus_file, encoding)
+        both = vectors_of(old), vectors_of(new)
+        split = {wv.index_to_key[at] for wv in both for at in wv.sense_table.owners()}
+        words = [word for word in new.wv.index_to_key if word in split]
+    senses, scan = scan_whole_words(new, words, sentences, corpus_file, encoding)
     shared: Counter[tuple[int, int]] = Counter()  # By the new sense's number and the old one's.
     for block in scan.blocks():
         ids = encode_sentences((p.tokens for p in block.passages), old.wv.key_to_index)
@@ -88,19 +88,13 @@ def align_senses(
         for found in scan.find(block):
             shared.update(zip(found.senses.tolist(), before[found.positions].tolist(), strict=True))
 
-    matches: Results[SenseMatch] = Results((), SenseMatch, scan.inputs)
-    for word, senses in chosen.items():
+    by_word = {}
+    for word, own in scan.named.items():
         then = old.wv.senses(word) if word in old.wv.key_to_index else [None]
         columns = earlier.numbers(word) if len(then) > 1 else [_UNSPLIT]
         table = np.array([[shared[one, other] for other in columns] for one in scan.numbers(word)])
-        all_matches = list(_matches(new.wv.senses(word), then, table))
-        matches += [all_matches[sense.index] for sense in senses]
-    return matches
-
-
-def _split_words(model: MultiPrototypeWord2Vec) -> list[Any]:
-    wv = vectors_of(model)
-    return [wv.index_to_key[at] for at in np.unique(wv.sense_table.owners())]
+        by_word[word] = list(_matches(own, then, table))
+    return Results((by_word[sense.word][sense.index] for sense in senses), SenseMatch, scan.inputs)
 
 
 def _matches(new: list[Sense], old: list[Any], table: np.ndarray) -> Iterator[SenseMatch]:

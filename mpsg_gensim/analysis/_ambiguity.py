@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._base.units import blocks, unit_rows
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.analysis._inputs import Model, as_it_is_now
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
@@ -12,7 +12,6 @@ from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 _FAMILIAR_WORDS, _NEIGHBORS = 10_000, 10
 _HALF_TRUSTED_USES = 20
 _MAJOR_SHARE = 0.2
-_SENSES_PER_BLOCK = 256
 
 
 def ambiguous_words(model: Model, topn: int | None = 20) -> list[tuple[Any, float]]:
@@ -52,8 +51,7 @@ def _neighborhoods(wv: MultiKeyedVectors) -> np.ndarray:
     familiar, owners = unit_rows(wv.vectors[:_FAMILIAR_WORDS]), table.owners()
     size = max(min(_NEIGHBORS, len(familiar) - 1), 1)
     centers = np.empty(table.vectors.shape, np.float32)
-    for start in range(0, len(centers), _SENSES_PER_BLOCK):
-        rows = slice(start, start + _SENSES_PER_BLOCK)
+    for rows in blocks(centers):
         closeness = np.asarray(table.vectors[rows]) @ familiar.T
         listed = np.flatnonzero(owners[rows] < len(familiar))
         closeness[listed, owners[rows][listed]] = -np.inf

@@ -1,7 +1,9 @@
-"""One side of a comparison: read once, and kept in temporary files."""
+"""One side of a comparison: what in it is evidence, read once and kept in temporary files."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from hashlib import blake2b
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -9,16 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._corpus.corpus import UNKNOWN
+from mpsg_gensim._corpus.corpus import END, UNKNOWN
+from mpsg_gensim._kernel.encoder import UseEncoder
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH
 from mpsg_gensim._sense import Sense
-from mpsg_gensim._senses.context.use_vectors import UseVectors
 from mpsg_gensim._senses.spool import Spool
-from mpsg_gensim._uses.blocks import Block
-from mpsg_gensim._uses.scan import Scan
-from mpsg_gensim._uses.shelf import Shelf
-from mpsg_gensim._uses.use import Use
-from mpsg_gensim.analysis._artefacts import Artefacts
+from mpsg_gensim._uses import Block, Scan, Shelf, Use
+from mpsg_gensim._uses.blocks import spans_of
 from mpsg_gensim.analysis._distance import Sample
 
 logger = logging.getLogger(__name__)
@@ -28,6 +27,12 @@ _MOST_DOCUMENTS = 1 << 16  # Beyond this, neighbours are resampled together.
 _USES_PER_SCAN = 1 << 19
 _SEEN_BYTES = 1 << 25  # Of 10 million passages, 1 in 10,000 is wrongly taken for a copy.
 _WORDING = 5  # Uses with this many words the same on each side are one example.
+_NUMBER = re.compile(r"\W*\d")
+# A short token that one of these ties to another is a piece, as in "won't" and "re-elect". A longer
+# one is mostly a word in its own right, as in "l'économie" and "long-term".
+_TIES, _LONGEST_PIECE = list(map(ord, "'\u2019.-\u2010")), 3
+_TITLE_CHARACTERS = 100
+_TITLE = re.compile(r".*\w[^\S\n]*\n\s*\n", re.DOTALL)
 
 
 class Occurrences(NamedTuple):
@@ -54,22 +59,6 @@ class Occurrences(NamedTuple):
         return found
 
 
-class _Seen:
-    """A Bloom filter: it never misses a copy, and its size is fixed."""
-
-    def __init__(self) -> None:
-        self._bits = np.zeros(_SEEN_BYTES, np.uint8).data
-
-    def is_new(self, ids: np.ndarray) -> bool:
-        """Whether these words come for the first time."""
-        was_new = False
-        for code in memoryview(blake2b(ids.data, digest_size=16).digest()).cast("I"):
-            at, bit = code // 8 % _SEEN_BYTES, 1 << code % 8
-            was_new |= not self._bits[at] & bit
-            self._bits[at] |= bit
-        return was_new
-
-
 class Collection:
     """Call `add` for each block, then `finish`; after that it answers for any word.
 
@@ -80,15 +69,16 @@ class Collection:
 
     Attributes:
         totals: The uses of each word.
+        counts: After `finish`, those that are evidence, and no copies or artefacts.
         word_of: For each of those numbers, the index of its word.
         files: Those that its text came from.
     """
 
     def __init__(
-        self, scan: Scan, apart: Sequence[Sense], named: list[int], *, quoted: bool
+        self, scan: Scan, apart: Sequence[Sense], named: list[int], quoted: bool, stack: ExitStack
     ) -> None:
         self._scan, self._quoted, wv = scan, quoted, scan.wv
-        numbers = [scan.numbers(sense.word)[sense.index] for sense in apart]
+        numbers = list(map(scan.number, apart))
         self.word_of = np.r_[np.arange(len(wv)), scan.owners[numbers], np.arange(len(wv))]
         self.totals = np.zeros(len(wv) + len(apart), np.int64)
         self.files: set[str] = set()
@@ -96,29 +86,25 @@ class Collection:
         self._counted_as[numbers] = range(len(wv), len(self.totals))
         self._sense_counts = np.zeros_like(scan.counts)
         self._artefacts, self._named = Artefacts(wv.index_to_key), named
-        self._spool, self._shelf, self._seen = Spool(len(self.word_of)), Shelf(), _Seen()
+        self._spool = stack.enter_context(Spool(len(self.word_of)))
+        self._shelf = stack.enter_context(Shelf())
+        self._seen = np.zeros(_SEEN_BYTES, np.uint8).data
         self._starts: Any = []  # Where each document starts in the spool, or each run of them.
         self._document: Any = None
         self._documents, self._together = 0, 1
         self._end = WINDOW_WIDTH  # The spool begins with a margin.
 
-    def close(self) -> None:
-        """Remove the temporary files."""
-        self._spool.__exit__()
-        self._shelf.close()
-
-    @property
-    def counts(self) -> np.ndarray:
-        """The uses of each word that are evidence: those that are no copies or artefacts."""
-        return self._spool.counts[: len(self.totals)]
-
     def add(self, block: Block, after: Passage | None) -> None:
         """Count each word and each sense, and keep the first copy of each passage."""
-        is_kept = (ids := self._count(block)) != UNKNOWN
+        ids, is_kept = block.ids.copy(), block.ids != UNKNOWN
+        for found in self._scan.find(block):
+            ids[found.positions] = self._counted_as[found.senses]
+            np.add.at(self._sense_counts, found.senses, 1)
+        np.add.at(self.totals, ids[ids >= 0], 1)
         bounds = pairwise([*block.starts.tolist(), len(ids)])
         for passage, (start, stop) in zip(block.passages, bounds, strict=True):
             known = ids[start:stop][is_kept[start:stop]]  # With its END.
-            if len(known) > 1 and self._seen.is_new(known[:-1]):
+            if len(known) > 1 and self._is_new(known[:-1]):
                 self._enter(passage)
                 self._end += len(known)
             else:
@@ -137,6 +123,7 @@ class Collection:
             raise self._spool.failure
         if not self.totals.any():
             raise ValueError(f"the {name} text holds no word that the model knows")
+        self.counts = self._spool.counts[: len(self.totals)]
         self._starts = np.array(self._starts)
         if self._documents < _FEWEST_DOCUMENTS:
             logger.warning(
@@ -154,7 +141,7 @@ class Collection:
         return [count / sum(counts) for count in counts]
 
     def occurrences(
-        self, words: np.ndarray, most: int, vectors: UseVectors
+        self, words: np.ndarray, most: int, encoder: UseEncoder
     ) -> Iterator[Occurrences]:
         """Up to so many uses of each of the ascending `words`, from all over the text."""
         quotas = self.counts[words].clip(max=most)
@@ -164,13 +151,21 @@ class Collection:
                 documents = np.searchsorted(self._starts, positions, side="right")
                 windows = self._spool.windows(positions)
                 windows[windows >= 0] = self.word_of[windows[windows >= 0]]
-                uses = vectors.of(windows)
+                uses = encoder.uses(windows)
                 yield Occurrences(positions, documents, windows, uses, Sample.of(uses, documents))
 
-    def quotes(self, positions: Sequence[Iterable[int]]) -> list[list[Use]]:
-        """The uses at each of these lists of positions, as they were written."""
-        uses = self._shelf.quote(at - WINDOW_WIDTH for some in positions for at in some)
-        return [[uses[at - WINDOW_WIDTH] for at in some] for some in positions]
+    def quotes(self, positions: list[int]) -> list[Use]:
+        """Order the uses at these positions."""
+        return self._shelf.order(at - WINDOW_WIDTH for at in positions)
+
+    def _is_new(self, ids: np.ndarray) -> bool:
+        """By a Bloom filter, which never misses a copy, and whose size is fixed."""
+        was_new = False
+        for code in memoryview(blake2b(ids.data, digest_size=16).digest()).cast("I"):
+            at, bit = code // 8 % _SEEN_BYTES, 1 << code % 8
+            was_new |= not self._seen[at] & bit
+            self._seen[at] |= bit
+        return was_new
 
     def _enter(self, passage: Passage) -> None:
         if (document := (passage.source, passage.id)) == self._document:
@@ -181,11 +176,37 @@ class Collection:
             self._starts, self._together = self._starts[::2], 2 * self._together
         self._document, self._documents = document, self._documents + 1
 
-    def _count(self, block: Block) -> np.ndarray:
-        """Add a block to the totals, and return its ids with the senses that are `apart`."""
-        ids = block.ids.copy()
-        for found in self._scan.find(block):
-            ids[found.positions] = self._counted_as[found.senses]
-            np.add.at(self._sense_counts, found.senses, 1)
-        np.add.at(self.totals, ids[ids >= 0], 1)
-        return ids
+
+class Artefacts:
+    """Finds tokens that only say how a text was typed: numbers, pieces of words and title lines."""
+
+    def __init__(self, vocabulary: Sequence[Any]) -> None:
+        is_number = np.array([bool(_NUMBER.match(str(word))) for word in vocabulary])
+        # Where most words are numbers, they are ids. The last two are END and UNKNOWN.
+        self._is_number = np.r_[is_number & (is_number.mean() < 1 / 2), False, False]
+
+    def among(self, block: Block, after: Passage | None) -> np.ndarray:
+        """For each position, whether it holds one. `after` is the next passage of the text."""
+        passages, found = block.passages, self._is_number.take(block.ids)
+        texts, spans = [passage.written for passage in passages], list(map(spans_of, passages))
+        owners = np.arange(len(spans)).repeat(list(map(len, spans)))
+        starts, ends = np.concatenate(spans).T
+        is_title = ends <= np.array([*map(_title_end, passages, [*passages[1:], after])])[owners]
+
+        offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])[owners]
+        joined = "\n".join([*texts, ""]).encode("utf-32-le", "surrogatepass")
+        signs = np.frombuffer(joined, np.int32)[ends + offsets]
+        is_tied = np.isin(signs, _TIES) & (np.roll(starts + offsets, -1) == ends + offsets + 1)
+        is_piece = (is_tied | np.roll(is_tied, 1)) & (ends - starts <= _LONGEST_PIECE)
+        is_initial = (signs == ord(".")) & (ends - starts == 1)
+        found[block.ids != END] |= is_title | is_piece | is_initial
+        return found
+
+
+def _title_end(passage: Passage, after: Passage | None) -> int:
+    """A title stands apart at the start of a longer text, and has no mark at its end."""
+    if (room := _TITLE_CHARACTERS - passage.start) <= 0:
+        return 0
+    file_goes_on = after and passage.source and passage.id == passage.source == after.source
+    title = _TITLE.match(passage.written[:room] + "\n\n" * bool(file_goes_on), 0, room)
+    return title.end() if title else 0

@@ -1,10 +1,7 @@
 """The words and phrases that go with each sense, counted and scored by logDice."""
 
-import pickle
-import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from math import log2
 from typing import Any, NamedTuple
 
@@ -12,14 +9,11 @@ import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._corpus.corpus import END
-from mpsg_gensim._io.drafts import naming
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._senses.context.reader import in_batches
-from mpsg_gensim._uses.blocks import Block
-from mpsg_gensim._uses.scan import Found, Scan
-from mpsg_gensim.analysis._inputs import Model, as_it_is_now
-from mpsg_gensim.analysis._query import not_in_text, phrases_of
-from mpsg_gensim.model import scan_of
+from mpsg_gensim._uses import Found, Scan
+from mpsg_gensim._uses.shelf import Scratch
+from mpsg_gensim.analysis._inputs import Model, not_in_text, phrases_of, scan_now
 
 _REACH = 3  # Tokens on each side.
 _FEWEST_USES = 3
@@ -79,130 +73,98 @@ def collocations(
     topn, phrases = whole_number("topn", topn, 1), phrases_of(model, words)
     if any(keys[1:] for keys in phrases):
         raise ValueError("collocations are those of a word; for a phrase, sort its concordance")
-    keys = [key for [key] in phrases]
-    scan = scan_of(as_it_is_now(model), keys, sentences, corpus_file, encoding)
-    with closing(CollocationCounter(scan)) as counter:
+    scan = scan_now(model, [key for [key] in phrases], sentences, corpus_file, encoding)
+    best = best_collocations(scan, topn)
+    if not scan.counts.any():
+        raise not_in_text(phrases)
+    return Results((record for record, _ in best), Collocation, scan.inputs)
+
+
+def best_collocations(
+    scan: Scan, topn: int, see: Callable[[Found], None] = lambda found: None
+) -> list[Counted]:
+    """Run a scan for named senses, whose uses `see` is shown too. They are numbered from 0."""
+    frequencies = np.zeros(len(scan.wv) + 2, np.int64)  # And those of END and UNKNOWN.
+    parts = [(np.zeros(0, np.int64), np.zeros((0, 2 * _REACH + 1), np.int32))]
+    with closing(Scratch()) as text:  # Which phrases to count in it is known only at the end.
         for block in scan.blocks():
-            counter.see(block)
+            np.add.at(frequencies, block.ids, 1)
+            text.append(block.ids)
             for found in scan.find(block):
-                counter.add(found)
-        if not scan.counts.any():
-            raise not_in_text(phrases)
-        best = counter.best(topn).values()
-    return Results((record for some in best for record, _ in some), Collocation, scan.inputs)
+                parts.append((found.senses, block.around(found.positions, _REACH)))
+                see(found)
+        senses, around = map(np.concatenate, zip(*parts, strict=True))
+        frames = {
+            number: dict(_candidates(around, np.flatnonzero(senses == number), frequencies, topn))
+            for number in map(scan.number, scan.senses)
+        }
+        in_text = _count(set().union(*frames.values()), text, frequencies)
+    best = []
+    for number, own in frames.items():
+        (word, key, label), records = scan.names(number), {}
+        for frame, uses in own.items():
+            start, words = spelt(frame, word if len(frame) > 1 else None, scan)
+            score = 14 + log2(2 * len(uses) / (scan.counts[number] + in_text[frame]))
+            records[frame] = Collocation(key, label, words, start, len(uses), score), uses
+        best += _distinct(records, topn)
+    return best
 
 
-class CollocationCounter:
-    """Is shown every block of a scan for named words, and each use that the scan finds.
+def spelt(frame: Frame, word: Any, scan: Scan) -> tuple[int, str]:
+    """Where a frame starts, and its words, with this one in its place unless it is None."""
+    words = {at: scan.wv.index_to_key[id] for at, id in frame} | ({} if word is None else {0: word})
+    return min(words), " ".join(str(words[at]) for at in sorted(words))
 
-    Which phrases matter is known only at the end, so the text's ids wait in a temporary file.
+
+def usual_phrase(around: np.ndarray, side: int, share: float) -> tuple[Frame, np.ndarray]:
+    """The longest frame that such a share of the rows have, and those rows.
+
+    It grows from the word at their centre, first towards one `side`, -1 or 1.
     """
-
-    def __init__(self, scan: Scan) -> None:
-        self._scan, self._file = scan, tempfile.TemporaryFile(prefix="mpsg-")  # noqa: SIM115
-        self._blocks = 0
-        self._frequencies = np.zeros(len(scan.wv) + 2, np.int64)  # And those of END and UNKNOWN.
-        self._senses = [np.zeros(0, np.int64)]
-        self._around = [np.zeros((0, 2 * _REACH + 1), np.int32)]
-
-    def close(self) -> None:
-        """Remove the file."""
-        with suppress(OSError):  # Closing tries again to write to a full disk.
-            self._file.close()
-
-    def see(self, block: Block) -> None:
-        """Count some of the text."""
-        np.add.at(self._frequencies, block.ids, 1)
-        with naming(f"a temporary file in {tempfile.gettempdir()}"):
-            pickle.dump(block.ids, self._file)
-            self._file.flush()
-        self._blocks += 1
-
-    def add(self, found: Found) -> None:
-        """Count some uses. They are numbered from 0 as they come."""
-        self._senses.append(found.senses)
-        self._around.append(found.block.around(found.positions, _REACH))
-
-    def best(self, topn: int) -> dict[int, list[Counted]]:
-        """By the number of each named sense, its collocations and the numbers of their uses."""
-        scan, senses = self._scan, np.concatenate(self._senses)
-        around = np.concatenate(self._around)
-        named = {scan.numbers(w)[s.index]: s for w, some in scan.named.items() for s in some}
-        most = _CANDIDATES_PER_RESULT * topn
-        frames = {n: self._candidates(around, np.flatnonzero(senses == n), most) for n in named}
-        in_text = self._count(set().union(*frames.values()))
-        best = {}
-        for number, sense in named.items():
-            records = {}
-            for frame, uses in frames[number].items():
-                slots = sorted([*frame, (0, scan.owners[number])]) if len(frame) > 1 else frame
-                text = " ".join(str(scan.wv.index_to_key[id]) for _, id in slots)
-                score = 14 + log2(2 * len(uses) / (scan.counts[number] + in_text[frame]))
-                record = Collocation(sense.key, sense.label, text, slots[0][0], len(uses), score)
-                records[frame] = record, uses
-            best[number] = _distinct(records, topn)
-        return best
-
-    def _candidates(
-        self, around: np.ndarray, uses: np.ndarray, most: int
-    ) -> dict[Frame, np.ndarray]:
-        """The words with the best scores and the highest counts, and the phrases they stand in."""
-        words = []
-        for position in {*range(-_REACH, _REACH + 1)} - {0}:
-            ids, counts = np.unique(around[uses, _REACH + position], return_counts=True)
-            kept = (ids >= 0) & (counts >= _FEWEST_USES)
-            words += [
-                (n, position, id) for n, id in zip(counts[kept], ids[kept].tolist(), strict=True)
-            ]
-        by_score = sorted(words, key=lambda w: -w[0] / (len(uses) + self._frequencies[w[2]]))
-        frames = {}
-        for _, position, id in dict.fromkeys(by_score[:most] + sorted(words)[::-1][:most]):
-            own = uses[around[uses, _REACH + position] == id]
-            phrase, rows = _usual_phrase(around[own], position)
-            if len(phrase) > 1:
-                frames[phrase] = own[rows]
-            frames[((position, id),)] = own
-        return frames
-
-    def _count(self, frames: set[Frame]) -> Counter[Frame]:
-        """How often the text has each word, and each phrase with any token in the word's place."""
-        counts, by_rarest = Counter[Frame](), defaultdict(list)
-        for frame in frames:
-            position, id = min(frame, key=lambda slot: self._frequencies[slot[1]])
-            if len(frame) == 1:
-                counts[frame] = self._frequencies[id]
-            else:
-                by_rarest[id].append((frame, position))
-        is_rarest = np.isin(np.arange(len(self._frequencies)), list(by_rarest))
-        self._file.seek(0)
-        blocks = (pickle.load(self._file) for _ in range(self._blocks))
-        for ids in map(np.concatenate, in_batches(blocks, _TOKENS_AT_ONCE, first=_TOKENS_AT_ONCE)):
-            places = np.flatnonzero(is_rarest[ids])
-            places = places[ids[places].argsort()]
-            ordered = ids[places]
-            for rarest, some in by_rarest.items():
-                own = places[
-                    slice(*ordered.searchsorted(np.array([rarest, rarest + 1], ids.dtype)))
-                ]
-                for frame, anchor in some:
-                    centres = own - anchor
-                    for position, id in frame:  # Either edge wraps round to the last END.
-                        centres = centres[ids.take(centres + position, mode="wrap") == id]
-                    counts[frame] += int(np.count_nonzero(ids.take(centres, mode="wrap") != END))
-        return counts
-
-
-def _usual_phrase(around: np.ndarray, position: int) -> tuple[Frame, np.ndarray]:
-    """The longest phrase through the word and a position that most rows have, and those rows."""
-    rows, frame = np.arange(len(around)), {}
-    fewest, side = max(_PHRASE_SHARE * len(around), _FEWEST_USES), 1 if position > 0 else -1
+    rows, frame, centre = np.arange(len(around)), {}, around.shape[1] // 2
     for direction in side, -side:
         for at in range(direction, direction * (_REACH + 1), direction):
-            ids, counts = np.unique(column := around[rows, _REACH + at], return_counts=True)
-            if counts.max() < fewest or (id := int(ids[counts.argmax()])) < 0:
+            ids, counts = np.unique(column := around[rows, centre + at], return_counts=True)
+            if counts.max() < max(share * len(around), _FEWEST_USES) or ids[counts.argmax()] < 0:
                 break
-            frame[at], rows = id, rows[column == id]
-    return tuple(sorted(frame.items())) if position in frame else (), rows
+            frame[at] = int(ids[counts.argmax()])
+            rows = rows[column == frame[at]]
+    return tuple(sorted(frame.items())), rows
+
+
+def _candidates(
+    around: np.ndarray, uses: np.ndarray, frequencies: np.ndarray, topn: int
+) -> Iterator[tuple[Frame, np.ndarray]]:
+    """The words with the best scores and the highest counts, and the phrases they stand in."""
+    words, most = list[tuple[int, int, int]](), _CANDIDATES_PER_RESULT * topn
+    for position in {*range(-_REACH, _REACH + 1)} - {0}:
+        ids, counts = np.unique(around[uses, _REACH + position], return_counts=True)
+        kept = (ids >= 0) & (counts >= _FEWEST_USES)
+        words += [(n, position, id) for n, id in zip(counts[kept], ids[kept].tolist(), strict=True)]
+    by_score = sorted(words, key=lambda word: -word[0] / (len(uses) + frequencies[word[2]]))
+    for _, position, id in dict.fromkeys(by_score[:most] + sorted(words)[::-1][:most]):
+        own = uses[around[uses, _REACH + position] == id]
+        phrase, rows = usual_phrase(around[own], 1 if position > 0 else -1, _PHRASE_SHARE)
+        if len(phrase) > 1 and (position, id) in phrase:
+            yield phrase, own[rows]
+        yield ((position, id),), own
+
+
+def _count(frames: set[Frame], text: Scratch, frequencies: np.ndarray) -> dict[Frame, int]:
+    """How often the text has each word, and each phrase with any token in the word's place."""
+    anchors = {f: min(f, key=lambda slot: frequencies[slot[1]]) for f in frames if len(f) > 1}
+    counts = {frame: 0 if frame in anchors else frequencies[frame[0][1]] for frame in frames}
+    is_anchor = np.isin(np.arange(len(frequencies)), [id for _, id in anchors.values()])
+    for ids in map(np.concatenate, in_batches(text, _TOKENS_AT_ONCE, first=_TOKENS_AT_ONCE)):
+        places = np.flatnonzero(is_anchor[ids])
+        ordered = ids[places := places[ids[places].argsort()]]
+        for frame, (anchor, rarest) in anchors.items():
+            start, stop = ordered.searchsorted(np.array([rarest, rarest + 1], ids.dtype))
+            centres = places[start:stop] - anchor
+            for position, id in frame:  # Either edge wraps round to the last END.
+                centres = centres[ids.take(centres + position, mode="wrap") == id]
+            counts[frame] += np.count_nonzero(ids.take(centres, mode="wrap") != END)
+    return counts
 
 
 def _distinct(records: dict[Frame, Counted], most: int) -> list[Counted]:

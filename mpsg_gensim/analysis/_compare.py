@@ -1,24 +1,21 @@
 """Which words are used differently in two collections, and how."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._corpus.documents import with_field
-from mpsg_gensim._senses.context.use_vectors import UseVectors
-from mpsg_gensim._senses.state import method_state_of
-from mpsg_gensim._uses.blocks import Block
-from mpsg_gensim._uses.scan import Scan
-from mpsg_gensim._uses.use import Use
-from mpsg_gensim.analysis._change_page import Comparison
-from mpsg_gensim.analysis._changes import Change
+from mpsg_gensim._senses.context.space import Space
+from mpsg_gensim._uses import Block, Scan
+from mpsg_gensim.analysis._changes import Change, Comparison
 from mpsg_gensim.analysis._collection import Collection, Occurrences
 from mpsg_gensim.analysis._distance import MOST_USES, Style, beyond_chance, interval
-from mpsg_gensim.analysis._inputs import as_it_is_now, corpus_arguments
+from mpsg_gensim.analysis._inputs import as_it_is_now
 from mpsg_gensim.analysis._sides import SIDES, Division, for_each_side, names_of_files
 from mpsg_gensim.keyedvectors import selected_senses
 from mpsg_gensim.model import MultiPrototypeWord2Vec, scan_of
@@ -28,7 +25,7 @@ logger = logging.getLogger(__name__)
 _FEWEST_USES, _FEWEST_DOCUMENTS = 10, 3  # Of a word, on each side.
 _STYLE_WORDS, _STYLE_USES = 1000, 200
 
-_WordUses = tuple[int, Occurrences, Occurrences]
+_Shift = tuple[int, np.ndarray, np.ndarray, Occurrences, Occurrences]
 
 
 def compare(
@@ -79,7 +76,7 @@ def compare(
     division = None if by is None else Division(by, values)
     sides = None if names is None else for_each_side("names", names)
     texts = (first, second) if by is None else [with_field(first, by)]
-    scans = [scan_of(model, None, *corpus_arguments(text), encoding) for text in texts]
+    scans = [scan_of(model, None, *_as_arguments(text), encoding) for text in texts]
     wv, examples = model.wv, whole_number("examples", examples, 0)
     topn = None if topn is None else whole_number("topn", topn, 0)
     chosen = selected_senses(wv, () if words is None else words)
@@ -87,44 +84,48 @@ def compare(
     apart = [s for word, some in chosen.items() if len(some) < len(wv.senses(word)) for s in some]
     keys = [*wv.index_to_key, *(sense.key for sense in apart)]
     named = [*(wv.key_to_index[word] for word in whole), *range(len(wv), len(keys))]
-    with (
-        closing(Collection(scans[0], apart, named, quoted=examples > 0)) as one,
-        closing(Collection(scans[-1], apart, named, quoted=examples > 0)) as two,
-    ):
-        found_sides = _read(scans, division, (one, two))
-        pair = _Pair(UseVectors(wv, method_state_of(model)), one, two)
-        found = list(pair.measure(None if words is None else named, examples))
+    with ExitStack() as stack:
+        pair = [Collection(scans[at], apart, named, examples > 0, stack) for at in (0, -1)]
+        (one, two), found_sides = pair, _read(scans, division, pair)
+        space = Space.of_any(model)
+        found = list(_measures(pair, space, None if words is None else named, examples))
         if missing := sorted(set(named) - {measure.word for measure in found}):
             logger.warning(
                 "left out, for want of uses in %i documents on each side: %s",
                 _FEWEST_DOCUMENTS,
                 ", ".join(str(keys[word]) for word in missing),
             )
-        compared, found = len(found), sorted(found, key=lambda measure: -measure.score)[:topn]
-        quoted_one = one.quotes([measure.first_examples for measure in found])
-        quoted_two = two.quotes([measure.second_examples for measure in found])
-
-    def change(measure: _Measure, first_examples: list[Use], second_examples: list[Use]) -> Change:
-        word, distance = measure.word, max(measure.score, 0.0)
-        senses = wv.senses(keys[word]) if word < len(wv) else [apart[word - len(wv)]]
-        return Change(
-            word=keys[word],
-            distance=distance,
-            low=min(max(measure.low, 0.0), distance),
-            high=max(measure.high, distance),
-            first_count=int(one.totals[word]),
-            second_count=int(two.totals[word]),
-            labels=[sense.label for sense in senses],
-            first_shares=one.shares(word),
-            second_shares=two.shares(word),
-            first_examples=first_examples,
-            second_examples=second_examples,
-        )
-
-    changes = map(change, found, quoted_one, quoted_two)
-    comparison = Comparison(changes, Change, [file for scan in scans for file in scan.inputs])
-    comparison.names, comparison.compared = sides or found_sides, compared
+        comparison = Comparison((), Change, [file for scan in scans for file in scan.inputs])
+        comparison.names, comparison.compared = sides or found_sides, len(found)
+        for word, score, low, high, firsts, seconds in sorted(found, key=lambda m: -m.score)[:topn]:
+            senses = wv.senses(keys[word]) if word < len(wv) else [apart[word - len(wv)]]
+            change = Change(
+                word=keys[word],
+                distance=(distance := max(score, 0.0)),
+                low=min(max(low, 0.0), distance),
+                high=max(high, distance),
+                first_count=int(one.totals[word]),
+                second_count=int(two.totals[word]),
+                labels=[sense.label for sense in senses],
+                first_shares=one.shares(word),
+                second_shares=two.shares(word),
+                first_examples=one.quotes(firsts),
+                second_examples=two.quotes(seconds),
+            )
+            comparison.append(change)
     return comparison
+
+
+def _as_arguments(text: Any) -> tuple[Any, Any]:
+    """A text that comes as one argument, as `sentences` and `corpus_file`."""
+    is_list = isinstance(text, list | tuple) and text
+    if is_list and all(isinstance(item, str) for item in text):
+        # Single words are no use as sentences, so those are the names of missing files.
+        is_files = os.path.exists(text[0]) or all(len(item.split()) == 1 for item in text)
+    else:
+        first = text[0] if is_list else text
+        is_files = isinstance(first, str | os.PathLike) or hasattr(first, "read")
+    return (None, text) if is_files else (text, None)
 
 
 def _read(scans: list[Scan], division: Division | None, sides: Sequence[Collection]) -> list[str]:
@@ -151,45 +152,27 @@ class _Measure(NamedTuple):
     second_examples: list[int]
 
 
-class _Pair:
-    """Two collections that have been read."""
+def _measures(
+    sides: Sequence[Collection], space: Space, words: list[int] | None, examples: int
+) -> Iterator[_Measure]:
+    """Each of these words, or of all that are frequent enough, if it is in enough documents."""
 
-    def __init__(self, vectors: UseVectors, first: Collection, second: Collection) -> None:
-        self._vectors, self._sides = vectors, (first, second)
-        self._counts = np.minimum(first.counts, second.counts)
-
-    def measure(self, words: list[int] | None, examples: int) -> Iterator[_Measure]:
-        """Each of these words, or of all that are frequent enough, if it is in enough documents."""
-        frequent = np.flatnonzero(self._counts >= _FEWEST_USES)
-        style = self._style(frequent)
-        for word, one, two in self._uses(frequent if words is None else np.array(words, int)):
-            shift = two.sample.mean - one.sample.mean
-            if style:
-                shift = style.without(self._class_of(word), shift)
-            yield _Measure(
-                word,
-                beyond_chance(shift, one.sample, two.sample),
-                *interval(shift, one.sample, two.sample),
-                one.furthest(-shift, examples),
-                two.furthest(shift, examples),
-            )
-
-    def _class_of(self, word: int) -> np.ndarray:
-        return self._vectors.word_class(self._sides[0].word_of[word])
-
-    def _style(self, frequent: np.ndarray) -> Style | None:
-        commonest = frequent[np.argsort(-self._counts[frequent], kind="stable")[:_STYLE_WORDS]]
-        classes, shifts = [], []
-        for word, one, two in self._uses(commonest, _STYLE_USES):
-            classes.append(self._class_of(word))
-            shifts.append(two.sample.mean - one.sample.mean)
-        return Style(classes, shifts) if shifts else None
-
-    def _uses(self, words: np.ndarray, most: int = MOST_USES) -> Iterator[_WordUses]:
-        words = np.sort(words[self._counts[words] >= _FEWEST_DOCUMENTS])
-        if not len(words):
-            return
-        sides = (side.occurrences(words, most, self._vectors) for side in self._sides)
-        for word, one, two in zip(words.tolist(), *sides, strict=True):
+    def shifts(words: np.ndarray, most: int) -> Iterator[_Shift]:
+        words = np.sort(words[counts[words] >= _FEWEST_DOCUMENTS])
+        samples = (side.occurrences(words, most, encoder) for side in sides if len(words))
+        for word, one, two in zip(words.tolist(), *samples, strict=True):
             if min(len(one.sample.means), len(two.sample.means)) >= _FEWEST_DOCUMENTS:
-                yield word, one, two
+                word_class = space.word_class(sides[0].word_of[word])
+                yield word, word_class, two.sample.mean - one.sample.mean, one, two
+
+    counts, encoder = np.minimum(sides[0].counts, sides[1].counts), space.encoder()
+    frequent = np.flatnonzero(counts >= _FEWEST_USES)
+    commonest = frequent[np.argsort(-counts[frequent], kind="stable")[:_STYLE_WORDS]]
+    common = [(word_class, shift) for _, word_class, shift, *_ in shifts(commonest, _STYLE_USES)]
+    style = Style(*zip(*common, strict=True)) if common else None
+    wanted = frequent if words is None else np.array(words, int)
+    for word, word_class, shift, one, two in shifts(wanted, MOST_USES):
+        shift = style.without(word_class, shift) if style else shift
+        score = beyond_chance(shift, one.sample, two.sample)
+        furthest = one.furthest(-shift, examples), two.furthest(shift, examples)
+        yield _Measure(word, score, *interval(shift, one.sample, two.sample), *furthest)

@@ -4,30 +4,28 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from functools import cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
+from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._kernel.passages import cut_windows
 from mpsg_gensim._results.fields import with_fields
 from mpsg_gensim._results.results import ResultStream
-from mpsg_gensim._senses.context.use_vectors import UseVectors
-from mpsg_gensim._senses.learning.marks import read_marks
-from mpsg_gensim._senses.state import method_state_of
+from mpsg_gensim._senses.context.space import Space
+from mpsg_gensim._senses.learning.examples import read_marks
+from mpsg_gensim._uses import Block, Found, Scan, Shelf, UseSampler
 from mpsg_gensim._uses.annotations import located
-from mpsg_gensim._uses.blocks import Block
-from mpsg_gensim._uses.sample import UseSampler
-from mpsg_gensim._uses.scan import Found, Scan
-from mpsg_gensim._uses.shelf import Shelf
-from mpsg_gensim.analysis._inputs import as_it_is_now
+from mpsg_gensim.analysis._inputs import as_it_is_now, not_in_text, phrases_of
 from mpsg_gensim.analysis._lines import Concordance, Line
-from mpsg_gensim.analysis._query import PhraseSearch, Reading, not_in_text, phrases_of
+from mpsg_gensim.keyedvectors import selected_senses
 from mpsg_gensim.model import MultiPrototypeWord2Vec, scan_of
 
+_USES_AT_ONCE = 2000
 _CONTEXT = 150  # Characters on each side.
 _CUT_WORD = re.compile(r"\s+\S{0,30}\Z")
 # A Chinese or Japanese character; or a word, with the vowel signs of Indic scripts.
@@ -42,6 +40,16 @@ ORDERS: dict[str, Callable[[Line], Any]] = {
 }
 
 Ranks = Callable[[Found], np.ndarray]
+Phrase = list[list[int]]  # For each of its words, the numbers of the senses that will do.
+
+
+class _Reading(NamedTuple):
+    """The numbers of the senses of a phrase's words; and their names, joined by spaces."""
+
+    senses: tuple[int, ...]
+    word: Any
+    key: str
+    label: str
 
 
 def concordance(
@@ -78,41 +86,77 @@ def concordance(
     if sort is not None and sort not in ORDERS:
         raise ValueError(f"sort must be one of {tuple(ORDERS)}, not {sort!r}")
     size = sys.maxsize if sample is None else whole_number("sample", sample, 1)
-    phrases = phrases_of(model := as_it_is_now(model), words)
+    typed = phrases_of(model := as_it_is_now(model), words)
     scan = scan_of(model, (), sentences, corpus_file, encoding)
-    search = PhraseSearch(scan, phrases)
-    ranks = None if like is None else _unlikeness(model, scan, search, like)
-    is_whole = like is None and sample is None
-    lines = _all(search) if is_whole else _drawn(search, size, ranks)
+    phrases = [[_numbers(scan, key) for key in keys] for keys in sorted(typed, key=len)[::-1]]
+    ranks = None if like is None else _unlikeness(model, scan, phrases, like)
+    is_whole, uses = like is None and sample is None, _search(scan, phrases)
+    lines = _all(uses) if is_whole else _drawn(uses, size, ranks)
     if not (first := list(islice(lines, 1))):
-        raise not_in_text(phrases)
+        raise not_in_text(typed)
     lines = chain(first, lines)
     if is_whole and not sort:
         return ResultStream(lines, Line, scan.inputs, Concordance)
     return Concordance(sorted(lines, key=ORDERS[sort]) if sort else lines, Line, scan.inputs)
 
 
-def _all(search: PhraseSearch) -> Iterator[Line]:
-    for passage, spans, tokens, readings in located(search):
-        for token, (code, probability) in zip(tokens.tolist(), readings, strict=False):
-            yield _line(passage, spans[token:], search.readings[code], probability)
+def _numbers(scan: Scan, key: Any) -> list[int]:
+    return list(map(scan.number, *selected_senses(scan.wv, [key]).values()))
 
 
-def _drawn(search: PhraseSearch, size: int, ranks: Ranks | None) -> Iterator[Line]:
+def _search(scan: Scan, phrases: list[Phrase]) -> Iterator[Found]:
+    """Where they start, with `_Reading`s for senses. Of two that start together, the first."""
+
+    @cache
+    def reading(*senses: int) -> _Reading:
+        by_word = zip(*map(scan.names, senses), strict=True)
+        names = (" ".join(map(str, each)) if each[1:] else each[0] for each in by_word)
+        return _Reading(senses, *names)
+
+    for block in scan.blocks():
+        found = [(np.zeros(0, int),) * 3]
+        for phrase in phrases:
+            if len(starts := _starts(scan, phrase, block.ids)):
+                by_word = (scan.read(block, starts + at) for at in range(len(phrase)))
+                senses, probabilities = map(np.array, zip(*by_word, strict=True))
+                kept = np.all(list(map(np.isin, senses, phrase)), axis=0)
+                readings = np.fromiter(map(reading, *senses[:, kept].tolist()), object)
+                found.append((starts[kept], readings, probabilities.prod(axis=0)[kept]))
+        columns = list(map(np.concatenate, zip(*found, strict=True)))
+        firsts = np.unique(columns[0], return_index=True)[1]
+        for at in range(0, len(firsts), _USES_AT_ONCE):
+            yield Found(block, *(column[firsts[at : at + _USES_AT_ONCE]] for column in columns))
+
+
+def _starts(scan: Scan, phrase: Phrase, ids: np.ndarray) -> np.ndarray:
+    """Where its words stand in a row, whatever their senses."""
+    first, *others = (scan.owners[numbers[0]] for numbers in phrase)
+    starts = np.flatnonzero(ids == np.int32(first))
+    for at, word in enumerate(others, 1):  # An END stops a phrase before the ids run out.
+        starts = starts[ids[starts + at] == word]
+    return starts
+
+
+def _all(uses: Iterable[Found]) -> Iterator[Line]:
+    for passage, spans, tokens, readings in located(uses):
+        for token, (reading, probability) in zip(tokens.tolist(), readings, strict=False):
+            yield _line(passage, spans[token:], reading, probability)
+
+
+def _drawn(uses: Iterable[Found], size: int, ranks: Ranks | None) -> Iterator[Line]:
     """By rank, or else in the order of the text."""
-    with closing(Shelf()) as shelf:
-        sampler = UseSampler(shelf, groups=1, size=size, reach=0)
-        for found in search:
-            sampler.offer(found, np.zeros_like(found.senses), ranks(found) if ranks else None)
+    with Shelf() as shelf:
+        sampler = UseSampler(shelf, size)
+        for found in uses:
+            sampler.offer(found, np.zeros_like(found.positions), ranks(found) if ranks else None)
         drawn, lines = sampler.of(0), {}
         rows = drawn.tickets.argsort().tolist()
         for row, (_, passage, spans) in zip(rows, shelf.take(drawn.tickets), strict=True):
-            reading = search.readings[drawn.senses[row]]
-            lines[row] = _line(passage, spans, reading, float(drawn.probabilities[row]))
+            lines[row] = _line(passage, spans, drawn.senses[row], float(drawn.probabilities[row]))
     return map(lines.__getitem__, sorted(rows) if ranks else rows)
 
 
-def _line(passage: Passage, spans: np.ndarray, reading: Reading, probability: float) -> Line:
+def _line(passage: Passage, spans: np.ndarray, reading: _Reading, probability: float) -> Line:
     """That of the phrase which starts at the first of the spans."""
     text, start, end = passage.written, int(spans[0, 0]), int(spans[len(reading.senses) - 1, 1])
     left = _context(text[max(start - _CONTEXT - 1, 0) : start][::-1])[::-1]
@@ -124,35 +168,30 @@ def _line(passage: Passage, spans: np.ndarray, reading: Reading, probability: fl
 
 
 def _unlikeness(
-    model: MultiPrototypeWord2Vec, scan: Scan, search: PhraseSearch, like: str
+    model: MultiPrototypeWord2Vec, scan: Scan, phrases: list[Phrase], like: str
 ) -> Ranks:
     if not isinstance(like, str):
         raise TypeError(f"like must be a string, such as 'a [charge] on my card', not {like!r}")
     tokens, marked = read_marks(like, model.tokenize)
     block = Block([Passage(tokens)], scan.reader.encode([tokens], len(scan.wv)))
-    starts = np.sort(np.concatenate(list(search.starts(block.ids))))
+    starts = np.sort(np.concatenate([_starts(scan, phrase, block.ids) for phrase in phrases]))
     if not len(starts := starts[np.isin(starts, marked)] if marked else starts):
         raise ValueError(
             f"the example {like!r} does not point to what is sought; write that in it, in brackets"
         )
     if np.count_nonzero(block.ids >= 0) < 2:
         raise ValueError(f"the example {like!r} has no other word that the model knows; add some")
-    encoder = UseVectors(scan.wv, method_state_of(model))
+    encoder = Space.of_any(model).encoder()
 
-    def directions(ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        vectors = encoder.of(cut_windows(ids, positions))
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9))
-
-    [example], ([sense], [sureness]) = (
-        directions(block.ids, starts[:1]),
-        scan.read(block, starts[:1]),
-    )
+    def directions(block: Block, positions: np.ndarray) -> np.ndarray:
+        return unit_rows(encoder.uses(cut_windows(block.ids, positions)))
 
     def ranks(found: Found) -> np.ndarray:
-        has_sense = np.array([each.senses[0] == sense for each in search.readings])[found.senses]
+        has_sense = np.array([reading.senses[0] == sense for reading in found.senses])
         agreement = _SENSE_WEIGHT * sureness * found.probabilities * has_sense
-        return np.asarray(-agreement - directions(found.block.ids, found.positions) @ example)
+        return np.asarray(-agreement - directions(found.block, found.positions) @ example)
 
+    [example], ([sense], [sureness]) = directions(block, starts[:1]), scan.read(block, starts[:1])
     return ranks
 
 

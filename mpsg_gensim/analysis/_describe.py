@@ -1,20 +1,19 @@
-"""Each sense's neighbours, context words and examples, from one pass over a corpus."""
+"""Each sense's count, neighbours, context words and examples, from one pass over a corpus."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._sense import sense_key
-from mpsg_gensim._uses.use import Use
+from mpsg_gensim._uses.use import Use, with_examples
 from mpsg_gensim.analysis._evidence import gather
-from mpsg_gensim.analysis._inputs import Model, as_it_is_now
+from mpsg_gensim.analysis._inputs import Model, as_it_is_now, scan_now
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, selected_senses, vectors_of
-from mpsg_gensim.model import scan_of
 
 _FAMILIAR_WORDS = 30_000
 
@@ -51,8 +50,7 @@ class SenseDescription:
             lines.append(f"  neighbors: {', '.join(key for key, _ in self.neighbors)}")
         if self.context_words:
             lines.append(f"  contexts:  {', '.join(self.context_words)}")
-        lines += [f"  > {example}  ({example.place})" for example in self.examples]
-        return printable("\n".join(lines))
+        return with_examples(lines, self.examples)
 
     def _repr_html_(self) -> str:
         return _Senses([self], SenseDescription)._repr_html_()
@@ -124,18 +122,45 @@ def describe_senses(
     topn, examples = whole_number("topn", topn, 0), whole_number("examples", examples, 0)
     chosen, described, evidence = selected_senses(wv, words), Descriptions(), None
     if sentences is not None or corpus_file is not None:
-        scan = scan_of(model, list(chosen), sentences, corpus_file, encoding)
-        described.inputs, evidence = scan.inputs, gather(scan, list(chosen), topn, examples)
+        scan = scan_now(model, list(chosen), sentences, corpus_file, encoding)
+        described.inputs, evidence = scan.inputs, gather(scan, topn, examples)
     senses = list(chain.from_iterable(chosen.values()))
     found = wv.most_similar_senses_batch(senses, topn, restrict_vocab)
     described |= {word: _Senses((), SenseDescription, described.inputs) for word in chosen}
     for sense, nearest in zip(senses, found, strict=True):
         neighbors = [(readable_key(wv, key), cosine) for key, cosine in nearest]
-        seen = evidence[sense.word][sense.index]._asdict() if evidence else {}
-        seen.pop("is_formula", None)
-        record = SenseDescription(sense.key, sense.prior, neighbors, label=sense.label, **seen)
+        count, near, uses, _ = evidence[sense.word][sense.index] if evidence else (None, [], [], 0)
+        record = SenseDescription(sense.key, sense.prior, neighbors, count, near, uses, sense.label)
         described[sense.word].append(record)
     return described
+
+
+def sense_frequencies(
+    model: Model,
+    sentences: Iterable[Any] | None = None,
+    corpus_file: Any = None,
+    *,
+    words: Any = None,
+    encoding: str | None = None,
+) -> dict[Any, list[int]]:
+    """Count the uses of each sense in a text, in one pass. A use has its most probable sense.
+
+    Args:
+        model: A model.
+        sentences: Lists of tokens, or strings for the model's tokenizer.
+        corpus_file: The same as files, folders or binary streams, a passage a line.
+        words: The word or words to count. By default, all with several senses that occur. Given
+            a sense, such as `bank#river`, its word's other senses count 0.
+        encoding: That of the files, if not the training corpus's.
+
+    Returns:
+        For each word, its counts in the order of `wv.senses`.
+    """
+    scan = scan_now(model, words, sentences, corpus_file, encoding)
+    deque(scan, maxlen=0)
+    occurring = (scan.wv.index_to_key[at] for at in scan.owners[scan.counts > 0])
+    counted = occurring if words is None else scan.named
+    return {word: scan.counts[scan.numbers(word)].tolist() for word in counted}
 
 
 def readable_key(wv: MultiKeyedVectors, key: str, labels: bool = False) -> str:

@@ -34,7 +34,6 @@ class Sample(NamedTuple):
 
     @property
     def mean(self) -> np.ndarray:
-        """The mean use."""
         return self.weights @ self.means
 
     def errors(self) -> np.ndarray:

@@ -1,17 +1,14 @@
 """Each sense's count, context words and examples, for one word or for thousands."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpsg_gensim._corpus.corpus import END
 from mpsg_gensim._senses.network import word_counts
-from mpsg_gensim._uses.sample import Drawn, UseSampler
-from mpsg_gensim._uses.scan import Scan
-from mpsg_gensim._uses.shelf import Shelf
-from mpsg_gensim._uses.use import Use
+from mpsg_gensim._uses import Drawn, Scan, Shelf, Use, UseSampler
 
 _REACH = 12  # Tokens on each side.
 # Senses share one budget of sampled uses, within these limits for each.
@@ -30,36 +27,34 @@ class Evidence(NamedTuple):
     is_formula: bool  # Whether half of its uses are much the same sentence.
 
 
-def gather(scan: Scan, words: Sequence[Any], topn: int, examples: int) -> dict[Any, list[Evidence]]:
-    """Run a scan for these whole words. Counts are exact, and the rest is from a sample."""
-    wv, senses = scan.wv, sum(len(scan.numbers(word)) for word in words)
-    size = max(min(_SAMPLED_USES // max(senses, 1), _MOST_SAMPLED), _FEWEST_SAMPLED, 2 * examples)
+def gather(scan: Scan, topn: int, examples: int) -> dict[Any, list[Evidence]]:
+    """Run a scan for whole words. Counts are exact, and the rest is from a sample."""
+    wv, senses = scan.wv, max(len(scan.senses), 1)
+    size = max(min(_SAMPLED_USES // senses, _MOST_SAMPLED), _FEWEST_SAMPLED, 2 * examples)
     frequencies = word_counts(wv) / max(word_counts(wv).sum(), 1)
-    contexts, tickets, is_formula, wanted = {}, {}, {}, _CANDIDATES_PER_EXAMPLE * examples
-    with closing(Shelf()) as shelf:
-        sampler = UseSampler(shelf, len(scan.counts), size, _REACH)
+
+    def evidence(word: Any) -> Iterator[Evidence]:
+        samples = [_without_copies(sampler.of(number)) for number in scan.numbers(word)]
+        weighed = _weigh_contexts([sample.around for sample in samples], frequencies)
+        for index, (telling, richness) in enumerate(weighed):
+            merits = samples[index].probabilities * (1 + richness)
+            best, repeats = _distinct(samples[index], merits, _CANDIDATES_PER_EXAMPLE * examples)
+            yield Evidence(
+                int(scan.counts[scan.numbers(word)[index]]),
+                [str(wv.index_to_key[at]) for at in telling[:topn]],
+                shelf.order(best[: 2 * examples], partial(_in_own_sentences, examples)),
+                is_formula=repeats >= max(len(richness) / 2, _FEWEST_REPEATS),
+            )
+
+    with Shelf() as shelf:
+        sampler = UseSampler(shelf, size, _REACH)
         for found in scan:
             sampler.offer(found, found.senses)
-        for numbers in map(scan.numbers, words):
-            samples = [_without_copies(sampler.of(number)) for number in numbers]
-            weighed = _weigh_contexts([sample.around for sample in samples], frequencies)
-            for index, (telling, richness) in enumerate(weighed):
-                number, sample = numbers[index], samples[index]
-                contexts[number] = [str(wv.index_to_key[at]) for at in telling[:topn]]
-                rows, repeats = _distinct(sample.around, richness, wanted)
-                is_formula[number] = repeats >= max(len(richness) / 2, _FEWEST_REPEATS)
-                best = _clearest(scan, sample.taking(rows), richness[rows], index)
-                tickets[number] = best[: 2 * examples]
-        quoted = shelf.quote(ticket for some in tickets.values() for ticket in some)
+        return {word: list(evidence(word)) for word in scan.named}
 
-    def evidence(number: int) -> Evidence:
-        by_text: dict[str, Use] = {}  # Two uses may share their sentence.
-        for ticket in tickets[number]:
-            by_text.setdefault(quoted[ticket].text, quoted[ticket])
-        count, uses = int(scan.counts[number]), [*by_text.values()][:examples]
-        return Evidence(count, contexts[number], uses, is_formula[number])
 
-    return {word: list(map(evidence, scan.numbers(word))) for word in words}
+def _in_own_sentences(count: int, uses: list[Use]) -> list[Use]:
+    return list({use.text: use for use in uses}.values())[:count]
 
 
 def _without_copies(sample: Drawn) -> Drawn:
@@ -96,26 +91,16 @@ def _weigh_contexts(
         yield words[best], richness[owners == sense]
 
 
-def _distinct(contexts: np.ndarray, richness: np.ndarray, wanted: int) -> tuple[np.ndarray, int]:
-    """The richest rows that do not repeat each other, and the most rows that one stands for."""
+def _distinct(sample: Drawn, merits: np.ndarray, wanted: int) -> tuple[np.ndarray, int]:
+    """The tickets of the best that do not repeat each other, and the most that one stands for."""
+    contexts = sample.around
     pairs = (contexts[:, :-1].astype(np.int64) << 32) + contexts[:, 1:]  # Of adjacent tokens.
     is_pair = (contexts[:, :-1] != END) & (contexts[:, 1:] != END)
     sizes = is_pair.sum(axis=1)
-    left, rows, most = np.argsort(-richness, kind="stable"), list[int](), 0
+    left, rows, most = np.argsort(-merits, kind="stable"), list[int](), 0
     while len(left) and len(rows) < wanted:
         rows.append(best := left[0])
         shared = (pairs[left, :, np.newaxis] == pairs[best, is_pair[best]]).any(axis=2).sum(axis=1)
         is_new = (shared <= _MOST_OVERLAP * sizes[left].clip(max=sizes[best])) & (left != best)
         left, most = left[is_new], max(most, int(np.count_nonzero(~is_new)))
-    return np.array(rows, int), most
-
-
-def _clearest(scan: Scan, sample: Drawn, richness: np.ndarray, index: int) -> list[int]:
-    """The tickets, first those that are rich in the sense's words and need no more context."""
-    if not len(richness):
-        return []
-    alone = np.c_[sample.around, np.full(len(richness), END, np.int32)]
-    centres = np.arange(_REACH, alone.size, alone.shape[1])
-    choices = scan.reader.likeliest(alone.ravel(), centres)
-    clarity = np.concatenate([np.where(best == index, sure, 0) for _, best, sure in choices])
-    return list(sample.tickets[np.argsort(-clarity * (1 + richness), kind="stable")].tolist())
+    return sample.tickets[rows], most

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from gensim.utils import grouper
 
 from mpsg_gensim._io.short_names import short_names
 from mpsg_gensim._uses.blocks import Block
-from mpsg_gensim.analysis._periods import date_order, read_date, value_text
+from mpsg_gensim.analysis._groups import date_order, read_date, value_text
 
 logger = logging.getLogger(__name__)
 
@@ -54,34 +54,25 @@ class Division:
     def divide(self, blocks: Iterable[Block]) -> Iterator[tuple[int, Block]]:
         """Each side's part of each block, with the number of the side."""
         seen, filled = set[str](), set[int]()
-        for block in self._noting_orders(blocks):
-            values = self._values_in(block)
-            side_of = {value: self._side_of(value) for value in dict.fromkeys(values) if value}
-            sides = [side_of.get(value, -1) for value in values]
-            seen = set(sorted(seen.union(values))[: _LISTED_VALUES + 1])
-            lengths = np.diff(block.starts, append=len(block.ids))
-            for side in {0, 1}.intersection(sides):
-                is_own = np.equal(sides, side)
-                filled.add(side)
-                passages = list(compress(block.passages, is_own))
-                yield side, Block(passages, block.ids[is_own.repeat(lengths)])
+        for some in grouper(blocks, _BLOCKS_AHEAD):  # A later date may settle how to read 3/4/2020.
+            values = [[value_text(p.fields[self._field]) for p in block.passages] for block in some]
+            for value in (distinct := dict.fromkeys(chain(*values))):
+                with suppress(ValueError):  # It matters only if a range needs that date.
+                    self._orders.add(dating.proves if (dating := read_date(value)) else None)
+            side_of = {value: self._side_of(value) if value else -1 for value in distinct}
+            seen = set(sorted(seen.union(distinct))[: _LISTED_VALUES + 1])
+            filled.update(side_of.values())
+            for block, own in zip(some, values, strict=True):
+                for side in 0, 1:
+                    if any(is_own := [side_of[value] == side for value in own]):
+                        passages = list(compress(block.passages, is_own))
+                        yield side, Block(passages, block.ids[np.repeat(is_own, block.lengths)])
         if empty := {0, 1} - filled:
             wanted = repr(self.values[min(empty)]) if self._are_named else "a second value"
             found = ", ".join(sorted(seen - {""})) or "none"
             raise ValueError(f"no document has {wanted} as its {self._field}; some have: {found}")
         if "" in seen:
             logger.warning("documents that have no %s are on neither side", self._field)
-
-    def _values_in(self, block: Block) -> list[str]:
-        return [value_text(passage.fields[self._field]) for passage in block.passages]
-
-    def _noting_orders(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """It reads ahead, since a later date may settle how to read one such as 3/4/2020."""
-        for some in grouper(blocks, _BLOCKS_AHEAD):
-            for value in {value for block in some for value in self._values_in(block)}:
-                with suppress(ValueError):  # It matters only if a range needs that date.
-                    self._orders.add(dating.proves if (dating := read_date(value)) else None)
-            yield from some
 
     def _side_of(self, value: str) -> int:
         """0, 1, or -1 for neither."""

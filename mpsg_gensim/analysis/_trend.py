@@ -1,32 +1,26 @@
 """How a word's senses rise and fall over time, or differ between groups."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from itertools import chain
+from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._corpus.documents import with_field
 from mpsg_gensim._sense import Sense
-from mpsg_gensim._uses.sample import UseSampler
-from mpsg_gensim._uses.scan import Found, Scan
-from mpsg_gensim._uses.shelf import Shelf
-from mpsg_gensim._uses.use import Use
+from mpsg_gensim._uses import Block, Scan, Shelf, Use, UseSampler
+from mpsg_gensim._uses.sample import chances
 from mpsg_gensim.analysis._groups import Grouping
-from mpsg_gensim.analysis._inputs import Model, as_it_is_now
-from mpsg_gensim.analysis._tally import Tally, share_intervals
+from mpsg_gensim.analysis._inputs import Model, not_in_text, scan_whole_words
 from mpsg_gensim.analysis._trend_report import Trend, TrendRow
-from mpsg_gensim.keyedvectors import selected_senses, vectors_of
-from mpsg_gensim.model import scan_of
 
 _CLEAR = 0.95  # Probabilities are damped: 0.9 often cites too early a use, and 0.99 hardly occurs.
 _UNCLEAR = 1e7  # A rank after that of any day.
-# Each use is ranked by its day as read month first and day first, and at random.
-_RANKINGS, _AT_RANDOM = 3, 2
+_FEWEST_DOCUMENTS, _MOST_ROWS = 3, 200
 
 
 def trend(
@@ -59,83 +53,77 @@ def trend(
     Raises:
         ValueError: A date is ambiguous or unreadable, or the text has none of the words.
     """
-    named = selected_senses(vectors_of(model := as_it_is_now(model)), words)
     grouping, examples = Grouping(step), whole_number("examples", examples, 0)
     sentences, corpus_file = (
         None if text is None else with_field(text, by) for text in (sentences, corpus_file)
     )
     # Whole words are sought, since a share is of all a word's uses.
-    scan = scan_of(model, list(named), sentences, corpus_file, encoding)
-    with closing(Shelf()) as shelf:
+    senses, scan = scan_whole_words(model, words, sentences, corpus_file, encoding)
+    with Shelf() as shelf:
         census = _Census(scan, shelf, examples)
-        census.read(grouping, by)
+        for block in scan.blocks():
+            census.add(block, np.array(list(_places(block, grouping, by))))
         if not scan.counts.any():
-            raise ValueError(f"the text has no use of {' or '.join(map(repr, named)) or 'a word'}")
+            raise not_in_text([[word] for word in scan.named])
         groups, order = grouping.groups(), grouping.order
-        senses = list(chain(*named.values()))
-        tickets = [census.tickets(s, cells, order) for s in senses for cells in groups.values()]
-        quoted = shelf.quote(chain(*tickets))
-    rows = [row for sense in senses for row in census.rows(sense, groups)]
-    for row, own in zip(rows, tickets, strict=True):  # The earliest use may be in the sample too.
-        row.examples.extend([*dict.fromkeys(quoted[ticket] for ticket in own)][:examples])
+        rows = [row for sense in senses for row in census.rows(sense, groups, order)]
     return Trend(rows, TrendRow, scan.inputs)
+
+
+class Tally(dict[Hashable, list[int]]):
+    """By document, its uses of each sense. To bound memory, a late one takes the oldest row."""
+
+    def __init__(self, senses: int) -> None:
+        self.documents, self._senses = 0, senses
+
+    def __missing__(self, document: Hashable) -> list[int]:
+        self.documents += 1
+        row = self.pop(next(iter(self))) if len(self) == _MOST_ROWS else [0] * self._senses
+        return self.setdefault(document, row)
 
 
 class _Census:
     """What one pass learns about each cell of a `Grouping`."""
 
     def __init__(self, scan: Scan, shelf: Shelf, examples: int) -> None:
-        self._scan, self._examples = scan, examples
-        self._sampler, self._random = UseSampler(shelf, 0, examples, 0), np.random.default_rng(0)
+        self._scan, self._shelf, self._examples = scan, shelf, examples
+        self._senses = {scan.number(sense): sense for sense in scan.senses}
+        # Uses are ranked by their day as read month first and day first, and by chance.
+        self._samplers = [UseSampler(shelf, examples) for _ in range(3)]
         self._tokens: Counter[int] = Counter()
-        self._tallies: dict[Any, dict[int, Tally]] = defaultdict(dict)  # By word and cell.
-        self._clear: Counter[tuple[int, int]] = Counter()  # By cell and number of a sense.
-        self._samples: dict[tuple[int, int], int] = {}  # By the same, the sampler's first group.
-        self._senses = {
-            number: (word, index)
-            for word in scan.named
-            for index, number in enumerate(scan.numbers(word))
+        self._tallies: dict[Any, dict[int, Tally]] = {  # By word and cell.
+            word: defaultdict(partial(Tally, len(senses))) for word, senses in scan.named.items()
         }
+        self._clear: Counter[tuple[int, int]] = Counter()  # By cell and number of a sense.
+        self._samples: dict[tuple[int, int], int] = {}  # By the same, the samplers' group.
 
-    def read(self, grouping: Grouping, by: str) -> None:
-        for block in self._scan.blocks():
-            places = np.array(list(_places(block.passages, grouping, by)))  # (passages, 3)
-            lengths = np.diff(block.starts, append=len(block.ids)) - 1
-            for cell, length in zip(places[:, 0].tolist(), lengths.tolist(), strict=True):
-                self._tokens[cell] += length
-            for found in self._scan.find(block):
-                self._count(found, places)
+    def add(self, block: Block, places: np.ndarray) -> None:
+        """`places` has a row from `Grouping.place` for each passage."""
+        for cell, length in zip(places[:, 0].tolist(), block.lengths.tolist(), strict=True):
+            self._tokens[cell] += length - 1
+        for found in self._scan.find(block):
+            numbers, is_clear = block.numbers(found.positions), found.probabilities >= _CLEAR
+            cells, *days = places[numbers].T
+            keys = list(zip(cells.tolist(), found.senses.tolist(), strict=True))
+            self._clear.update(compress(keys, is_clear))
+            for (cell, sense), number in zip(keys, numbers.tolist(), strict=True):
+                own, passage = self._senses[sense], block.passages[number]
+                self._tallies[own.word][cell][passage.source, str(passage.id)][own.index] += 1
+            groups = np.array([self._samples.setdefault(key, len(self._samples)) for key in keys])
+            unclear = _UNCLEAR - found.probabilities.astype(float)
+            for sampler, ranks in zip(self._samplers, [*days, chances(found)], strict=True):
+                sampler.offer(found, groups, np.where(is_clear, ranks, unclear))
 
-    def _count(self, found: Found, places: np.ndarray) -> None:
-        numbers, is_clear = found.block.numbers(found.positions), found.probabilities >= _CLEAR
-        keys = list(zip(places[numbers, 0].tolist(), found.senses.tolist(), strict=True))
-        for (cell, sense), number, clear in zip(keys, numbers, is_clear.tolist(), strict=True):
-            (word, index), passage = self._senses[sense], found.block.passages[number]
-            if cell not in (tallies := self._tallies[word]):
-                tallies[cell] = Tally(len(self._scan.named[word]))
-            tallies[cell].row((passage.source, str(passage.id)))[index] += 1
-            self._clear[cell, sense] += clear
-        if self._examples:
-            firsts = [self._samples.setdefault(key, _RANKINGS * len(self._samples)) for key in keys]
-            ranks = np.c_[places[numbers, 1:], self._random.random(len(keys))]
-            ranks[~is_clear] = _UNCLEAR - found.probabilities[~is_clear, np.newaxis].astype(float)
-            repeated = Found(found.block, *(np.repeat(column, _RANKINGS) for column in found[1:]))
-            self._sampler.offer(
-                repeated, np.add.outer(firsts, range(_RANKINGS)).ravel(), ranks.ravel()
-            )
-
-    def rows(self, sense: Sense, groups: dict[Any, list[int]]) -> Iterator[TrendRow]:
-        """Those of one sense in the groups that these cells make up, as yet without examples."""
-        numbers, by_cell = self._scan.numbers(sense.word), self._tallies[sense.word]
+    def rows(self, sense: Sense, groups: dict[Any, list[int]], order: int) -> Iterator[TrendRow]:
+        """Those of one sense in the groups that these cells make up."""
+        number, size = self._scan.number(sense), len(self._scan.named[sense.word])
+        by_cell = self._tallies[sense.word]
         tallies = [[by_cell[cell] for cell in own if cell in by_cell] for own in groups.values()]
-        tables = [
-            np.reshape([r for t in own for r in t.rows], (-1, len(numbers))) for own in tallies
-        ]
-        for (group, cells), own, table, interval in zip(
+        tables = [np.reshape([r for t in own for r in t.values()], (-1, size)) for own in tallies]
+        for (group, cells), own, table, (low, high) in zip(
             groups.items(), tallies, tables, share_intervals(tables, sense.index), strict=True
         ):
             count, tokens = int(table[:, sense.index].sum()), sum(self._tokens[c] for c in cells)
-            low, high = interval or (None, None)
             yield TrendRow(
                 group,
                 sense.key,
@@ -145,27 +133,25 @@ class _Census:
                 low=low,
                 high=high,
                 per_million=1e6 * count / tokens if tokens else None,
-                examples=[],
+                examples=self._cited([(cell, number) for cell in cells], order),
                 word=sense.word,
-                clear=sum(self._clear[cell, numbers[sense.index]] for cell in cells),
+                clear=sum(self._clear[cell, number] for cell in cells),
                 documents=sum(tally.documents for tally in own),
                 tokens=tokens,
             )
 
-    def tickets(self, sense: Sense, cells: list[int], order: int) -> list[int]:
-        """Those of the earliest clear use in these cells, and then of a sample."""
-        keys = [(cell, self._scan.numbers(sense.word)[sense.index]) for cell in cells]
-        return self._best(keys, order)[:1] + self._best(keys, _AT_RANDOM)
-
-    def _best(self, keys: list[tuple[int, int]], ranking: int) -> list[int]:
-        samples = (self._sampler.of(self._samples[k] + ranking) for k in keys if k in self._samples)
-        ranked = sorted(pair for s in samples for pair in zip(s.ranks, s.tickets, strict=True))
-        return [int(ticket) for _, ticket in ranked[: self._examples]]
+    def _cited(self, keys: list[tuple[int, int]], order: int) -> list[Use]:
+        """The earliest clear use, and then a sample, which may have that use too."""
+        if not (groups := [self._samples[key] for key in keys if key in self._samples]):
+            return []
+        earliest, sample = (self._samplers[at].of(*groups).tickets for at in (order, -1))
+        tickets = [*earliest[:1], *sample]
+        return self._shelf.order(tickets, lambda uses: [*dict.fromkeys(uses)][: self._examples])
 
 
-def _places(passages: list[Passage], grouping: Grouping, by: str) -> Iterator[tuple[int, int, int]]:
+def _places(block: Block, grouping: Grouping, by: str) -> Iterator[tuple[int, int, int]]:
     fields = None
-    for passage in passages:
+    for passage in block.passages:
         if passage.fields is not fields:  # The passages of a file share theirs.
             fields = passage.fields
             try:
@@ -174,3 +160,40 @@ def _places(passages: list[Passage], grouping: Grouping, by: str) -> Iterator[tu
                 where = Use.of(passage, 0, 0).place
                 raise ValueError(f"{where}: in the field {by!r}, {error}") from None
         yield place
+
+
+def share_intervals(groups: list[np.ndarray], sense: int) -> list[tuple[Any, Any]]:
+    """The 95% interval of a sense's share in each group, from counts of shape (documents, senses).
+
+    Leaving out each document in turn (the jackknife) gives a share's variance, and so the number
+    of independent uses that the documents are worth. That goes into Wilson's interval, with
+    Student's t. A percentile bootstrap is too narrow where documents are few and uneven.
+    """
+    intervals: list[Any] = [(None, None)] * len(groups)
+    if not (large := [at for at, counts in enumerate(groups) if len(counts) >= _FEWEST_DOCUMENTS]):
+        return intervals
+    documents, uses, pairs, shares, variances = np.array(
+        [_jackknife(groups[at][:, sense], groups[at].sum(axis=1, dtype=float)) for at in large]
+    ).T
+    spread = shares * (1 - shares)
+    # A group's documents may agree by luck, as at 0%. So it is held no surer than the likeness of
+    # uses within one document, over all groups, allows.
+    excess, most = (uses**2 * variances - uses * spread).sum(), (pairs * spread).sum()
+    likeness = np.clip(excess / most, 0, 1) if most else 1
+    pull = np.maximum(  # Wilson's z squared over n.
+        stdtrit(documents - 1, 0.975) ** 2 * variances / spread.clip(1e-12),
+        ndtri(0.975) ** 2 * (uses + likeness * pairs) / uses**2,
+    )
+    pull *= groups[large[0]].shape[1] > 1  # A word's only sense is certain.
+    reach = np.sqrt(pull * spread + pull**2 / 4)
+    low, high = ((shares + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    for at, *ends in zip(large, low.clip(0, shares), high.clip(shares, 1), strict=True):
+        intervals[at] = tuple(map(float, ends))
+    return intervals
+
+
+def _jackknife(own: np.ndarray, sizes: np.ndarray) -> tuple[float, ...]:
+    """Documents, uses, ordered pairs of uses within a document, the share, and its variance."""
+    uses, count = sizes.sum(), own.sum()
+    variance = (len(sizes) - 1) * np.var((count - own) / (uses - sizes))
+    return len(sizes), uses, (sizes * (sizes - 1)).sum(), count / uses, variance

@@ -1,17 +1,14 @@
 """What `trend` returns, and how that shows on the screen and on a page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
 from mpsg_gensim._corpus.printable import printable
-from mpsg_gensim._io.atomic import StrPath
-from mpsg_gensim._io.outputs import check_output
-from mpsg_gensim._io.short_names import short_names
-from mpsg_gensim._results.pages import COLOURS, as_html, files_in_brief, write_page
-from mpsg_gensim._results.results import Results, is_page
+from mpsg_gensim._results.pages import COLOURS, as_html, files_in_brief, interval_strip, isolated
+from mpsg_gensim._results.results import Results
 from mpsg_gensim._uses.use import Use
 from mpsg_gensim._vectors.labels import ONLY
 from mpsg_gensim.analysis._groups import group_name, is_period
@@ -19,19 +16,6 @@ from mpsg_gensim.analysis._groups import group_name, is_period
 _HEADINGS = "group", "count", "share", "95% interval", "per million"
 _GUIDE = """<p>Each dot is a sense's share of its word's uses, from 0 to 100%, and its line is a 95%
 interval. Rates are for a million tokens of the group's text. Choose a line for its examples.</p>"""
-_STYLE = """
-.line { display: grid; grid-template-columns: 3fr 2fr 2fr 4fr 3fr 8fr; gap: 0 .5rem; }
-.line { padding: .2rem 0; border-top: 1px solid var(--line); font-size: .875rem; }
-.line svg { width: 100%; height: 1rem; overflow: visible; background: var(--ground); }
-.line svg * { fill: var(--sense); stroke: var(--sense); stroke-width: 2; }
-summary.line { cursor: pointer; }
-summary bdi:nth-child(2) { color: var(--sense); text-decoration: underline; }
-section > .use, details > .use { margin-bottom: .6rem; }
-@media (max-width: 40rem) {
-  .line { grid-template-columns: 4fr 3fr 3fr 6fr 4fr; font-size: .75rem; }
-  .line svg { grid-column: 1 / -1; }
-}
-"""
 
 
 @dataclass(frozen=True)
@@ -82,7 +66,7 @@ class TrendRow:
 
 
 class Trend(Results[TrendRow]):
-    """The `Results` of `trend`: a list of `TrendRow`s."""
+    """The `Results` of `trend`: a list of `TrendRow`s. On its page, a line opens its examples."""
 
     @property
     def earliest(self) -> dict[str, Use]:
@@ -92,18 +76,6 @@ class Trend(Results[TrendRow]):
             if row.clear and row.examples and is_period(row.group):
                 uses.setdefault(row.sense, row.examples[0])
         return uses
-
-    def save(self, path: StrPath) -> None:
-        """As `Results.save`. On a page, each line opens its examples."""
-        if not is_page(path):
-            return super().save(path)
-        check_output(path, self._inputs)
-        title = f"The senses of {', '.join(dict.fromkeys(str(row.word) for row in self))}"
-        head = (
-            f'<h1>{as_html(title)}</h1><p class="note">{as_html(files_in_brief(self._inputs))}</p>'
-        )
-        body = f"<main>{head}{_GUIDE}{''.join(self._sections())}</main>"
-        return write_page(path, title, body, is_empty=not self, style=_STYLE)
 
     def __str__(self) -> str:
         cited = (
@@ -115,23 +87,20 @@ class Trend(Results[TrendRow]):
     def _table(self) -> tuple[list[str], Iterator[list[str]]]:
         return ["sense", *_HEADINGS], ([row.name, *cells] for row, cells in _lines(self))
 
-    def _sections(self) -> Iterator[str]:
-        short = short_names(use.source for row in self for use in row.examples if use.source)
-        earliest = {sense: use.named_as(short) for sense, use in self.earliest.items()}
-        for sense, rows in groupby(self, attrgetter("sense")):
-            yield _section(list(rows), earliest.get(sense), short)
+    def _page(self) -> tuple[str, str]:
+        title = f"The senses of {', '.join(dict.fromkeys(str(row.word) for row in self))}"
+        files, earliest = as_html(files_in_brief(self._inputs)), self.earliest
+        senses = groupby(self, attrgetter("sense"))
+        sections = "".join(_section(list(rows), earliest.get(sense)) for sense, rows in senses)
+        return title, f'<h1>{as_html(title)}</h1><p class="note">{files}</p>{_GUIDE}{sections}'
 
 
 def _lines(rows: list[TrendRow]) -> Iterator[tuple[TrendRow, list[str]]]:
     """Rows with their cells for a person. A run of periods without text is one line."""
-    for _, run in groupby(rows, lambda row: id(row) if row.tokens else row.sense):
-        row, *others = run
-        group = group_name(row.group)
+    for _, (row, *others) in groupby(rows, lambda row: id(row) if row.tokens else row.sense):
+        group = group_name(row.group) + (f" to {others[-1].group}" if others else "")
         if not row.tokens:
-            yield (
-                row,
-                [group + (f" to {others[-1].group}" if others else ""), "", "", "no text", ""],
-            )
+            yield row, [group, "", "", "no text", ""]
             continue
         share = "" if row.share is None else f"{row.share:.0%}"
         interval = ("no use", "none: 1 document", "none: 2 documents", "")[min(row.documents, 3)]
@@ -139,22 +108,13 @@ def _lines(rows: list[TrendRow]) -> Iterator[tuple[TrendRow, list[str]]]:
         yield row, [group, f"{row.count:,}", share, interval, f"{row.per_million:,.1f}"]
 
 
-def _section(rows: list[TrendRow], earliest: Use | None, short: dict[str, str]) -> str:
-    def spans(cells: Sequence[str]) -> str:
-        return "".join(f"<bdi>{as_html(cell)}</bdi>" for cell in cells)
-
-    parts = [f"<h2><bdi>{as_html(rows[0].name)}</bdi></h2>"]
+def _section(rows: list[TrendRow], earliest: Use | None) -> str:
+    parts = [f"<h2>{isolated(rows[0].name)}</h2>"]
     parts += [f"<h3>Earliest clear use</h3>{as_html(earliest)}"] if earliest else []
-    parts += [f'<div class="line note">{spans(_HEADINGS)}</div>']
+    parts += [f'<div class="line note">{"".join(map(isolated, _HEADINGS))}</div>']
     for row, cells in _lines(rows):
-        line, uses = spans(cells) + _strip(row), [use.named_as(short) for use in row.examples]
-        opened = f'<details><summary class="line">{line}</summary>{as_html(uses)}</details>'
+        strip = "" if row.share is None else interval_strip(row.share, row.low, row.high)
+        line, uses = "".join(map(isolated, cells)) + strip, as_html(row.examples)
+        opened = f'<details><summary class="line">{line}</summary>{uses}</details>'
         parts.append(opened if uses else f'<div class="line note">{line}</div>')
     return f'<section class="c{rows[0].index % COLOURS}">{"".join(parts)}</section>'
-
-
-def _strip(row: TrendRow) -> str:
-    marks = "" if row.share is None else f'<circle cx="{row.share:.1%}" cy="8" r="4"/>'
-    if row.low is not None:
-        marks = f'<line x1="{row.low:.1%}" x2="{row.high:.1%}" y1="8" y2="8"/>{marks}'
-    return f'<svg aria-hidden="true">{marks}</svg>'

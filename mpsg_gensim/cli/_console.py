@@ -5,11 +5,12 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 from mpsg_gensim._corpus.printable import printable, printable_json
 from mpsg_gensim._io.json_text import json_text
-from mpsg_gensim.cli._parser import Arguments
+from mpsg_gensim.cli._options import Arguments
 
 
 def prepare_streams() -> None:
@@ -32,6 +33,18 @@ def show_json(result: Any) -> None:
 def json_line(result: Any) -> str:
     """A result as one line of JSON."""
     return printable_json(json_text(result))
+
+
+def delivered(records: Any, arguments: Arguments) -> bool:
+    """Save records or print them as JSON, if either was asked for. Uses get a line each."""
+    if arguments.output:
+        records.save(arguments.output)
+    elif arguments.json and isinstance(records, list) and all(map(is_dataclass, records)):
+        show_json(list(map(asdict, records)))
+    elif arguments.json:
+        for use in records:
+            show_json(use._asdict())
+    return bool(arguments.output or arguments.json)
 
 
 def note(message: str) -> None:

@@ -1,4 +1,4 @@
-"""`mpsg info`, `evaluate`, `export` and `explore`: commands about a model as a whole."""
+"""`mpsg info`, `evaluate` and `export`: commands about a model as a whole."""
 
 from pathlib import Path
 from typing import Any
@@ -7,99 +7,22 @@ import numpy as np
 
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._io.atomic import atomic_write, named_format
+from mpsg_gensim._io.outputs import check_not_text, check_output
 from mpsg_gensim._vectors.store import stock_vectors
-from mpsg_gensim.cli import _files
-from mpsg_gensim.cli._console import note, show, show_json, shows_progress
-from mpsg_gensim.cli._parser import Arguments, Parser, UsageError, count
-from mpsg_gensim.cli._train_options import SETTING_NAMES
-from mpsg_gensim.explore import write_explorer
+from mpsg_gensim.cli import _options as options
+from mpsg_gensim.cli._console import show, show_json
+from mpsg_gensim.cli._files import documents, load, load_as_saved, text_sources
+from mpsg_gensim.cli._options import Arguments, UsageError, count, option
 from mpsg_gensim.integrations.projector import write_projector
 from mpsg_gensim.keyedvectors import vectors_of
 
-_FORMATS = {
-    "text": "word2vec's text format",
-    "binary": "word2vec's binary format",
-    "gensim": "a stock Word2Vec without senses",
-    "portable": "the model or vectors without pickle",
-    "projector": "a folder for TensorBoard",
-}
+_FORMATS = "text", "binary", "gensim", "portable", "projector"
+_SETTINGS = [name for name in Settings.names() if name != "null_word"]  # gensim's own affair
 
 
-def add_commands(parser: Parser) -> None:
-    """Add the four commands."""
-    command = parser.add_command("info", info)
-    command.add_model()
-    command.add_vector_encoding()
-    command.add_json()
-
-    command = parser.add_command("evaluate", evaluate)
-    command.add_model()
-    command.add_argument(
-        "data",
-        nargs="+",
-        metavar="DATA",
-        help="SCWS, WiC or CoarseWSD-20 as published, a labelled TSV, or held-out text",
-    )
-    command.add_argument(
-        "--kind", help="scws, wic, coarsewsd, labelled or text (default: by the contents)"
-    )
-    command.add_argument("--split", help="the part of a WiC or CoarseWSD-20 folder to score")
-    command.add_argument("--train", metavar="DATA", help="training data of the same kind")
-    command.add_argument("--by-word", action="store_true", help="also list each word's scores")
-    command.add_argument(
-        "--seed", type=count, default=0, metavar="N", help="of the bootstrap (default: 0)"
-    )
-    command.add_argument("--encoding", default="utf-8", metavar="NAME", help="(default: utf-8)")
-    command.add_tokenizer()
-    command.add_document_options()
-    command.add_unicode_errors()
-    command.add_json()
-
-    command = parser.add_command("export", export)
-    command.add_model()
-    command.add_vector_encoding()
-    command.add_argument("-o", "--output", required=True, metavar="PATH", help="where to write")
-    command.add_argument(
-        "-f",
-        "--format",
-        choices=_FORMATS,
-        metavar="NAME",
-        help="; ".join(f"{name}: {what}" for name, what in _FORMATS.items())
-        + " (default: by the ending .txt, .vec, .bin or .npz)",
-    )
-    command.add_argument(
-        "--senses",
-        action="store_true",
-        help="in word2vec's formats, write a row for each sense, and priors to PATH.inventory.csv",
-    )
-    command.add_labels()
-
-    command = parser.add_command("explore", explore)
-    command.add_model()
-    command.add_argument("-o", "--output", required=True, metavar="FILE", help="the HTML page")
-    command.add_argument(
-        "--corpus",
-        action="append",
-        metavar="TEXT",
-        help="take examples from this file or folder, or - for standard input; may be repeated",
-    )
-    command.add_document_options()
-    command.add_argument(
-        "-n",
-        "--topn",
-        type=count,
-        default=2000,
-        metavar="N",
-        help="describe this many frequent words as well as all with senses (default: 2000)",
-    )
-    command.add_text_options()
-    command.add_unicode_errors()
-
-
+@options.on_model(options.VECTORS, options.JSON)
 def info(arguments: Arguments) -> None:
-    """Show a model's size and settings."""
-    model = _files.load(arguments.model, arguments)
-    wv = vectors_of(model)
+    wv = vectors_of(model := load(arguments, arguments.encoding))
     senses, words = np.unique(np.diff(wv.sense_table.offsets).clip(1), return_counts=True)
     facts: dict[str, Any] = {
         "kind": "vectors" if model is wv else "model",
@@ -109,14 +32,11 @@ def info(arguments: Arguments) -> None:
         "vector_size": wv.vector_size,
     }
     if model is not wv:
-        state = vars(model)
         facts |= {
-            "corpus_words": state.get("corpus_total_words"),
-            "training_seconds": round(state.get("total_train_time", 0), 1),
-            "loss_history": state.get("loss_history"),
-            "settings": {
-                name: state.get(name) for name in SETTING_NAMES if name in Settings.names()
-            },
+            "corpus_words": model.corpus_total_words,
+            "training_seconds": round(model.total_train_time, 1),
+            "loss_history": model.loss_history,
+            "settings": {name: getattr(model, name) for name in _SETTINGS},
         }
     if arguments.json:
         show_json(facts)
@@ -134,23 +54,31 @@ def _readable(value: Any) -> str:
     return f"{value:,}" if type(value) is int else str(value)
 
 
+@options.on_model(
+    option("data DATA", "SCWS, WiC, CoarseWSD-20, a labelled table or held-out text", nargs="+"),
+    option("--kind KIND", "scws, wic, coarsewsd, labelled or text (default: by the contents)"),
+    option("--split SPLIT", "the part of a WiC or CoarseWSD-20 folder to score"),
+    option("--train DATA", "training data of the same kind"),
+    option("--by-word", "also list each word's scores"),
+    count("--seed N", "of the bootstrap", default=0),
+    option("--encoding NAME", "of the data", default="utf-8"),
+    options.UNICODE_ERRORS,
+    options.JSON,
+    options.group("reading text", options.TOKENIZER, *options.DOCUMENTS),
+)
 def evaluate(arguments: Arguments) -> None:
-    """Score a model on benchmarks, labelled uses or held-out text."""
     from mpsg_gensim import evaluation  # It needs an extra.
 
-    options = {name: getattr(arguments, name) for name in ("kind", "split", "train", "encoding")}
+    choice = {name: getattr(arguments, name) for name in ("kind", "split", "train", "encoding")}
 
     def read(path: str) -> evaluation.Dataset:
         if not (arguments.text_field or arguments.id_field or arguments.unwrap is not None):
-            return evaluation.read_dataset(path, **options)
+            return evaluation.read_dataset(path, **choice)
         if arguments.kind not in (None, "text") or arguments.split or arguments.train:
             raise UsageError("--text-field, --id-field and --unwrap are for held-out text only")
-        texts = _files.documents(_files.text_sources([path]), arguments, arguments.encoding)
-        return evaluation.Dataset("text", Path(path), texts)
+        return evaluation.Dataset("text", Path(path), documents(text_sources([path]), arguments))
 
-    datasets = list(map(read, arguments.data))
-    arguments.encoding = None  # It is that of the data, and not of a file of vectors.
-    model = _files.load(arguments.model, arguments)
+    datasets, model = list(map(read, arguments.data)), load(arguments)
     for dataset in datasets:
         report = evaluation.evaluate(model, dataset, seed=arguments.seed)
         if arguments.json:
@@ -164,8 +92,17 @@ def evaluate(arguments: Arguments) -> None:
                 show(f"    {word:<{width}}  {'  '.join(figures)}")
 
 
+@options.on_model(
+    option("-o --output PATH", "where to write", required=True),
+    option("-f --format NAME", "default: by the ending .txt, .vec, .bin or .npz", choices=_FORMATS),
+    option("--senses", "in word2vec's formats, a row for each sense; priors in PATH.inventory.csv"),
+    options.LABELS,
+    options.VECTORS,
+)
 def export(arguments: Arguments) -> None:
-    """Write a model in another tool's format."""
+    """'text' and 'binary' are word2vec's formats; 'gensim' is a stock Word2Vec without senses;
+    'portable' is the model or vectors without pickle; and 'projector' is a folder for TensorBoard.
+    """
     path, has_senses = arguments.output, arguments.senses or arguments.labels
     if not (chosen := arguments.format or named_format(path)):
         raise UsageError(f"the name {path} implies no format; add --format {'|'.join(_FORMATS)}")
@@ -176,9 +113,11 @@ def export(arguments: Arguments) -> None:
     if chosen == "gensim" and named_format(path) == "portable":
         raise UsageError(f"{path} is named as a portable file, and gensim's format is a pickle")
     if chosen != "projector":
-        _files.check_output(path, [arguments.model])
+        check_output(path, [arguments.model])
+    if chosen in ("gensim", "portable"):
+        check_not_text(path)
 
-    wv = vectors_of(model := _files.load_as_saved(arguments.model, arguments))
+    wv = vectors_of(model := load_as_saved(arguments, arguments.encoding))
     if chosen == "portable":
         model.save_portable(path)
     elif chosen == "gensim":
@@ -187,23 +126,5 @@ def export(arguments: Arguments) -> None:
     elif chosen == "projector":
         write_projector(wv, path, labels=arguments.labels)
     else:
-        wv.save_word2vec_format(
-            path, binary=chosen == "binary", senses=has_senses, labels=arguments.labels
-        )
-
-
-def explore(arguments: Arguments) -> None:
-    """Write one self-contained web page for browsing the senses."""
-    sources = _files.text_sources(arguments.corpus) if arguments.corpus else []
-    _files.check_output(arguments.output, [arguments.model, *sources])
-    model = (_files.load_model if sources else _files.load)(arguments.model, arguments)
-    with _files.reading(arguments.corpus, arguments) as corpus:
-        write_explorer(
-            model,
-            arguments.output,
-            corpus_file=corpus,
-            topn=arguments.topn,
-            encoding=arguments.encoding,
-        )
-    if shows_progress(arguments):
-        note(f"Wrote {arguments.output}; open it in a browser.")
+        is_binary = chosen == "binary"
+        wv.save_word2vec_format(path, binary=is_binary, senses=has_senses, labels=arguments.labels)

@@ -14,37 +14,29 @@ from mpsg_gensim._training.progress import Progress, ProgressCallback
 _STAGES = {"words": ("training", " words"), "senses": ("finding senses", " uses")}
 
 
-class _TrainingBars(ProgressCallback):
-    """A bar for each stage of training."""
-
-    def __init__(self) -> None:
-        self._stage: str | None = None
-        self.bar: Any = tqdm(desc="counting words", bar_format="{desc}...", leave=False)
-
-    def on_progress(self, progress: Progress) -> None:
-        """Move the bar of this stage."""
-        if progress.stage != self._stage:
-            self.bar.close()
-            self._stage = progress.stage
-            name, unit = _STAGES.get(progress.stage, (progress.stage, ""))
-            self.bar = tqdm(
-                desc=name, total=progress.total, unit=unit, unit_scale=True, dynamic_ncols=True
-            )
-        if progress.loss_per_word is not None:
-            self.bar.set_postfix_str(f"loss {progress.loss_per_word:.2f}", refresh=False)
-        self.bar.total = progress.total
-        self.bar.update(progress.done - self.bar.n)
-
-
 @contextmanager
 def training_bars(shown: bool) -> Iterator[list[ProgressCallback]]:
-    """The callbacks that show them, if any."""
-    bars = [_TrainingBars()] if shown else []
+    """The callback, if any, that shows a bar for each stage of training."""
+    if not shown:
+        yield []
+        return
+    bar: Any = tqdm(desc="counting words", bar_format="{desc}...", leave=False)
+
+    def move(progress: Progress) -> None:
+        nonlocal bar
+        name, unit = _STAGES[progress.stage]
+        if name != bar.desc:
+            bar.close()
+            bar = tqdm(None, name, progress.total, unit=unit, unit_scale=True, dynamic_ncols=True)
+        if progress.loss_per_word is not None:
+            bar.set_postfix_str(f"loss {progress.loss_per_word:.2f}", refresh=False)
+        bar.total = progress.total
+        bar.update(progress.done - bar.n)
+
     try:
-        yield [*bars]
+        yield [ProgressCallback(move)]
     finally:
-        for each in bars:
-            each.bar.close()
+        bar.close()
 
 
 @contextmanager

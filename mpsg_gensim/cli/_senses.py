@@ -1,91 +1,49 @@
-"""`mpsg senses` and `mpsg neighbors`: what a model has learnt about words."""
+"""`mpsg senses`, `neighbors` and `edit`: the senses of single words, to see and to correct."""
 
 from dataclasses import asdict
 
-from mpsg_gensim import analysis
-from mpsg_gensim._sense import sense_key, split_sense_key
-from mpsg_gensim.analysis import SenseDescription
+from mpsg_gensim._io.outputs import check_not_text, check_output
+from mpsg_gensim._sense import split_sense_key
+from mpsg_gensim.analysis import SenseDescription, ambiguous_words, describe_senses
 from mpsg_gensim.analysis._describe import readable_key
-from mpsg_gensim.analysis._inputs import Model
 from mpsg_gensim.cli import _files
+from mpsg_gensim.cli import _options as options
 from mpsg_gensim.cli._console import note, show, show_json
-from mpsg_gensim.cli._parser import Arguments, Parser, count
+from mpsg_gensim.cli._options import Arguments, UsageError, count, option
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, vectors_of
 
-_LISTED_WORDS = 20
 _NEIGHBORS_IN_A_LIST = 3
+_OPERANDS = {
+    "rename": "SENSE LABEL",
+    "merge": "SENSE SENSE...",
+    "relearn": "WORD TEXT...",
+    "teach": "WORD TABLE",
+}
 
 
-def add_commands(parser: Parser) -> None:
-    """Add `senses` and `neighbors`."""
-    command = parser.add_command("senses", senses)
-    command.add_model()
-    command.add_argument("words", nargs="*", metavar="WORD", help="words, or senses such as bank#1")
-    command.add_argument(
-        "--corpus",
-        action="append",
-        metavar="TEXT",
-        help="take counts, context words and examples from this file or folder, or - for "
-        "standard input; may be repeated",
-    )
-    command.add_argument(
-        "-n",
-        "--topn",
-        type=count,
-        metavar="N",
-        help=f"neighbors of a sense (default: 8); without WORD, words (default: {_LISTED_WORDS})",
-    )
-    command.add_argument(
-        "--examples", type=count, default=3, metavar="N", help="for each sense (default: 3)"
-    )
-    command.add_text_options()
-    command.add_document_options()
-    command.add_unicode_errors()
-    command.add_json()
-
-    command = parser.add_command("neighbors", neighbors)
-    command.add_model()
-    command.add_argument(
-        "keys", nargs="+", metavar="KEY", help="a word, or a sense such as bank#1 or bank#river"
-    )
-    command.add_argument(
-        "-n", "--topn", type=count, default=10, metavar="N", help="how many (default: 10)"
-    )
-    command.add_argument(
-        "--words", action="store_true", help="compare with word vectors, not with senses"
-    )
-    command.add_argument(
-        "--restrict-vocab", type=count, metavar="N", help="search only the N most frequent words"
-    )
-    command.add_labels()
-    command.add_vector_encoding()
-    command.add_json()
-
-
+@options.on_text(
+    option("words WORD", "words, or senses such as bank#1", nargs="*"),
+    options.corpus("to take counts, context words and examples from"),
+    count("-n --topn N", "neighbors of a sense (default: 8); without WORD, words (default: 20)"),
+    count("--examples N", "for each sense", default=3),
+    options.UNICODE_ERRORS,
+    options.JSON,
+)
 def senses(arguments: Arguments) -> None:
-    """Describe the senses of words, or list the most ambiguous words."""
-    model = (_files.load_model if arguments.corpus else _files.load)(arguments.model, arguments)
-    words = [vocabulary_key(model, word) for word in arguments.words]
-    listed = _LISTED_WORDS if arguments.topn is None else arguments.topn
-    scores = {} if words else dict(analysis.ambiguous_words(model, listed))
-    options = {"topn": arguments.topn} if words and arguments.topn is not None else {}
-    with _files.reading(arguments.corpus, arguments) as corpus:
-        described = analysis.describe_senses(
-            model,
-            words or scores,
-            corpus_file=corpus,
-            examples=arguments.examples,
-            encoding=arguments.encoding,
-            **options,
-        )
+    sizes = {"examples": arguments.examples}
+    if arguments.topn is not None:
+        sizes["topn"] = arguments.topn
+    with _files.model_and_text(arguments) as (model, text):
+        words = _files.spelt(model, arguments.words)
+        scores = {} if words else dict(ambiguous_words(model, sizes.pop("topn", 20)))
+        described = describe_senses(model, words or scores, text, **sizes)
     if arguments.json:
-        show_json(
-            [
-                {"word": word, "senses": list(map(asdict, some))}
-                | ({"ambiguity": scores[word]} if scores else {})
-                for word, some in described.items()
-            ]
+        records = (
+            {"word": word, "senses": list(map(asdict, some))}
+            | ({"ambiguity": scores[word]} if scores else {})
+            for word, some in described.items()
         )
+        show_json(list(records))
     elif not described:
         note("No word has several senses. More text, or a higher --granularity, finds more.")
     elif words or arguments.corpus:
@@ -103,43 +61,81 @@ def gloss(sense: SenseDescription) -> str:
     return ", ".join(list(dict.fromkeys(words))[:_NEIGHBORS_IN_A_LIST])
 
 
-def neighbors(arguments: Arguments) -> None:
-    """List the nearest neighbors of senses or words.
-
-    A word stands for each of its senses in turn. The columns are query, neighbor and cosine.
-    """
-    model = _files.load(arguments.model, arguments)
-    wv, limits = vectors_of(model), (arguments.topn, arguments.restrict_vocab)
-    found = {}
-    for key in [vocabulary_key(model, key) for key in arguments.keys]:
-        if arguments.words:
-            found[key] = wv.most_similar(key, topn=limits[0], restrict_vocab=limits[1])
-            continue
-        for query in wv.senses(key) if is_ambiguous(wv, key) else [key]:
-            nearest = wv.most_similar_senses(query, None, *limits)
-            name = query.labelled_key if arguments.labels and not isinstance(query, str) else query
-            found[str(name)] = [
-                (readable_key(wv, k, arguments.labels), cosine) for k, cosine in nearest
-            ]
-    if arguments.json:
-        show_json(found)
-        return
-    for query, nearest in found.items():
-        for other, cosine in nearest:
-            show(f"{query}\t{other}\t{cosine:.3f}")
-
-
 def is_ambiguous(wv: MultiKeyedVectors, token: str) -> bool:
     """Whether `token` is a word with several senses."""
     return token in wv.key_to_index and len(wv.senses(token)) > 1
 
 
-def vocabulary_key(model: Model, typed: str) -> str:
-    """A word or sense key as the model spells it; `KeyError` suggests others if it has none."""
-    wv, key = vectors_of(model), typed
-    if typed not in wv and hasattr(model, "tokenize"):
-        word, index = split_sense_key(typed) or (typed, None)
-        if len(tokens := model.tokenize(word)) == 1:
-            key = tokens[0] if index is None else sense_key(tokens[0], index)
-    wv.senses(key)
-    return key
+@options.on_model(
+    option("keys KEY", "a word, or a sense such as bank#1 or bank#river", nargs="+"),
+    count("-n --topn N", "how many", default=10),
+    option("--words", "compare with word vectors, not with senses"),
+    count("--restrict-vocab N", "search only the N most frequent words"),
+    options.LABELS,
+    options.VECTORS,
+    options.JSON,
+)
+def neighbors(arguments: Arguments) -> None:
+    """A word stands for each of its senses in turn. The columns are query, neighbor and cosine."""
+    wv, labels = vectors_of(model := _files.load(arguments, arguments.encoding)), arguments.labels
+    limits = {"topn": arguments.topn, "restrict_vocab": arguments.restrict_vocab}
+    found = {}
+    for key in _files.spelt(model, arguments.keys):
+        if arguments.words:
+            found[key] = wv.most_similar(key, **limits)
+            continue
+        own = {sense.labelled_key if labels else sense.key: sense for sense in wv.senses(key)}
+        for name, query in own.items() if is_ambiguous(wv, key) else [(key, key)]:
+            nearest = wv.most_similar_senses(query, **limits)
+            found[name] = [(readable_key(wv, other, labels), cosine) for other, cosine in nearest]
+    if arguments.json:
+        show_json(found)
+        return
+    for name, nearest in found.items():
+        for other, cosine in nearest:
+            show(f"{name}\t{other}\t{cosine:.3f}")
+
+
+@options.on_text(
+    option("action ACTION", "; ".join(map(" ".join, _OPERANDS.items())), choices=_OPERANDS),
+    option("operands ARGUMENT", "those of the action", nargs="+"),
+    options.output("the edited model; .npz is portable", required=True),
+    options.corpus("to relearn from, or to refine teaching with"),
+    count("--num-senses N", "to relearn (default: as many as are distinct)"),
+    option("--keep", "teach by adding or correcting senses; the others stay"),
+)
+def edit(arguments: Arguments) -> None:
+    """A TABLE has a label and a sentence in each row. [Brackets] may mark the word. A corrected
+    concordance will do too, and so will the table that the page of 'mpsg entry' downloads.
+    """
+    action, (first, *rest), texts = arguments.action, arguments.operands, arguments.corpus
+    if action == "relearn":
+        rest = texts = rest + texts
+    if not rest or (len(rest) > 1 and not _OPERANDS[action].endswith("...")):
+        raise UsageError(f"{action} takes {_OPERANDS[action]}; see 'mpsg edit --help'")
+    if texts and action in ("rename", "merge"):
+        raise UsageError(f"{action} reads no text; leave out --corpus")
+    if arguments.num_senses is not None and action != "relearn":
+        raise UsageError(f"{action} has no use for --num-senses; only relearn has")
+    if arguments.keep and action != "teach":
+        raise UsageError(f"{action} has no use for --keep; only teach has")
+
+    check_output(arguments.output, rest)
+    with _files.reading(texts, arguments) as text:
+        check_not_text(arguments.output)
+        model = _files.load_as_saved(arguments, arguments.encoding, whole=True)
+        own = model.encoding, model.tokenizer
+        model.encoding = arguments.encoding or model.encoding
+        _files.use_tokenizer(model, arguments.tokenizer)
+        [key] = _files.spelt(model, [first])
+        if action == "rename":
+            edited = model.rename_sense(key, *rest)
+        elif action == "merge":
+            edited = model.merge_senses(key, *_files.spelt(model, rest))
+        elif action == "relearn":
+            edited = model.relearn_senses(key, text, num_senses=arguments.num_senses)
+        else:
+            edited = model.teach_senses(key, rest[0], text, keep=arguments.keep)
+    model.encoding, model.tokenizer = own
+    model.save(arguments.output)
+    show(describe_senses(model, edited[0].word))

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -10,9 +10,9 @@ from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim._base.workers import holding_ctrl_c
 from mpsg_gensim._io.atomic import atomic_write, named_format, replaceable_file
-from mpsg_gensim._io.outputs import check_distinct, check_output
+from mpsg_gensim._io.outputs import check_distinct, check_not_text, check_output
 from mpsg_gensim.cli._console import note
-from mpsg_gensim.cli._parser import Arguments, UsageError
+from mpsg_gensim.cli._options import Arguments, UsageError
 from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _ask_for_patience = partial(note, "mpsg: saving the model first; press Ctrl-C again to abandon it")
@@ -37,12 +37,13 @@ class Outputs(CallbackAny2Vec):
         elif is_foreign and not path.endswith((".model", ".npz")):
             note(f"mpsg: {path} will hold the model; for word2vec's text format, add -binary 0")
 
-    def check(self, inputs: list[object]) -> None:
+    def check(self, inputs: Sequence[object]) -> None:
         """Raise `ValueError` if one could not be written, or would replace another or an input."""
         paths = [path for path in (self.model, self._vectors, self._vocabulary) if path is not None]
         check_distinct(paths)
         for path in paths:
             check_output(path, inputs)
+        check_not_text(self.model)
 
     @holding_ctrl_c(_ask_for_patience)
     def write(self, model: MultiPrototypeWord2Vec) -> None:

@@ -8,15 +8,14 @@ from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.settings import Settings, worker_count
-from mpsg_gensim._corpus.corpus import Corpus, Counts
+from mpsg_gensim._corpus.corpus import Counts
 from mpsg_gensim._corpus.token_checks import warn_unless_words
 from mpsg_gensim._io.atomic import StrPath
-from mpsg_gensim._model.vocabulary import TrimRule, choose_tokenizer, training_corpus
+from mpsg_gensim._model.vocabulary import choose_tokenizer, training_corpus
 from mpsg_gensim._senses.budget import warn_of_unknown_words
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, Checkpoints
 from mpsg_gensim._training.fingerprint import changed_settings, decisive_settings
-from mpsg_gensim._training.position import Size
-from mpsg_gensim._training.progress import Listeners
+from mpsg_gensim._training.progress import Listeners, Size
 from mpsg_gensim._training.run import Training
 from mpsg_gensim.distributed._cluster import Cluster
 from mpsg_gensim.distributed._ranks import Ranks, world
@@ -67,11 +66,15 @@ def train(
         checked = Settings.of(model, epochs=whole_number("epochs", model.epochs, 1))
         corpus = training_corpus(model, sentences, corpus_file, model.epochs + 1)
         share = Share(corpus, ranks.rank, ranks.size)
-        _check_agreement(ranks, checked, share, checkpoints)
+        _check_settings(ranks, checked, checkpoints)
+        _of_same_corpus(ranks, [(piece.size, piece.span) for piece in share.pieces])
         _warn_of_too_few_cores(ranks, checked.workers)
 
         if not corpus.is_divisible or model.max_vocab_size:
-            counts = _count_each(ranks, corpus, model.max_vocab_size, trim_rule)
+            # Sentences cannot be cut, and pruning depends on all text before: each counts it all.
+            counts = _of_same_corpus(ranks, corpus.count(model.max_vocab_size, trim_rule))
+            if ranks.rank == 0:
+                warn_unless_words(counts.vocab)
         else:
             counts = _count_together(ranks, share, 0 if trim_rule else model.min_count)
         model.build_vocab_from_freq(counts.vocab, False, counts.sentences, trim_rule)
@@ -86,19 +89,23 @@ def train(
     return model
 
 
-def _check_agreement(
-    ranks: Ranks, own: Settings, share: Share, checkpoints: Checkpoints | None
-) -> None:
+def _check_settings(ranks: Ranks, own: Settings, checkpoints: Checkpoints | None) -> None:
     settings = decisive_settings(own) | {
         "multi_sense_words": _unordered(own.multi_sense_words),
         "checkpoint": "a folder" if checkpoints else "None",
     }
-    pieces = [(piece.size, piece.span) for piece in share.pieces]
-    leaders_settings, leaders_pieces = ranks.broadcast((settings, pieces))
-    if changes := changed_settings(settings, leaders_settings):
+    if changes := changed_settings(settings, ranks.broadcast(settings)):
         raise ValueError(f"rank {ranks.rank} has {changes}; give every rank the same settings")
-    if pieces != leaders_pieces:
-        raise _other_corpus(ranks)
+
+
+def _of_same_corpus(ranks: Ranks, own: Any) -> Any:
+    """Rank 0's account of the corpus, which must equal this rank's."""
+    if own != (leaders := ranks.broadcast(own)):
+        raise ValueError(
+            f"rank {ranks.rank} has another corpus than rank 0; give every rank the whole corpus, "
+            "from which it takes its own share"
+        )
+    return leaders
 
 
 def _warn_of_too_few_cores(ranks: Ranks, own_workers: int) -> None:
@@ -125,6 +132,7 @@ def _count_together(ranks: Ranks, share: Share, min_count: int) -> Counts:
     parts = ranks.swap(messages)
     whole: Any = None
     if ranks.rank == 0:
+        warn_unless_words(parts[0].vocab)  # One rank's pieces are a fair sample.
         vocab: Counter[str] = Counter()
         for part in parts:
             vocab.update(part.vocab)
@@ -133,22 +141,3 @@ def _count_together(ranks: Ranks, share: Share, min_count: int) -> Counts:
         words, sentences = sum(part.words for part in parts), sum(part.sentences for part in parts)
         whole = Counts(dict(sorted(kept)), words, sentences)
     return ranks.broadcast(whole)
-
-
-def _count_each(
-    ranks: Ranks, corpus: Corpus, max_vocab_size: int | None, trim_rule: TrimRule
-) -> Counts:
-    """For sentences, which cannot be cut, and for pruning, which depends on all text before."""
-    counts = corpus.count(max_vocab_size, trim_rule)
-    if counts != (leaders := ranks.broadcast(counts)):
-        raise _other_corpus(ranks)
-    if ranks.rank == 0:
-        warn_unless_words(counts.vocab)
-    return leaders
-
-
-def _other_corpus(ranks: Ranks) -> ValueError:
-    return ValueError(
-        f"rank {ranks.rank} has another corpus than rank 0; give every rank the whole corpus, "
-        "from which it takes its own share"
-    )

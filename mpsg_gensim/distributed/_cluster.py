@@ -120,8 +120,8 @@ class _Replica:
         grows with their number.
         """
         changed = self._changed_rows(exact)
-        changes = [self._changes(changed[changed % ranks.size == to]) for to in range(ranks.size)]
         with np.errstate(all="ignore"):  # Training reports divergence, with the remedy.
+            changes = [self._changes(changed[changed % ranks.size == r]) for r in range(ranks.size)]
             merged = merge_changes(ranks.swap(changes))
             for block in blocks(merged.indices):
                 merged.values[block] += self._agreed.take(merged.indices[block], axis=0)
@@ -142,9 +142,8 @@ class _Replica:
 
     def _changes(self, indices: np.ndarray) -> Rows:
         values = self._array.take(indices, axis=0)
-        with np.errstate(all="ignore"):
-            for block in blocks(indices):
-                values[block] -= self._agreed.take(indices[block], axis=0)
+        for block in blocks(indices):
+            values[block] -= self._agreed.take(indices[block], axis=0)
         return Rows(indices, values)
 
 
@@ -161,11 +160,8 @@ class _Priors:
 
     def merge(self, ranks: Ranks) -> int:
         """Sum how often each rank has met each sense in this round. Returns the bytes sent."""
-        uses = self._uses[self._owners]
-        senses = np.flatnonzero(uses)
-        counts = Rows(senses, uses[senses] * self._priors[senses])
-        merged = merge_priors(ranks.gather(counts), self._owners)
-        self._priors[merged.indices] = merged.values
+        counts = self._uses[self._owners] * self._priors
+        merge_priors(self._priors, ranks.gather(counts), self._owners)
         self._uses[:] = 0
         return (ranks.size - 1) * counts.nbytes
 

@@ -51,11 +51,11 @@ def merge_changes(changes: Sequence[Rows]) -> Rows:
     return Rows(indices, total)
 
 
-def merge_priors(sense_counts: Sequence[Rows], owners: np.ndarray) -> Rows:
-    """The priors that the ranks' counts give together; `owners` has the word of each sense."""
-    senses, counts = add_up(sense_counts)
-    _, words = np.unique(owners[senses], return_inverse=True)
-    return Rows(senses, counts / np.bincount(words, counts)[words])
+def merge_priors(priors: np.ndarray, by_rank: Sequence[np.ndarray], owners: np.ndarray) -> None:
+    """Set the priors of the words that were met, from counts; `owners` has each sense's word."""
+    counts = np.sum(by_rank, axis=0)
+    totals = np.bincount(owners, counts)[owners]
+    np.divide(counts, totals, out=priors, where=totals > 0)
 
 
 def _squared_lengths(rows: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mpsg_gensim._corpus.corpus import Batch, Corpus, Counts
-from mpsg_gensim._corpus.token_checks import warn_unless_words
 
 _PIECES = 1024
 _MIN_PIECE_BYTES = 1 << 16
@@ -23,19 +22,14 @@ class Share:
     def __init__(self, corpus: Corpus, rank: int, ranks: int) -> None:
         self._corpus, self._rank, self._ranks = corpus, rank, ranks
         self.pieces = corpus.pieces(_PIECES, _MIN_PIECE_BYTES)
-        owners = deal([piece.size for piece in self.pieces], ranks)
-        self._owned = [index for index, owner in enumerate(owners) if owner == rank]
-        self._common = {index for index, owner in enumerate(owners) if owner is None}
-        self._visited = sorted([*self._owned, *self._common])
-        self._read = corpus.only([self.pieces[index] for index in self._visited])
+        self._owners = deal([piece.size for piece in self.pieces], ranks)
+        self._visited = [at for at, owner in enumerate(self._owners) if owner in (rank, None)]
+        self._read = corpus.only([self.pieces[at] for at in self._visited])
 
     def count(self) -> Counts:
         """The words of a corpus of files, each piece of which one rank counts."""
-        turns = [index for index in self._common if index % self._ranks == self._rank]
-        counts = self._corpus.only([self.pieces[at] for at in sorted(self._owned + turns)]).count()
-        if self._rank == 0:  # Its pieces are a fair sample.
-            warn_unless_words(counts.vocab)
-        return counts
+        own = [at for at in self._visited if self._takes(at, turn=at)]
+        return self._corpus.only([self.pieces[at] for at in own]).count()
 
     def batches(
         self, key_to_index: dict[Any, int], batch_words: int
@@ -43,12 +37,15 @@ class Share:
         """The numbered batches of this rank's pieces, and its turns of those without an owner."""
         turn = 0
         by_piece = self._read.batches_by_piece(key_to_index, batch_words)
-        for index, batches in zip(self._visited, by_piece, strict=True):
-            is_common = index in self._common
-            for number, batch in enumerate(batches, index * _BATCHES_PER_PIECE):
-                if not is_common or turn % self._ranks == self._rank:
+        for at, batches in zip(self._visited, by_piece, strict=True):
+            for number, batch in enumerate(batches, at * _BATCHES_PER_PIECE):
+                if self._takes(at, turn):
                     yield number, batch
-                turn += is_common
+                turn += self._owners[at] is None
+
+    def _takes(self, piece: int, turn: int) -> bool:
+        """A piece that is visited is this rank's own, or else the ranks take turns."""
+        return self._owners[piece] is not None or turn % self._ranks == self._rank
 
 
 def deal(sizes: Sequence[int], ranks: int) -> list[int | None]:

@@ -11,16 +11,15 @@ from typing import Any
 from mpsg_gensim._corpus.delimited import split_line
 from mpsg_gensim._corpus.documents import Documents
 from mpsg_gensim._corpus.labelled import one_spelling
-from mpsg_gensim._corpus.layout import first_lines
 from mpsg_gensim._corpus.records import Fields, MissingFieldError
-from mpsg_gensim._corpus.tables import Table
+from mpsg_gensim._corpus.tables import table_format
+from mpsg_gensim._corpus.text import first_lines
+from mpsg_gensim.evaluation import _readers
 from mpsg_gensim.evaluation._readers import Use, find_file
-
-from . import _readers
 
 KINDS = ("scws", "wic", "coarsewsd", "labelled", "text")
 
-_READERS: dict[str, Callable[[Path, str], Sequence[Any]]] = {
+_READERS: dict[str, Callable[[Path, str], Iterable[Any]]] = {
     "scws": _readers.read_scws,
     "wic": _readers.read_wic,
     "coarsewsd": _readers.read_coarsewsd,
@@ -83,10 +82,8 @@ def read_dataset(
     files = _files(path, kind, split)
     if kind == "text":
         return Dataset(kind, path, Documents(files[0], encoding=encoding))
-    if train is None:
-        train_files = _train_files_beside(files) if kind in _DEFAULT_SPLITS else []
-    else:
-        train_files = _files(_existing(train), kind, "train")
+    beside = filter(None, map(_train_beside, files)) if kind in _DEFAULT_SPLITS else ()
+    train_files = beside if train is None else _files(_existing(train), kind, "train")
     sets = [_read(each, kind, encoding) for each in (files, train_files)]
     if spelt := one_spelling(use.label for uses in sets for use in uses if isinstance(use, Use)):
         sets = [[replace(use, label=spelt[use.label]) for use in uses] for uses in sets]
@@ -100,10 +97,10 @@ def _existing(path: str | os.PathLike[str]) -> Path:
     return found
 
 
-def _read(files: list[Path], kind: str, encoding: str) -> list[Any]:
+def _read(files: Iterable[Path], kind: str, encoding: str) -> list[Any]:
     items: list[Any] = []
     for file in files:
-        if not (found := _READERS[kind](file, encoding)):
+        if not (found := list(_READERS[kind](file, encoding))):
             raise ValueError(f"{file} holds no rows of data")
         items += found
     return items
@@ -134,7 +131,7 @@ def _recognise(path: Path, encoding: str) -> str:
             return "wic"
         if len(fields) == 2 and fields[0].isdecimal() and "data" in path.name:
             return "coarsewsd"
-    if Table.of(path, head, Fields().columns) and ".data." not in path.name:
+    if table_format(path, head, Fields().columns) and ".data." not in path.name:
         with suppress(MissingFieldError):
             if any(Documents(path, encoding=encoding)):
                 return "text"
@@ -170,10 +167,6 @@ def _split_files(folder: Path, split: str) -> list[Path]:
     return [file for inner in sorted(folder.iterdir()) if (file := find_file(inner, name))]
 
 
-def _train_files_beside(files: list[Path]) -> list[Path]:
-    found = (
-        find_file(file.parent, "train.data.txt")
-        or find_file(file.absolute().parent.parent / "train", "train.data.txt")
-        for file in files
-    )
-    return [file for file in found if file]
+def _train_beside(file: Path) -> Path | None:
+    sibling = file.absolute().parent.parent / "train"
+    return find_file(file.parent, "train.data.txt") or find_file(sibling, "train.data.txt")

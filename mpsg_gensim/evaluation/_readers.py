@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from reprlib import repr as brief
@@ -15,6 +16,7 @@ from mpsg_gensim._corpus.records import Column, MissingFieldError, Row
 from mpsg_gensim._corpus.text import read_lines
 
 LABELLED_COLUMNS = ("word", "sense", "left", "target", "right")
+_COLUMNS = [Column((name,)) for name in LABELLED_COLUMNS]
 WIC_POSITIONS = re.compile(r"(\d+)-(\d+)")
 _SCWS_TARGET = re.compile(r"<b>.*?</b>")
 _WIC_LABELS = {"t": True, "true": True, "f": False, "false": False}
@@ -50,21 +52,16 @@ def read_rows(path: Path, encoding: str) -> Iterator[Row]:
             yield Row(cells, str(path), None, number)
 
 
-def read_scws(path: Path, encoding: str) -> list[Pair]:
-    pairs = []
+def read_scws(path: Path, encoding: str) -> Iterator[Pair]:
     for index, row in enumerate(read_rows(path, encoding)):
         if index == 0 and row.values[0].strip("<>").lower() == "id":
             continue
         _expect(row, {8, 18}, "id, word, POS, word, POS, two contexts, the mean and ten ratings")
-        first, second = _marked_use(row, word=1, context=5), _marked_use(row, word=3, context=6)
-        pairs.append(
-            Pair(int(_number(row, 0, "the id")), first, second, _number(row, 7, "the rating"))
-        )
-    return pairs
+        uses = _marked_use(row, word=1, context=5), _marked_use(row, word=3, context=6)
+        yield Pair(int(_number(row, 0, "the id")), *uses, _number(row, 7, "the rating"))
 
 
-def read_wic(path: Path, encoding: str) -> list[Pair]:
-    pairs = []
+def read_wic(path: Path, encoding: str) -> Iterator[Pair]:
     for number, (row, gold) in enumerate(_rows_with_gold(path, encoding), start=1):
         _expect(row, {5}, "word, POS, two positions such as 2-0, and two sentences")
         word, _, positions, first, second = row.values
@@ -72,9 +69,8 @@ def read_wic(path: Path, encoding: str) -> list[Pair]:
             raise row.error(f"the positions must look like 2-0, not {brief(positions)}")
         if (same := _WIC_LABELS.get(gold.values[0].lower())) is None:
             raise gold.error(f"the label must be T or F, not {brief(gold.values[0])}")
-        one, other = _use_at(row, first, int(match[1])), _use_at(row, second, int(match[2]))
-        pairs.append(Pair(number, replace(one, word=word), replace(other, word=word), same))
-    return pairs
+        one, other = _use_at(row, first, match[1]), _use_at(row, second, match[2])
+        yield Pair(number, replace(one, word=word), replace(other, word=word), same)
 
 
 def read_coarsewsd(path: Path, encoding: str) -> list[Use]:
@@ -82,11 +78,7 @@ def read_coarsewsd(path: Path, encoding: str) -> list[Use]:
     for row, gold in _rows_with_gold(path, encoding):
         _expect(row, {2}, "a position and a sentence")
         position, sentence = row.values
-        if not position.isdecimal():
-            raise row.error(f"the position must be a whole number, not {brief(position)}")
-        uses.append(
-            replace(_use_at(row, sentence, int(position)), label=normalize("NFC", gold.values[0]))
-        )
+        uses.append(_use_at(row, sentence, position, normalize("NFC", gold.values[0])))
     # The folder is named for the word, unless the files have been moved out of it.
     targets = Counter(use.word.lower() for use in uses)
     word = path.absolute().parent.name
@@ -95,16 +87,22 @@ def read_coarsewsd(path: Path, encoding: str) -> list[Use]:
     return [replace(use, word=word) for use in uses]
 
 
-def read_labelled(path: Path, encoding: str) -> list[Use]:
-    columns = [Column((name,)) for name in LABELLED_COLUMNS]
-    return list(map(_labelled_use, labelled_rows(path, columns, encoding)))
+def read_labelled(path: Path, encoding: str) -> Iterator[Use]:
+    for row in labelled_rows(path, _COLUMNS, encoding):
+        word, sense, left, target, right = row.values
+        for name, cell in ("word", word), ("sense", sense), ("target", target):
+            if not cell:
+                raise row.error(f"the {name} is missing from {brief(' '.join(row.values).strip())}")
+        # A row that has lost a cell is told from one without a right context by its target.
+        if not right and len(target.split()) > len(re.split("[ _-]", word)):
+            raise row.error(f"the target is {brief(target)}; a cell seems to be missing")
+        yield Use(normalize("NFC", word), left, right, normalize("NFC", sense))
 
 
 def is_labelled(path: Path, encoding: str) -> bool:
     """Tell by the columns of the context, so that another misnamed one gets an error of its own."""
     try:
-        columns = [Column((name,)) for name in LABELLED_COLUMNS[2:]]
-        return any(labelled_rows(path, columns, encoding))
+        return any(labelled_rows(path, _COLUMNS[2:], encoding))
     except MissingFieldError:
         return False
 
@@ -153,26 +151,14 @@ def _marked_use(row: Row, word: int, context: int) -> Use:
     return Use(row.values[word], *sides)
 
 
-def _use_at(row: Row, sentence: str, position: int) -> Use:
-    tokens = sentence.split()
-    if position >= len(tokens):
+def _use_at(row: Row, sentence: str, position: str, label: str = "") -> Use:
+    if not position.isdecimal():
+        raise row.error(f"the position must be a whole number, not {brief(position)}")
+    if (at := int(position)) >= len(tokens := sentence.split()):
         raise row.error(
-            f"position {position} is outside a sentence of {len(tokens)} tokens; "
-            "positions count from 0"
+            f"position {at} is outside a sentence of {len(tokens)} tokens; positions count from 0"
         )
-    return Use(tokens[position], " ".join(tokens[:position]), " ".join(tokens[position + 1 :]))
-
-
-def _labelled_use(row: Row) -> Use:
-    cells = dict(zip(LABELLED_COLUMNS, row.values, strict=True))
-    for name in ("word", "sense", "target"):
-        if not cells[name]:
-            raise row.error(f"the {name} is missing from {brief(' '.join(row.values).strip())}")
-    # A row that has lost a cell is told from one without a right context by its target.
-    if not cells["right"] and len(cells["target"].split()) > len(re.split("[ _-]", cells["word"])):
-        raise row.error(f"the target is {brief(cells['target'])}; a cell seems to be missing")
-    word, label = (normalize("NFC", cells[name]) for name in ("word", "sense"))
-    return Use(word, cells["left"], cells["right"], label)
+    return Use(tokens[at], " ".join(tokens[:at]), " ".join(tokens[at + 1 :]), label)
 
 
 def _expect(row: Row, lengths: Container[int], layout: str) -> None:
@@ -183,10 +169,7 @@ def _expect(row: Row, lengths: Container[int], layout: str) -> None:
 
 
 def _number(row: Row, column: int, meaning: str) -> float:
-    try:
-        value = float(row.values[column].replace(",", "."))  # a decimal comma
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise row.error(f"{meaning} must be a number, not {brief(row.values[column])}")
-    return value
+    with suppress(ValueError):
+        if math.isfinite(value := float(row.values[column].replace(",", "."))):  # a decimal comma
+            return value
+    raise row.error(f"{meaning} must be a number, not {brief(row.values[column])}")

@@ -1,8 +1,12 @@
-"""What an evaluation returns."""
+"""What an evaluation returns: scores with their intervals, in a report."""
 
 import math
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+import numpy as np
 
 from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._io.json_text import plain
@@ -20,6 +24,23 @@ class Score:
         if math.isnan(self.value):
             return "undefined"
         return f"{self.value:6.3f}  [{self.low:.3f}, {self.high:.3f}]"
+
+
+def bootstrap(
+    statistic: Callable[..., float], *groups: Sequence[np.ndarray], seed: int, times: int = 1000
+) -> Score:
+    """The mean of a statistic over groups of columns, whose rows are resampled within each."""
+    rng = np.random.default_rng(seed)
+
+    def resampled(columns: Sequence[np.ndarray]) -> float:
+        rows = rng.integers(len(columns[0]), size=len(columns[0]))
+        return statistic(*(column[rows] for column in columns))
+
+    with warnings.catch_warnings():  # A sample or a resample may be constant, which gives NaN.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        value = np.mean([statistic(*columns) for columns in groups])
+        others = np.mean([[resampled(columns) for _ in range(times)] for columns in groups], axis=0)
+        return Score(float(value), *np.nanpercentile(others, [2.5, 97.5]).tolist())
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,14 +16,11 @@ from mpsg_gensim._corpus.records import as_typed
 from mpsg_gensim.evaluation._dataset import Dataset, read_dataset
 from mpsg_gensim.evaluation._models import Subject
 from mpsg_gensim.evaluation._readers import Pair, Use
-from mpsg_gensim.evaluation._report import Report, Score
-from mpsg_gensim.keyedvectors import MultiKeyedVectors
-from mpsg_gensim.model import MultiPrototypeWord2Vec
-
-from . import _statistics
+from mpsg_gensim.evaluation._report import Report, Score, bootstrap
 
 _METHODS = ("context", "max", "weighted")
 _WORDS_TO_RESAMPLE = 5  # fewer words than this cannot give an interval, so their uses do
+_SLOW_RESAMPLES = 200  # for scikit-learn's statistics
 _LONGEST_SENTENCE = 10_000  # gensim's score() ignores what comes after
 _SENTENCES_AT_ONCE = 200
 _MOST_BLOCKS = 2000
@@ -46,9 +42,7 @@ def evaluate(
     Raises:
         ValueError: The data is malformed, or none of it is in the model's vocabulary.
     """
-    if isinstance(model, MultiPrototypeWord2Vec | MultiKeyedVectors):
-        model = snapshot(model)
-    subject = Subject(model)
+    subject = Subject(snapshot(model) if isinstance(model, Word2Vec | KeyedVectors) else model)
     dataset = data if isinstance(data, Dataset) else read_dataset(data)
     task = {"scws": _rated_similarity, "wic": _same_meaning, "text": _log_likelihood}
     report = task.get(dataset.kind, _sense_induction)(subject, dataset, seed)
@@ -61,19 +55,23 @@ def evaluate(
 
 
 def _rated_similarity(model: Subject, dataset: Dataset, seed: int) -> Report:
-    pairs = list(dataset.items)
-    ratings, similarities = _similarities(model, pairs)
+    ratings, similarities = _similarities(model, pairs := list(dataset.items))
     _require_coverage(len(ratings), dataset)
-    scores = {
-        f"spearman_{method}": _statistics.spearman(ratings, values, seed)
-        for method, values in similarities.items()
-    }
+    scores = {f"spearman_{name}": _spearman(ratings, x, seed) for name, x in similarities.items()}
     return Report("scws", str(dataset.path), scores, len(ratings), len(pairs), "pairs")
 
 
+def _spearman(ratings: np.ndarray, similarities: np.ndarray, seed: int) -> Score:
+    def ranks(places: np.ndarray) -> np.ndarray:  # By counting, so that no resample is sorted.
+        ties = np.bincount(places)
+        return (ties.cumsum() - ties / 2)[places]
+
+    columns = [np.unique(column, return_inverse=True)[1] for column in (ratings, similarities)]
+    return bootstrap(lambda a, b: np.corrcoef(ranks(a), ranks(b))[0, 1], columns, seed=seed)
+
+
 def _same_meaning(model: Subject, dataset: Dataset, seed: int) -> Report:
-    pairs = list(dataset.items)
-    same, similarities = _similarities(model, pairs)
+    same, similarities = _similarities(model, pairs := list(dataset.items))
     _require_coverage(len(same), dataset)
     train_same, train_similarities = _similarities(model, dataset.train)
     if len(set(train_same)) < 2:
@@ -84,10 +82,17 @@ def _same_meaning(model: Subject, dataset: Dataset, seed: int) -> Report:
         )
     scores = {}
     for method in _METHODS:
-        threshold = _statistics.best_threshold(train_same == 1, train_similarities[method])
-        correct = (similarities[method] >= threshold) == (same == 1)
-        scores[f"accuracy_{method}"] = _statistics.mean(correct, seed)
+        answers = similarities[method] >= _threshold(train_same == 1, train_similarities[method])
+        scores[f"accuracy_{method}"] = bootstrap(_accuracy, (same, answers), seed=seed)
     return Report("wic", str(dataset.path), scores, len(same), len(pairs), "pairs")
+
+
+def _threshold(same: np.ndarray, similarities: np.ndarray) -> float:
+    """Return the `t` for which `similarities >= t` predicts `same` most often."""
+    false_rate, true_rate, values = metrics.roc_curve(same, similarities, drop_intermediate=False)
+    best = np.argmax(true_rate * same.sum() - false_rate * (~same).sum())
+    # Halfway to the next value seen, so that new pairs have the widest margin on both sides.
+    return np.append(values, -np.inf)[best : best + 2].mean()
 
 
 def _similarities(model: Subject, pairs: Iterable[Pair]) -> tuple[np.ndarray, dict[str, Any]]:
@@ -102,8 +107,7 @@ def _similarities(model: Subject, pairs: Iterable[Pair]) -> tuple[np.ndarray, di
 
 
 def _sense_induction(model: Subject, dataset: Dataset, seed: int) -> Report:
-    uses, train_uses = _one_spelling_a_word(model, dataset.items, dataset.train)
-    words = _predict_senses(model, uses)
+    words, train = _predict_senses(model, uses := list(dataset.items), dataset.train)
     _require_coverage(len(words), dataset)
     notes = []
     # With one gold sense, ARI is 1 for a model without senses and 0 for any other.
@@ -113,11 +117,10 @@ def _sense_induction(model: Subject, dataset: Dataset, seed: int) -> Report:
     if not words:
         raise ValueError(f"{dataset.path}: no word in the vocabulary has two gold senses or more")
 
-    tasks: dict[str, tuple[_statistics.Agreement, dict[str, Labelled]]] = {
+    tasks: dict[str, Any] = {
         "ari": (metrics.adjusted_rand_score, words),
         "v_measure": (metrics.v_measure_score, words),
     }
-    train = _predict_senses(model, train_uses)
     if trained := [word for word in words if word in train]:
         mapped = {w: (words[w][0], _map_senses(words[w][1], *train[w])) for w in trained}
         majority = {w: (words[w][0], _map_senses(words[w][1], train[w][0], ())) for w in trained}
@@ -129,14 +132,15 @@ def _sense_induction(model: Subject, dataset: Dataset, seed: int) -> Report:
         word: {"uses": len(gold), "gold_senses": len(set(gold)), "senses": len(set(senses))}
         for word, (gold, senses) in words.items()
     }
-    scores: dict[str, Score] = {}
+    scores = {}
     for name, (agreement, groups) in tasks.items():
         for word, group in groups.items():
             by_word[word][name] = float(agreement(*group))
         if len(groups) >= _WORDS_TO_RESAMPLE:
-            scores[name] = _statistics.mean([by_word[word][name] for word in groups], seed)
+            of_words = np.array([by_word[word][name] for word in groups])
+            scores[name] = bootstrap(np.mean, [of_words], seed=seed)
         else:
-            scores[name] = _statistics.mean_agreement(agreement, list(groups.values()), seed)
+            scores[name] = bootstrap(agreement, *groups.values(), seed=seed, times=_SLOW_RESAMPLES)
     notes.append(f"Scores are means over {len(words)} word(s).")
     covered = sum(len(gold) for gold, _ in words.values())
     return Report(
@@ -144,33 +148,25 @@ def _sense_induction(model: Subject, dataset: Dataset, seed: int) -> Report:
     )
 
 
-def _one_spelling_a_word(model: Subject, *sets: Iterable[Use]) -> list[list[Use]]:
-    """Join "Apple" and "apple" if they are one word to the model."""
-    first: dict[tuple[str | None, str], str] = {}
-
-    @cache
-    def spelt(word: str) -> str:
-        return first.setdefault((model.word(word), as_typed(word)), word)
-
-    return [[replace(use, word=spelt(use.word)) for use in uses] for uses in sets]
-
-
-def _predict_senses(model: Subject, uses: Iterable[Use]) -> dict[str, Labelled]:
-    labels, senses = defaultdict(list), defaultdict(list)
-    for use in uses:
-        if placed := model.place(use):
-            labels[use.word].append(use.label)
-            senses[use.word].append(model.sense(placed))
-    return {word: (np.array(labels[word]), np.array(senses[word])) for word in labels}
+def _predict_senses(model: Subject, *sets: Iterable[Use]) -> Iterator[dict[str, Labelled]]:
+    """For each set, by word. "Apple" and "apple" are joined if they are one word to the model."""
+    first_spellings: dict[tuple[str | None, str], str] = {}
+    for uses in sets:
+        labels, senses = defaultdict(list), defaultdict(list)
+        for use in uses:
+            word = first_spellings.setdefault((model.word(use.word), as_typed(use.word)), use.word)
+            if placed := model.place(use):
+                labels[word].append(use.label)
+                senses[word].append(model.sense(placed))
+        yield {word: (np.array(labels[word]), np.array(senses[word])) for word in labels}
 
 
 def _map_senses(
     senses: np.ndarray, train_labels: np.ndarray, train_senses: Iterable[int]
 ) -> np.ndarray:
     """Give each sense its commonest training label, and unseen senses the commonest of all."""
-    label_of: dict[int, str] = {}
-    for (sense, label), _ in Counter(zip(train_senses, train_labels, strict=False)).most_common():
-        label_of.setdefault(sense, label)
+    ranked = Counter(zip(train_senses, train_labels, strict=False)).most_common()
+    label_of = dict(pair for pair, _ in reversed(ranked))
     [(commonest, _)] = Counter(train_labels).most_common(1)
     return np.array([label_of.get(sense, commonest) for sense in senses])
 
@@ -208,7 +204,7 @@ def _log_likelihood(subject: Subject, dataset: Dataset, seed: int) -> Report:
     # Neighbouring lines are alike, so a long text is resampled in blocks; that is quicker too.
     starts = np.arange(0, len(pairs), -(-len(pairs) // _MOST_BLOCKS))
     blocks = np.add.reduceat(np.array([totals, pairs], dtype=float), starts, axis=1)
-    scores = {"log_likelihood": _statistics.mean(blocks[0], seed, blocks[1])}
+    scores = {"log_likelihood": bootstrap(lambda a, b: a.sum() / b.sum(), [*blocks], seed=seed)}
     notes = [f"In nats per (word, context word) pair, over {sum(pairs):,} pairs."]
     if stock:
         notes.append("gensim's score() skips nodes with extreme scores, so this is too high.")

@@ -1,8 +1,9 @@
-// The model's words, and finding them. The rows are described in _content.py.
+// The model's words, and finding them. The rows are described in __init__.py.
+"use strict";  // For all the scripts, of which this is the first.
 
 const SUGGESTIONS = 8;
 
-const data = JSON.parse(document.getElementById("data").textContent);
+const data = JSON.parse(document.querySelector("script").textContent);
 
 class Word {
   #senses;
@@ -41,17 +42,9 @@ const words = data.spellings.map((spelling, number) => new Word(spelling, number
 const browsed = data.browsed.map((number) => words[number]);
 
 // An address cannot hold a lone surrogate.
-function addressable(text) {
-  return text.toWellFormed?.() ?? text;
-}
-
-function caseless(text) {
-  return text.normalize().toLowerCase();
-}
-
-function fold(text) {
-  return text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-}
+const addressable = (text) => text.toWellFormed?.() ?? text;
+const caseless = (text) => text.normalize().toLowerCase();
+const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
 function neighbourOf(neighbour) {
   const [number, index = 0] = [neighbour].flat();
@@ -105,19 +98,12 @@ function matching(query) {
   return [...new Set(found.filter(Boolean))];
 }
 
-// Insertions, deletions, replacements and swaps of two neighbouring letters.
-function edits(from, to) {
-  let [older, old] = [[], Array.from({ length: to.length + 1 }, (_, j) => j)];
-  for (let i = 1; i <= from.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= to.length; j++) {
-      const isSwap = i > 1 && j > 1 && from[i - 1] === to[j - 2] && from[i - 2] === to[j - 1];
-      const replaced = old[j - 1] + (from[i - 1] !== to[j - 1]);
-      row[j] = Math.min(old[j] + 1, row[j - 1] + 1, replaced, isSwap ? older[j - 2] + 1 : Infinity);
-    }
-    [older, old] = [old, row];
-  }
-  return old[to.length];
+// Whether so many insertions, deletions, replacements or swaps of neighbours make one the other.
+function isWithin(edits, a, b) {
+  if (a === b || !edits) return a === b;
+  if (a[0] === b[0]) return isWithin(edits, a.slice(1), b.slice(1));
+  const after = (i, j) => isWithin(edits - 1, a.slice(i), b.slice(j));
+  return after(1, 0) || after(0, 1) || after(1, 1) || (a[0] === b[1] && a[1] === b[0] && after(2, 2));
 }
 
 // What may have been meant: a known word's senses, the words of a phrase, or near spellings.
@@ -129,13 +115,12 @@ function suggestions(query) {
   const most = folded.length < 6 ? 1 : 2;
   // The commonest slips, with double letters or their order, keep the set of letters.
   const letters = (text) => [...new Set(text)].sort().join("");
+  const editsTo = (word) => [0, 1, 2].find((edits) => isWithin(edits, folded, word.folded));
+  const cost = (word) => 2 * editsTo(word) + (letters(word.folded) !== letters(folded));
   const near = words
     .filter((word) => Math.abs(word.folded.length - folded.length) <= most)
-    .map((word) => ({ word, distance: edits(folded, word.folded) }))
-    .filter(({ distance }) => distance <= most)
-    .map(({ word, distance }) => ({ word, cost: 2 * distance + (letters(word.folded) !== letters(folded)) }))
-    .sort((a, b) => a.cost - b.cost)
-    .map(({ word }) => word);
+    .filter((word) => isWithin(most, folded, word.folded))
+    .sort((a, b) => cost(a) - cost(b));
   const ofParts = query.includes("#") ? [] : parts.map(wordSpelt).filter(Boolean);
   return [...new Set([...ofParts, ...near])].slice(0, SUGGESTIONS);
 }

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
 from itertools import chain, islice
 from typing import Any
 
@@ -11,7 +13,7 @@ from gensim.utils import grouper
 from mpsg_gensim._base.checks import needing_extra
 
 with needing_extra("sklearn", __name__, "scikit-learn"):
-    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
     from sklearn.utils.validation import check_is_fitted
 
 from mpsg_gensim._base.units import unit_rows
@@ -25,7 +27,8 @@ from mpsg_gensim.model import MultiPrototypeWord2Vec
 __all__ = ["SenseVectorizer"]
 
 _Documents = Iterable[str | Iterable[Any]]
-_VectorsOf = Callable[[MultiPrototypeWord2Vec, list[list[Any]]], Iterator[np.ndarray]]
+_Tokenised = list[list[Any]]
+_VectorsOf = Callable[[MultiPrototypeWord2Vec, _Tokenised], Iterator[np.ndarray]]
 
 _USES_AT_ONCE = 50_000
 _NAMED_SETTINGS = ("vector_size", "window", "min_count", "epochs", "num_senses", "granularity")
@@ -33,6 +36,7 @@ _NAMED_SETTINGS = ("vector_size", "window", "min_count", "epochs", "num_senses",
 _OWN_DEFAULTS: dict[str, Any] = {"tokenizer": "prose", "workers": 1}
 
 
+@dataclass(repr=False, eq=False)
 class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turns each document into the mean of unit vectors, one for each of its known words.
 
@@ -59,30 +63,19 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         model_: The model in use, after `fit`.
     """
 
-    features = "senses"  # That of a vectorizer that was pickled without one.
+    model: MultiPrototypeWord2Vec | str | os.PathLike[str] | None = None
+    _: KW_ONLY
+    vector_size: int | None = None
+    window: int | None = None
+    min_count: int | None = None
+    epochs: int | None = None
+    num_senses: int | None = None
+    granularity: float | None = None
+    settings: Mapping[str, Any] | None = None
+    features: str = "words+context"
 
-    def __init__(
-        self,
-        model: MultiPrototypeWord2Vec | str | os.PathLike[str] | None = None,
-        *,
-        vector_size: int | None = None,
-        window: int | None = None,
-        min_count: int | None = None,
-        epochs: int | None = None,
-        num_senses: int | None = None,
-        granularity: float | None = None,
-        settings: Mapping[str, Any] | None = None,
-        features: str = "words+context",
-    ) -> None:
-        self.model = model
-        self.vector_size = vector_size
-        self.window = window
-        self.min_count = min_count
-        self.epochs = epochs
-        self.num_senses = num_senses
-        self.granularity = granularity
-        self.settings = settings
-        self.features = features
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"features": "senses"} | state)  # What a pickle without any had.
 
     def fit(self, X: _Documents, y: Any = None) -> "SenseVectorizer":
         """Train a model on the documents `X`, unless one was given. `y` is ignored."""
@@ -134,13 +127,8 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def __sklearn_clone__(self) -> "SenseVectorizer":
         # The default would copy a trained model, which is never changed, for each fit of a search.
-        parameters = self.get_params(deep=False)
-        model = parameters.pop("model")
-        twin = type(self)(model, **clone(parameters, safe=False))
-        for name in ("_sklearn_output_config", "_metadata_request"):
-            if hasattr(self, name):
-                setattr(twin, name, clone(getattr(self, name), safe=False))
-        return twin
+        without_model = copy(self).set_params(model=None)
+        return BaseEstimator.__sklearn_clone__(without_model).set_params(model=self.model)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -162,29 +150,22 @@ def _listed(documents: _Documents) -> list[Any]:
 
 
 def _passages(documents: _Documents, tokenizer: Tokenizer) -> list[Passage]:
-    passages = []
-    for number, document in enumerate(_listed(documents)):
-        if isinstance(document, Iterable) and not isinstance(document, bytes):
-            passages.append(passage_of(document, tokenizer))
-        else:
+    for number, document in enumerate(documents := _listed(documents)):
+        if isinstance(document, bytes) or not isinstance(document, Iterable):
             raise TypeError(
                 f"document {number} is a {type(document).__name__}, not a string or a list of "
                 "tokens; decode bytes, and replace missing values with ''"
             )
-    return passages
+    return [passage_of(document, tokenizer) for document in documents]
 
 
-def _word_vectors(
-    model: MultiPrototypeWord2Vec, documents: list[list[Any]]
-) -> Iterator[np.ndarray]:
+def _word_vectors(model: MultiPrototypeWord2Vec, documents: _Tokenised) -> Iterator[np.ndarray]:
     wv = model.wv
     for tokens in documents:
         yield wv.vectors[[wv.key_to_index[token] for token in tokens if token in wv.key_to_index]]
 
 
-def _sense_vectors(
-    model: MultiPrototypeWord2Vec, documents: list[list[Any]]
-) -> Iterator[np.ndarray]:
+def _sense_vectors(model: MultiPrototypeWord2Vec, documents: _Tokenised) -> Iterator[np.ndarray]:
     """Those of the senses that `tag` chooses, in no particular order."""
     wv = model.wv
     for tokens, tagged in zip(documents, model.tag(documents), strict=True):
@@ -199,9 +180,7 @@ def _sense_vectors(
         yield np.concatenate((wv.vectors[words], wv.sense_vectors[rows]))
 
 
-def _context_vectors(
-    model: MultiPrototypeWord2Vec, documents: list[list[Any]]
-) -> Iterator[np.ndarray]:
+def _context_vectors(model: MultiPrototypeWord2Vec, documents: _Tokenised) -> Iterator[np.ndarray]:
     known = model.wv.key_to_index
     judge_start(documents, known)
     uses = ((tokens, at) for tokens in documents for at, t in enumerate(tokens) if t in known)

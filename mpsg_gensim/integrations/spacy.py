@@ -3,9 +3,9 @@
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
-from itertools import accumulate, pairwise, repeat, starmap
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from mpsg_gensim._base.checks import needing_extra
 
@@ -17,9 +17,6 @@ with needing_extra("spacy", __name__, "spaCy"):
 import mpsg_gensim
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim.integrations._models import trained_model
-
-if TYPE_CHECKING:
-    from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 __all__ = ["SenseTagger"]
 
@@ -47,7 +44,7 @@ class SenseTagger:
 
     def __init__(self, name: str = "mpsg_senses", *, labels: bool = False) -> None:
         self.name, self.with_labels = name, labels
-        self.model: MultiPrototypeWord2Vec | None = None
+        self.model: mpsg_gensim.MultiPrototypeWord2Vec | None = None
         _add_extensions()
 
     def initialize(
@@ -105,23 +102,22 @@ class SenseTagger:
         _add_extensions()  # A worker process may have been sent this object without them.
         spell = cache(partial(_spell, model))
         keys_of = cache(partial(_sense_keys, model, self.with_labels))
-        texts = [_Text.of(doc, spell) for doc in docs]
-        uses = ((text.words, position) for text in texts for position in text.positions)
-        reader = reader_of(model)
-        senses, posteriors, vectors = [], [], []
-        for some in minibatch(uses, _USES_AT_ONCE):
-            read = reader.read(some, with_vectors=True)
-            senses += [
-                keys[0] if len(keys) == 1 else keys[posterior.argmax()]
-                for keys, posterior in zip(map(keys_of, read.words), read.posteriors, strict=True)
-            ]
-            posteriors += read.posteriors
-            vectors += list(read.vectors)
-        bounds = pairwise(accumulate((len(text.starts) for text in texts), initial=0))
-        for doc, text, own in zip(docs, texts, starmap(slice, bounds), strict=True):
-            _store(doc, text.starts, (senses[own], posteriors[own], vectors[own]))
+        texts = [_known_words(doc, spell) for doc in docs]
+        uses = ((words, at) for words, positions in texts for at in positions.values())
+        read = partial(reader_of(model).read, with_vectors=True)
+        parts = [read(some) for some in minibatch(uses, _USES_AT_ONCE)]
+        answers = chain.from_iterable(zip(*part, strict=True) for part in parts)
+        for doc, (_, positions) in zip(docs, texts, strict=True):
+            stored: Any = doc.user_data  # `token._` would take longer than the inference.
+            for earlier in list(filter(_is_ours, stored)):
+                del stored[earlier]
+            for start, (word, posterior, vector) in zip(positions, answers, strict=False):
+                keys = keys_of(word)
+                stored["._.", "sense", start, None] = keys[posterior.argmax() if keys[1:] else 0]
+                stored["._.", "sense_posterior", start, None] = posterior
+                stored["._.", "sense_vector", start, None] = vector
 
-    def _require_model(self) -> "MultiPrototypeWord2Vec":
+    def _require_model(self) -> "mpsg_gensim.MultiPrototypeWord2Vec":
         if self.model is None:
             raise ValueError(
                 f"the component {self.name!r} has no model; give it one with "
@@ -145,14 +141,16 @@ def _add_extensions() -> None:
             Token.set_extension(name, default=None)
 
 
-def _store(doc: Doc, starts: list[int], columns: Iterable[Iterable[Any]]) -> None:
-    """Replace our attributes, in bulk: `token._` would take longer than the inference."""
-    stored: dict[Any, Any] = doc.user_data
-    for key in [key for key in stored if _is_ours(key)]:
-        del stored[key]
-    for name, values in zip(_EXTENSIONS, columns, strict=True):
-        places = zip(repeat("._."), repeat(name), starts, repeat(None))
-        stored.update(zip(places, values, strict=True))
+def _known_words(doc: Doc, spell: Callable[[str], Any]) -> tuple[list[str], dict[int, int]]:
+    """Those of a document; and by its first character, the position of each that is a token."""
+    words: list[str] = []
+    positions, strings = {}, doc.vocab.strings
+    for spelling, start in zip(*doc.to_array(["ORTH", "IDX"]).T.tolist(), strict=True):
+        own, is_whole = spell(strings[spelling])
+        if is_whole:
+            positions[start] = len(words)
+        words += own
+    return words, positions
 
 
 def _is_ours(key: Any) -> bool:
@@ -160,32 +158,7 @@ def _is_ours(key: Any) -> bool:
     return isinstance(key, tuple) and len(key) == 4 and key[0] == "._." and key[1] in _EXTENSIONS
 
 
-class _Text(NamedTuple):
-    """A document's known words; and of those that are a whole token, where each stands.
-
-    Attributes:
-        positions: Among `words`.
-        starts: Among the document's characters.
-    """
-
-    words: list[str]
-    positions: list[int]
-    starts: list[int]
-
-    @classmethod
-    def of(cls, doc: Doc, spell: Callable[[str], tuple[list[str], bool]]) -> "_Text":
-        text, strings = cls([], [], []), doc.vocab.strings
-        spellings, starts = doc.to_array(["ORTH", "IDX"]).T.tolist()
-        for spelling, start in zip(spellings, starts, strict=True):
-            words, is_whole = spell(strings[spelling])
-            if is_whole:
-                text.positions.append(len(text.words))
-                text.starts.append(start)
-            text.words.extend(words)
-        return text
-
-
-def _spell(model: "MultiPrototypeWord2Vec", token: str) -> tuple[list[str], bool]:
+def _spell(model: "mpsg_gensim.MultiPrototypeWord2Vec", token: str) -> tuple[list[str], bool]:
     """The model's words in a token, and whether one of them is all of it."""
     vocabulary = model.wv.key_to_index
     text = token if token in vocabulary else token.lower()
@@ -194,7 +167,7 @@ def _spell(model: "MultiPrototypeWord2Vec", token: str) -> tuple[list[str], bool
     return words, len(pieces) == len(words) == 1
 
 
-def _sense_keys(model: "MultiPrototypeWord2Vec", labels: bool, word: int) -> list[str]:
+def _sense_keys(model: "mpsg_gensim.MultiPrototypeWord2Vec", labels: bool, word: int) -> list[str]:
     wv = model.wv
     senses = wv.labels_of(word) if labels else range(len(wv.sense_rows(word)) or 1)
     return [sense_key(wv.index_to_key[word], sense) for sense in senses]

@@ -5,8 +5,7 @@ from mpsg_gensim._base.checks import needing_extra
 with needing_extra("plot", __name__, "matplotlib"):
     import matplotlib  # noqa: F401
 
-from mpsg_gensim.plot._change import plot_change
 from mpsg_gensim.plot._senses import plot_senses
-from mpsg_gensim.plot._trend import plot_trend
+from mpsg_gensim.plot._shares import plot_change, plot_trend
 
 __all__ = ["plot_change", "plot_senses", "plot_trend"]

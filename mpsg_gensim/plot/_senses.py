@@ -1,6 +1,7 @@
 """A picture of a word's senses among their neighbours."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
+from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._vectors.keys import named_sense
 from mpsg_gensim.analysis._changes import sense_names
-from mpsg_gensim.analysis._inputs import as_it_is_now
+from mpsg_gensim.analysis._inputs import Model, as_it_is_now
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense, selected_senses, vectors_of
-from mpsg_gensim.model import MultiPrototypeWord2Vec
 from mpsg_gensim.plot._style import LITERAL, new_axes, one_line, sense_colour
 
 _FULL_AREA = 4200  # Of the disc for a prior of 1, in square points.
 _GAP = np.array([9, 3])  # Beside and below a label, in points; close words would read as a phrase.
 
 
-def plot_senses(
-    model_or_wv: MultiPrototypeWord2Vec | MultiKeyedVectors,
-    word: Any,
-    *,
-    topn: int = 8,
-    ax: Axes | None = None,
-) -> Axes:
+def plot_senses(model_or_wv: Model, word: Any, *, topn: int = 8, ax: Axes | None = None) -> Axes:
     """Draw each sense of `word` as a disc whose area is its prior, among its nearest words.
 
     Distances on the page approximate those between the vectors; the axes have no meaning.
@@ -47,17 +42,14 @@ def plot_senses(
         KeyError: The word is unknown; the message suggests near spellings.
     """
     wv = vectors_of(as_it_is_now(model_or_wv))
-    if topn < 0:
-        raise ValueError(f"topn must be 0 or more, not {topn}")
+    topn = whole_number("topn", topn, 0)
     [senses] = selected_senses(wv, [word]).values()
     neighbours = [(at, near) for at, s in enumerate(senses) for near in _nearest(wv, s, topn)]
     owners = [*range(len(senses)), *(owner for owner, _ in neighbours)]
     points = _flatten(np.array([s.vector for s in senses] + [n.vector for _, n in neighbours]))
     colours = [sense_colour(senses[owner].index) for owner in owners]
 
-    if ax is None:
-        ax = new_axes(8, 5)
-    count = len(senses)
+    ax, count = ax or new_axes(8, 5)[0], len(senses)
     areas = np.array([_FULL_AREA * sense.prior for sense in senses])
     tints = [0.72 + 0.28 * np.array(to_rgb(colour)) for colour in colours]
     spokes = LineCollection([], colors=tints[count:], linewidths=0.8, zorder=1)
@@ -68,16 +60,18 @@ def plot_senses(
     names = sense_names(senses[0].word, [sense.label for sense in wv.senses(word)])
     texts = [f"{one_line(names[sense.index])}\n{sense.prior:.0%}" for sense in senses]
     texts += [one_line(near.word) for _, near in neighbours]
+    backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 0.5}
+    style: dict[str, Any] = {"size": 10, "ha": "center", "va": "center", "in_layout": False}
     labels = [
-        ax.text(x, y, text, color=colour, size=10, ha="center", va="center", **LITERAL)
+        ax.text(x, y, text, color=colour, bbox=backing, **style, **LITERAL)
         for (x, y), text, colour in zip(points, texts, colours, strict=True)
     ]
     for label in labels[:count]:
         label.set(fontweight="bold", fontsize=11)
-    for label in labels:
-        label.set_bbox({"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 0.5})
-        label.set_in_layout(False)
-    ax.add_artist(_Arrangement(labels, points, owners, areas, spokes))
+    # Labels have no size until they are drawn, so an empty artist that is drawn first moves them.
+    first: Any = ax.add_artist(Artist())
+    first.set_in_layout(False)
+    first.draw = partial(_arrange, labels, points, owners, areas, spokes)
 
     ax.update_datalim(points)
     ax.margins(0.12)
@@ -115,47 +109,35 @@ def _principal_plane(rows: np.ndarray) -> np.ndarray:
     return np.pad(plane, ((0, 0), (0, 2 - plane.shape[1])))
 
 
-class _Arrangement(Artist):
-    """Moves the labels apart just before they are drawn, when their sizes are known."""
-
-    zorder = 0
-
-    def __init__(
-        self,
-        labels: Sequence[Text],
-        points: np.ndarray,
-        owners: Sequence[int],
-        areas: np.ndarray,
-        spokes: LineCollection,
-    ) -> None:
-        super().__init__()
-        self.set_in_layout(False)
-        self._labels, self._points, self._owners = labels, points, owners
-        self._areas, self._spokes = areas, spokes
-
-    def draw(self, renderer: Any) -> None:
-        assert self.axes is not None
-        to_pixels, frame = self.axes.transData, self.axes.bbox
-        point, count = renderer.points_to_pixels(1), len(self._areas)
-        wishes = to_pixels.transform(self._points)
-        # Boxes are rows of centre x, centre y, half width and half height.
-        radii = np.sqrt(self._areas)[:, np.newaxis] * point / 2
-        discs = np.hstack((wishes[:count], radii, radii))
-        taken = np.empty((0, 4))
-        for number, (label, wish) in enumerate(zip(self._labels, wishes, strict=True)):
-            size = label.get_window_extent(renderer).size
-            half = (size + _GAP * point) / 2
-            on_disc = number < count and np.hypot(*size) < 2 * radii[number, 0]
-            if backing := label.get_bbox_patch():  # It hides the spokes, and would hide the disc.
-                backing.set_visible(not on_disc)
-            obstacles = np.vstack((taken, np.delete(discs, number, 0) if on_disc else discs))
-            centre = _nearest_free_place(wish, half, obstacles, frame, 2 * point)
-            taken = np.vstack((taken, [*centre, *half]))
-        places = to_pixels.inverted().transform(taken[:, :2])
-        for label, place in zip(self._labels, places, strict=True):
-            label.set_position(place)
-        ends = np.stack((self._points[list(self._owners)], places), axis=1)
-        self._spokes.set_segments(list(ends[count:]))
+def _arrange(
+    labels: Sequence[Text],
+    points: np.ndarray,
+    owners: list[int],
+    areas: np.ndarray,
+    spokes: Any,
+    renderer: Any,
+) -> None:
+    """Move the labels apart, and draw out the spokes to them."""
+    to_pixels, frame = spokes.axes.transData, spokes.axes.bbox
+    point, count = renderer.points_to_pixels(1), len(areas)
+    wishes = to_pixels.transform(points)
+    # Boxes are rows of centre x, centre y, half width and half height.
+    radii = np.sqrt(areas)[:, np.newaxis] * point / 2
+    discs = np.hstack((wishes[:count], radii, radii))
+    taken = np.empty((0, 4))
+    for number, (label, wish) in enumerate(zip(labels, wishes, strict=True)):
+        size = label.get_window_extent(renderer).size
+        half = (size + _GAP * point) / 2
+        on_disc = number < count and np.hypot(*size) < 2 * radii[number, 0]
+        if backing := label.get_bbox_patch():  # It hides the spokes, and would hide the disc.
+            backing.set_visible(not on_disc)
+        obstacles = np.vstack((taken, np.delete(discs, number, 0) if on_disc else discs))
+        centre = _nearest_free_place(wish, half, obstacles, frame, 2 * point)
+        taken = np.vstack((taken, [*centre, *half]))
+    places = to_pixels.inverted().transform(taken[:, :2])
+    for label, place in zip(labels, places, strict=True):
+        label.set_position(place)
+    spokes.set_segments(list(np.stack((points[owners], places), axis=1)[count:]))
 
 
 def _nearest_free_place(

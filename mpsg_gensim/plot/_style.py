@@ -25,16 +25,9 @@ def one_line(text: Any) -> str:
     return printable(text).replace("\t", r"\t").replace("\n", r"\n")
 
 
-def new_axes(width: float, height: float) -> Axes:
-    """Those of a new pyplot figure, of this size in inches."""
+def new_axes(width: float, height: float, ratios: Sequence[float] = (1,)) -> list[Axes]:
+    """Panels one below another in a new pyplot figure, of this size in inches."""
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
-
-
-def add_legend(ax: Axes, marks: Sequence[Any], names: Sequence[str], **options: Any) -> None:
-    """A legend that shows any name as it is."""
-    # The names come afterwards, since a legend drops those that begin with an underscore.
-    legend = ax.legend(marks, "x" * len(marks), frameon=False, **options)
-    for entry, name in zip(legend.get_texts(), names, strict=True):
-        entry.set(text=one_line(name), **LITERAL)
+    figure = pyplot.figure(figsize=(width, height), layout="constrained")
+    return list(figure.subplots(len(ratios), squeeze=False, height_ratios=ratios)[:, 0])

@@ -5,7 +5,7 @@ from planted import planted_corpus
 
 from mpsg_gensim import Documents, MultiPrototypeWord2Vec
 from mpsg_gensim.analysis import compare
-from mpsg_gensim.analysis._artefacts import Artefacts
+from mpsg_gensim.analysis._collection import Artefacts
 from mpsg_gensim.model import scan_of
 
 

@@ -1,7 +1,6 @@
 """`collocations`, against counts that are made by brute force."""
 
 import random
-from contextlib import closing
 from math import log2
 
 import pytest
@@ -53,17 +52,12 @@ def test_a_usual_phrase_leads_and_stands_for_its_words(model, text):
 
 def test_each_count_opens_its_uses(model, text):
     scan = scan_of(model, "bank", text)
-    with closing(_collocations.CollocationCounter(scan)) as counter, closing(Shelf()) as shelf:
-        for block in scan.blocks():
-            counter.see(block)
-            for found in scan.find(block):
-                counter.add(found)
-                shelf.add(block, found.positions)
-        best = [pair for some in counter.best(3).values() for pair in some]
-        assert len(best) == 6
-        for record, uses in best:
-            quoted = shelf.quote(uses).values()
-            assert sum(record.collocate in use.text for use in quoted) == record.count
+    with Shelf() as shelf:
+        best = _collocations.best_collocations(scan, 3, lambda f: shelf.add(f.block, f.positions))
+        opened = [(record, shelf.order(uses)) for record, uses in best]
+    assert len(opened) == 6
+    for record, quoted in opened:
+        assert sum(record.collocate in use.text for use in quoted) == record.count
 
 
 def test_too_few_uses_give_none_and_no_use_is_an_error(model):

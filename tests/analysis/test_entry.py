@@ -16,7 +16,7 @@ from selenium.webdriver import Keys
 from small_models import AMBIGUOUS, small
 
 from mpsg_gensim import MultiPrototypeWord2Vec, analysis
-from mpsg_gensim.analysis._examples import Shortlist
+from mpsg_gensim.analysis._usages import best_examples
 
 ODD = {"money1": '</script>"\\', "money2": "[sic]", "river1": "=1,é"}
 SENSES = {"bank": {"money": 0.6, "river": 0.3, "bird": 0.1}, "crane": {"machine": 1}}
@@ -49,11 +49,9 @@ def assert_same_senses(model, other, word="bank"):
 
 
 def test_examples_come_from_lines_that_are_far_apart_in_one_file():
-    uses = {
-        n: analysis.Use(f"A bank {'abc'[n]}.", 2, 6, "f", line=(7, 9, 900)[n]) for n in range(3)
-    }
-    shortlist = Shortlist([0, 1, 2], np.array([1, 0.9, 0.5]), np.arange(6).reshape(3, 2))
-    assert [use.line for use in shortlist.best(uses, 2)] == [7, 900]
+    uses = [analysis.Use(f"A bank {'abc'[n]}.", 2, 6, "f", line=(7, 9, 900)[n]) for n in range(3)]
+    chosen = best_examples(2, np.array([1, 0.9, 0.5]), np.arange(6).reshape(3, 2), uses)
+    assert [use.line for use in chosen] == [7, 900]
 
 
 def test_an_entry_has_the_counts_and_collocations_of_the_text(model):

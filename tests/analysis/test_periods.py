@@ -3,7 +3,7 @@ from datetime import date, datetime
 import pandas as pd
 import pytest
 
-from mpsg_gensim.analysis._periods import DAY_FIRST, MONTH_FIRST, date_order, read_date, value_text
+from mpsg_gensim.analysis._groups import DAY_FIRST, MONTH_FIRST, date_order, read_date, value_text
 
 DAY = date(1862, 12, 13), date(1862, 12, 13)
 MONTH = date(1900, 2, 1), date(1900, 2, 28)

@@ -10,7 +10,7 @@ from planted import sense_of, topic_words
 
 from mpsg_gensim import Documents
 from mpsg_gensim.analysis import _trend, trend
-from mpsg_gensim.analysis._tally import Tally, share_intervals
+from mpsg_gensim.analysis._trend import Tally, share_intervals
 
 
 def use(topic, mark="music1"):
@@ -145,8 +145,8 @@ def test_a_tally_stays_small_and_exact():
     tally = Tally(senses=2)
     for document in range(5000):
         for sense in 0, 1, 1:
-            tally.row(document)[sense] += 1
-    assert (tally.documents, np.sum(tally.rows, axis=0).tolist()) == (5000, [5000, 10000])
+            tally[document][sense] += 1
+    assert (tally.documents, np.sum([*tally.values()], axis=0).tolist()) == (5000, [5000, 10000])
     assert len(pickle.dumps(tally)) < 5000
 
 

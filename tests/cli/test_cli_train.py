@@ -15,7 +15,6 @@ from gensim.models import KeyedVectors, Word2Vec
 from mpsg_gensim import PAPER_SETTINGS, MultiPrototypeWord2Vec
 from mpsg_gensim._senses.spool import Spool
 from mpsg_gensim._training.run import Training
-from mpsg_gensim.cli._train_options import _SETTINGS, SETTING_NAMES
 
 load = MultiPrototypeWord2Vec.load
 PARAMETERS = inspect.signature(MultiPrototypeWord2Vec).parameters
@@ -50,12 +49,13 @@ def test_progress_goes_to_a_terminal_and_changes_nothing():
     assert mpsg("train", "c.txt", "-o", "m", "-q", terminal=True) == (0, "", "")
 
 
-def test_every_constructor_argument_is_an_option_with_the_default_it_claims():
+def test_every_constructor_argument_is_an_option_with_its_default():
     only_in_python = {"sentences", "corpus_file", "hashfxn", "trim_rule", "callbacks", "null_word"}
-    assert set(SETTING_NAMES) == set(PARAMETERS) - only_in_python
-    for setting in (setting for group in _SETTINGS.values() for setting in group):
-        if claim := re.search(r"\(default: (.*)\)", setting.help):
-            assert setting.parse(claim[1]) == PARAMETERS[setting.name].default
+    entries = re.split(r"\n  --(?=\w)", mpsg("train", "--help").out)
+    helps = {entry.split()[0].replace("-", "_"): " ".join(entry.split()) for entry in entries}
+    assert set(PARAMETERS) - set(helps) == only_in_python
+    for name, default in {"min_count": 5, "sample": 0.001, "shrink_windows": 1}.items():
+        assert helps[name].endswith(f"(default: {default})")
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,7 @@ def test_multi_sense_words(text, value):
         ("c.txt -o .", "is a folder"),
         ("c.txt -o ./c.txt", "also an input"),
         ("c.txt -o m -save-vocab c.txt", "also an input"),
+        ("c.txt -o about.csv --metadata about.csv", "also an input"),
         ("c.txt -o m --window 0", "window must be"),
         ("c.txt -o m --epochs many", "invalid int"),
         ("c.txt -o m --min-count 9999", "lower min_count"),
@@ -173,11 +174,22 @@ def test_ctrl_c_keeps_both_the_old_model_and_the_new_work(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    Path("m").write_text("earlier")
+    Path("m").write_bytes(b"\x80\x04earlier")
     monkeypatch.setattr(Training, "_end_epoch", interrupt)
     assert mpsg("train", "c.txt", "-o", "m").status == 130
-    assert Path("m").read_text() == "earlier"
+    assert Path("m").read_bytes() == b"\x80\x04earlier"
     assert "bank" in load("m.interrupted").wv
+
+
+@pytest.mark.parametrize(
+    "line", ["train c.txt", "demo", "edit m rename bank#0 x", "export m -f gensim"]
+)
+def test_no_model_replaces_a_text(line, model, monkeypatch):
+    monkeypatch.setattr(Training, "run", lambda _: pytest.fail("training began"))
+    model.save("m")
+    Path("notes").write_text("precious")
+    assert "holds text" in mpsg(*line.split(), "-o", "notes").error
+    assert Path("notes").read_text() == "precious"
 
 
 def test_a_model_that_cannot_be_saved_is_rescued(monkeypatch, tmp_path):

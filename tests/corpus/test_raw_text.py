@@ -155,3 +155,6 @@ def test_spacy_docs_go_where_tokens_go(tokenizer):
     assert model.teach_senses("bank", {"a": [(doc, 4)], "b": [other]}) == twin.teach_senses(
         "bank", {"a": [tokens], "b": [["money1", "bank"]]}
     )
+    assert model.teach_senses("bank", {"a": doc, "b": [list(other)]}) == twin.teach_senses(
+        "bank", {"a": [tokens], "b": [["money1", "bank"]]}
+    )

@@ -46,9 +46,9 @@ def test_a_row_that_every_rank_brings_to_its_optimum_settles(ranks):
 
 def test_priors_come_from_the_summed_counts():
     owners = np.array([2, 2, 5, 5, 5, 8, 8])
-    merged = merge_priors([rows({0: 9, 1: 1, 5: 1, 6: 3}), rows({0: 3, 1: 27})], owners)
-    assert merged.indices.tolist() == [0, 1, 5, 6]
-    assert merged.values == pytest.approx([0.3, 0.7, 0.25, 0.75])
+    priors = np.array([0.5, 0.5, 0.6, 0.3, 0.1, 0.5, 0.5], np.float32)
+    merge_priors(priors, np.array([[9, 1, 0, 0, 0, 1, 3], [3, 27, 0, 0, 0, 0, 0]]), owners)
+    assert priors == pytest.approx([0.3, 0.7, 0.6, 0.3, 0.1, 0.25, 0.75])
 
 
 def test_the_ranks_samples_are_joined_word_by_word():

@@ -96,8 +96,8 @@ def test_every_split_word_has_examples_and_every_word_is_found(page, model, plan
 
 
 def test_a_page_says_what_it_has_no_room_for(page, model, tmp_path, monkeypatch):
-    monkeypatch.setattr("mpsg_gensim.explore._content._FAMILIAR_WORDS", 20)
-    monkeypatch.setattr("mpsg_gensim.explore._content._FOUND_WORDS", 50)
+    monkeypatch.setattr("mpsg_gensim.explore._FAMILIAR_WORDS", 20)
+    monkeypatch.setattr("mpsg_gensim.explore._FOUND_WORDS", 50)
     write_explorer(model, tmp_path / "page.html", topn=1)
     page.open(tmp_path / "page.html", f"#word={model.wv.index_to_key[49]}")
     assert "has neighbours only for" in page.find(".shortfall").text

@@ -1,11 +1,13 @@
 """Where a file can be written, and that what is written there can be read."""
 
+import gzip
 import http.server
 import os
 import threading
 from functools import partial
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 import smart_open
 from sample_vectors import assert_same, sample_vectors
@@ -84,3 +86,40 @@ def test_a_web_server_need_not_serve_ranges(tmp_path, monkeypatch):
                 assert loaded.wv.senses("bank") == model.wv.senses("bank")
         finally:
             server.shutdown()
+
+
+CORPORA = {
+    "corpus.txt": b"we sat on the bank\n",
+    "latin.txt": "caf\u00e9\n".encode("cp1252"),
+    "wide.txt": "bank\n".encode("utf-16"),
+    "unmarked.txt": "bank\n".encode("utf-16-be"),
+    "scanned.txt": b"de\x02\nposit\n",
+    "numbers.txt": b"3 7\n1 5 9\n",
+    "corpus.txt.gz": gzip.compress(b"we sat on the bank\n"),
+    "posts.parquet": pd.DataFrame({"text": ["a bank"]}).to_parquet(),
+    "corpus.npz": b"bank\n",
+}
+
+
+@pytest.mark.parametrize("name", CORPORA)
+def test_no_model_replaces_a_corpus(tmp_path, name):
+    (path := tmp_path / name).write_bytes(CORPORA[name])
+    model = trained()
+    for save in model.save, model.save_portable, model.wv.save, model.wv.save_portable:
+        with pytest.raises(ValueError, match=f"{name} holds text.*another name"):
+            save(path)
+    assert (os.listdir(tmp_path), path.read_bytes()) == ([name], CORPORA[name])
+
+
+def test_a_model_replaces_vectors_an_empty_file_and_a_damaged_model(tmp_path):
+    path, wv = tmp_path / "file", sample_vectors()
+    for write_earlier in (
+        path.touch,
+        partial(path.write_bytes, bytes(100)),
+        partial(wv.save, path, pickle_protocol=0),
+        partial(wv.save_word2vec_format, path),
+        partial(wv.save_word2vec_format, path, binary=True),
+    ):
+        write_earlier()
+        wv.save(path)
+        assert_same(MultiKeyedVectors.load(path), wv)

@@ -37,7 +37,7 @@ READERS = {
     "binary": partial(MultiKeyedVectors.load_word2vec_format, binary=True),
     "dmtk": partial(MultiKeyedVectors.load_dmtk_format, binary=True),
     "source": partial(MultiPrototypeWord2Vec.from_word2vec, sentences=TEXT),
-    "command": lambda path: _files.load(path, Namespace()),
+    "command": lambda path: _files.load_as_saved(Namespace(model=path, unicode_errors="strict")),
 }
 
 

@@ -21,3 +21,10 @@ static inline void masked_store(float *to, unsigned mask, __m512 x) {
     for (int i = 0; i < 16; i++)
         if (mask >> i & 1) to[i] = lanes[i];
 }
+
+/* Debian's SIMDe lacks these. */
+#undef _mm512_cvtepi8_epi32
+#undef _mm512_cvtepi32_ps
+#define _mm512_cvtepi8_epi32(x) \
+    ((__m512i) __builtin_convertvector((signed char __attribute__((vector_size(16))))(x), __v16si))
+#define _mm512_cvtepi32_ps(x) __builtin_convertvector((__v16si)(x), __m512)

@@ -11,6 +11,7 @@ from mpsg_gensim._kernel.encoder import UseEncoder, feature_count
 from mpsg_gensim._kernel.passages import Passages
 from mpsg_gensim._kernel.senses import SenseTrainer
 from mpsg_gensim._kernel.step import OutputLayer, Vectors, alias_table
+from mpsg_gensim._kernel.tabled import SPARE_ROWS
 from mpsg_gensim._kernel.train import Trainer
 from mpsg_gensim._kernel.usages import Mixture
 
@@ -26,6 +27,7 @@ SIZES = (1, 3, 7, 8, 9, 17, 33, 50, 100, 129, 300)
 SHARPNESS = 12
 MIXING = {"power_rounds": 5, "rounds": 6, "start_sharpness": 20, "min_share": 0.02, "max_weight": 4}
 CUTTING = {"common": 0.031, "smallness": 0.06, "left_out": 0.2, "min_share": 0.04, "loyalty": 0.1}
+NAMING = {"reach": 4, "fewest_uses": 2, "too_rare": 1e-3, "too_common": 0.1, "least_score": 0.3}
 STEPS = {
     "steps_per_sense": 100,
     "passes": 3,
@@ -91,6 +93,12 @@ def encode(sentences, unknown_share=0.0):
     return np.insert(ids, places, UNKNOWN)
 
 
+def random_table(random, rows, size):
+    """Values, with their spare rows, and scales."""
+    values = random.integers(-128, 128, (rows + SPARE_ROWS, size), np.int8)
+    return values, random.random(rows, np.float32) / 200
+
+
 def mixture(width, max_uses=400, max_components=17, **rules):
     return Mixture(width, max_uses, max_components, SHARPNESS, MIXING | rules)
 
@@ -102,13 +110,13 @@ def cutter(width, max_usages=17, **rules):
 def find_senses(uses, weights, earlier_means, earlier_masses, fewest, most, distinct):
     """Both kernels in turn: each sense's mean use, its prior, and its posterior for each use."""
     earlier, width = earlier_means.shape
-    means, masses, counts, posteriors = mixture(width).fit(
+    kernel = mixture(width)
+    means, masses, _, _ = kernel.fit(
         uses, weights, earlier_means, earlier_masses, max(fewest - earlier, 1), 12, 16
     )
     groups = cutter(width).cuts(means, masses, earlier, fewest, most, distinct, 16)[-1]
-    members = np.float32(groups == np.c_[: groups.max() + 1])
-    pooled = (members * masses) @ means / (members @ masses + 1e-20)[:, np.newaxis]
-    return pooled, members @ counts / counts.sum(), members @ posteriors
+    means, _, counts, posteriors = kernel.pooled(groups)
+    return means, counts / counts.sum(), posteriors
 
 
 def no_earlier_senses(width):

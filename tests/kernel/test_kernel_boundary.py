@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pytest
 from random_models import (
+    NAMING,
     NEARNESS,
     Arrays,
     cutter,
@@ -17,6 +18,7 @@ from random_models import (
     no_earlier_senses,
     random_model,
     random_space,
+    random_table,
 )
 
 from mpsg_gensim._kernel import simd
@@ -26,6 +28,7 @@ from mpsg_gensim._kernel.nearby import NearbyWords
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, Passages
 from mpsg_gensim._kernel.scans import choose_uses, count_neighbours
 from mpsg_gensim._kernel.sides import agreement
+from mpsg_gensim._kernel.tabled import TabledEncoder
 from mpsg_gensim._kernel.train import METHODS
 
 
@@ -83,6 +86,11 @@ def train_senses(arrays, windows, weights, senses=2):
     arrays.sense_trainer(max_senses=5).train(arrays.senses[:senses], windows, weights, priors, 0)
 
 
+def nearby_words(arrays, windows, weights, senses=2, **rules):
+    kernel = NearbyWords(arrays.words, np.ones(20, np.float32), NAMING | rules)
+    kernel.scores(windows, weights, np.ones((senses, 40), np.float32), arrays.words[:senses])
+
+
 def assert_each_array_is_checked(function, arguments, damage, message):
     function(*arguments)
     for at, argument in enumerate(arguments):
@@ -133,6 +141,22 @@ def test_damaged_view_arrays(arrays, space, damage, message):
 
 
 @each_damage
+def test_damaged_tables(arrays, space, damage, message):
+    def build(*tables):
+        shapes = (20, 3), (2, feature_count(4, 3)), (4 + 2, 10)
+        maps = (np.zeros(shape, np.float32) for shape in shapes)
+        TabledEncoder(arrays.passages(space), *maps, 1, tables[:2], tables[2:])
+
+    def damage_all_it_can(array):  # A byte has no order and no alignment.
+        return damage(array.astype(np.int16) if has_no_effect and array.itemsize == 1 else array)
+
+    has_no_effect = damage in (misaligned, DAMAGE["byte order"][0])
+    random = np.random.default_rng(0)
+    tables = [*random_table(random, 20, 4), *random_table(random, 80, 2)]
+    assert_each_array_is_checked(build, tables, damage_all_it_can, message)
+
+
+@each_damage
 def test_damaged_windows_and_uses(arrays, space, sample, damage, message):
     view, words = arrays.passage_view(space), np.zeros(40, np.int32)
     uses = view.uses(sample[0])
@@ -149,8 +173,13 @@ def test_damaged_samples(arrays, sample, damage, message):
     assert_each_array_is_checked(cutter(6).cuts, [uses[:2], worth, 0, 1, 2, 1, 16], damage, message)
     agree = partial(agreement, posteriors=np.eye(2, 40, dtype=np.float32))
     assert_each_array_is_checked(agree, [uses, uses, sample[1]], damage, message)
-    arguments = [*sample, np.zeros(40, np.int32), 1, 3]
-    assert_each_array_is_checked(NearbyWords(20, 5).count, arguments, damage, message)
+    shares, posteriors = np.ones(20, np.float32), np.ones((2, 40), np.float32)
+    assert_each_array_is_checked(
+        lambda *values: NearbyWords(*values[:2], NAMING).scores(*values[2:]),
+        [arrays.words, shares, *sample, posteriors, arrays.words[:2]],
+        damage,
+        message,
+    )
 
     def train(keep_thresholds, *values):
         arrays.keep_thresholds = keep_thresholds
@@ -209,7 +238,7 @@ def test_words_out_of_range(word, sample):
         lambda: Scorer(*parts, None).score(ids),
         lambda: WindowDisambiguator(*parts, 8).posteriors(ids, np.array([0])),
         lambda: view.uses(sample[0]),
-        lambda: view.profiles(ids),
+        lambda: nearby_words(arrays, *sample),
         lambda: view.leaning(ids, np.ones((len(ids), 4), np.float32), 1),
         lambda: train_senses(arrays, *sample),
         lambda: count_neighbours(-1, ids, np.arange(20, dtype=np.int32), 0, counts),
@@ -251,7 +280,7 @@ def test_settings_out_of_range(arrays):
     with pytest.raises(ValueError, match="needs dimensions and usages"):
         cutter(4, 0)
     with pytest.raises(ValueError, match="places away"):
-        NearbyWords(20, 26)
+        nearby_words(arrays, None, None, reach=26)
 
 
 def test_samples_out_of_range(arrays, sample):
@@ -267,9 +296,13 @@ def test_samples_out_of_range(arrays, sample):
     for room, earlier, fewest, most in ((5, 0, 1, 2), (6, 7, 1, 2), (6, 0, 0, 2), (6, 0, 7, 7)):
         with pytest.raises(ValueError, match="max_usages"):
             cutter(6, room).cuts(uses, weights, earlier, fewest, most, 0.5, 16)
-    for num_words, group, message in ((19, 0, "below 19"), (20, 2, "groups"), (20, -1, "groups")):
+    with pytest.raises(ValueError, match="needs senses"):
+        nearby_words(arrays, *sample, senses=0)
+    kernel = mixture(6)
+    kernel.fit(uses, weights, *no_earlier_senses(6), 2, 2, 16)
+    for groups, message in (([0, 2], "must run from"), ([-1, 0], "must run from"), ([0], "shape")):
         with pytest.raises(ValueError, match=message):
-            NearbyWords(num_words, 5).count(*sample, np.full(40, group, np.int32), 2, 3)
+            kernel.pooled(np.int32(groups))
     for senses in (0, 6):
         with pytest.raises(ValueError, match="max_senses"):
             train_senses(arrays, *sample, senses)

@@ -18,6 +18,7 @@ from random_models import (
     normal,
     random_model,
     random_space,
+    random_table,
     random_text,
 )
 from twin import PASSAGE_REACH as REACH
@@ -25,6 +26,7 @@ from twin import PASSAGE_REACH as REACH
 from mpsg_gensim._kernel.encoder import UseEncoder, feature_count
 from mpsg_gensim._kernel.passages import cut_windows
 from mpsg_gensim._kernel.scans import count_neighbours
+from mpsg_gensim._kernel.tabled import TabledEncoder
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 CACHED_WORDS = 8192
@@ -53,9 +55,10 @@ def twin_view(size, rank, class_size, axes, num_words=20):
     return twin_senses.UseEncoder(model, random_space(model, rank), *maps, 0.7)
 
 
-def kernel_view(view):
+def kernel_view(view, *tables):
     maps = [each.astype(np.float32) for each in (view.classes, view.projection, view.prediction)]
-    return UseEncoder(Arrays(view.model).passages(view.space), *maps, view.passage_weight)
+    kind = TabledEncoder if tables else UseEncoder
+    return kind(Arrays(view.model).passages(view.space), *maps, view.passage_weight, *tables)
 
 
 def assert_close(found, expected):
@@ -93,7 +96,10 @@ def test_moments(sizes):
     examples = np.array([expected.example(window) for window in windows[1:]])
     units = [twin_senses.unit(vector) for vector in expected.model.words[words[1:]]]
     uses = SimpleNamespace(read_windows=lambda: windows)
-    sums = _sums_of_products(expected.model.words.astype(np.float32), view, uses)
+    vectors, space = expected.model.words, expected.space
+    whitened = (twin_senses.unit(vectors) - space.mean) @ space.axes.T
+    classes = np.pad(expected.classes, ((0, 1), (0, 0)))
+    sums = _sums_of_products(*map(np.float32, (vectors, whitened, classes)), view, uses)
     assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
 
 
@@ -113,6 +119,19 @@ def test_view(sizes):
     assert_close(view.leaning(np.full_like(words, 3), uses, 0.6, True), placed)
     assert not view.leaning(np.array([END, UNKNOWN], np.int32), uses[1:3], 0.6).any()
     assert view.uses(windows[:0]).shape == uses[:0].shape
+
+
+@each_instruction_set
+@each_view_size
+def test_tabled_view(sizes):
+    view, windows, random = twin_view(*sizes), windows_of(SENTENCES), np.random.default_rng(0)
+    tables = random_table(random, 20, sizes[1]), random_table(random, 80, sizes[3])
+    of_passage, of_places = (values[: len(scales)] * np.c_[scales] for values, scales in tables)
+    expected = twin_senses.TabledEncoder(
+        *vars(view).values(), of_passage, of_places.reshape(20, 4, sizes[3])
+    )
+    uses = kernel_view(view, *tables).uses(windows)
+    assert_close(uses, [expected.use(window) for window in windows])
 
 
 def test_weights_on_the_passage_must_form_a_diagonal():

@@ -10,6 +10,7 @@ import twin_senses
 from random_models import (
     CUTTING,
     MIXING,
+    NAMING,
     SHARPNESS,
     cutter,
     find_senses,
@@ -145,17 +146,35 @@ def test_agreement(count):
     assert agreement(left, right, weights, posteriors) == pytest.approx(expected, abs=1e-4)
 
 
+@each_instruction_set
 def test_nearby_words():
-    random, kernel = np.random.default_rng(0), NearbyWords(30, 4)
-    for count in (0, 9, 60):
-        windows, weights = random_windows(random, count), random.random(count, np.float32)
-        groups = random.integers(3, size=count, dtype=np.int32)
-        near = np.delete(windows[:, REACH - 4 : REACH + 5], 4, axis=1)
-        has_word = (near == np.arange(30).reshape(-1, 1, 1)).any(axis=2)
-        words, masses = kernel.count(windows, weights, groups, 3, 2)
-        assert sorted(words) == np.flatnonzero(has_word.sum(axis=1) >= 2).tolist()
-        expected = ((groups == np.c_[:3]) * weights) @ has_word[words].T
-        np.testing.assert_allclose(masses, expected, atol=1e-5)
+    random, told = np.random.default_rng(0), 0
+    words, shares = random.standard_normal((30, 9), np.float32), random.random(30, np.float32) / 99
+    words[7] = 0
+    kernel = NearbyWords(words, shares, NAMING)
+    for count, senses in ((0, 2), (9, 3), (60, 1), (20, 2), (30, 5)):
+        sample = random_windows(random, count), random.random(count, np.float32)
+        arguments = *sample, random.random((senses, count), np.float32), words[:senses] + 1
+        expected = twin_senses.label_scores(words, shares, *arguments, SimpleNamespace(**NAMING))
+        found, scores = kernel.scores(*arguments)
+        assert sorted(found) == sorted(expected)
+        for word, column in zip(found, scores.T, strict=True):
+            np.testing.assert_allclose(column, expected[word], atol=1e-5)
+        told += len(found)
+    assert 20 < told < 100
+
+
+@each_instruction_set
+def test_pooled_usages_are_the_sums_of_their_parts():
+    random, kernel = np.random.default_rng(0), mixture(WIDTH)
+    sample = *random_sample(random), *no_earlier_senses(WIDTH)
+    means, masses, counts, posteriors = kernel.fit(*sample, 6, 6, 16)
+    for groups in np.int32([[0, 0, 0, 0, 0, 0], [2, 0, 1, 2, 2, 0]]):
+        members = groups == np.c_[: groups.max() + 1]
+        sums = [members @ each for each in (masses, counts, posteriors)]
+        expected = (members * masses) @ means / sums[0][:, np.newaxis], *sums
+        for found, wanted in zip(kernel.pooled(groups), expected, strict=True):
+            np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("earlier", [0, 1, 3])

@@ -64,16 +64,40 @@ class UseEncoder:
     def example(self, window):
         return np.concatenate([self.features(window), self.profile(window[REACH])])
 
+    def variates(self, window):
+        return self.projection @ self.features(window)
+
     def use(self, window):
         if not len(self.projection):
             return self.passage(window)
-        variates = unit(self.projection @ self.features(window))
+        variates = unit(self.variates(window))
         parts = self.passage_weight * self.passage(window), variates
         return np.concatenate(parts) / np.hypot(self.passage_weight, 1)
 
     def leaning(self, word, use, amount):
         vector = self.model.words[word]
         return vector + amount * np.linalg.norm(vector) * unit(use @ self.prediction)
+
+
+@dataclass
+class TabledEncoder(UseEncoder):
+    """What each word adds is looked up: (words, rank), and (words, places, variates)."""
+
+    of_passage: np.ndarray
+    of_places: np.ndarray
+
+    def passage(self, window):
+        places = np.flatnonzero((window >= 0) & (window != window[REACH]))
+        total = np.abs(places - REACH) ** -0.5 @ self.of_passage[window[places]]
+        return total / np.sqrt(total @ total + 1)
+
+    def profile(self, word):
+        return 0 * super().profile(word)
+
+    def variates(self, window):
+        neighbours = enumerate(window[REACH + np.array([-2, -1, 1, 2])])
+        effects = [self.of_places[word, place] for place, word in neighbours if word >= 0]
+        return sum(effects, super().variates(window))
 
 
 class Component(NamedTuple):
@@ -232,6 +256,22 @@ def agreement(left, right, weights, posterior):
         scores.append(products @ contrast)
     covariance = np.cov(scores, aweights=weights)
     return covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
+
+
+def label_scores(words, shares, windows, weights, posteriors, vectors, rules):
+    """For each word that tells enough, its score for each sense."""
+    near = np.delete(windows[:, REACH - rules.reach : REACH + rules.reach + 1], rules.reach, axis=1)
+    members, found = (posteriors.argmax(axis=0) == np.c_[: len(vectors)]) * weights, {}
+    others = weights - members
+    for word, share in enumerate(shares):
+        has_word = (near == word).any(axis=1)
+        own, rivals = (each @ has_word / (each.sum(axis=1) + 1e-6) for each in (members, others))
+        lift = own / np.maximum(rivals, 2 * rules.reach * share)
+        appeal = share / (share + rules.too_rare) * rules.too_common / (share + rules.too_common)
+        scores = np.sqrt(own) * np.log(lift.clip(1)) * appeal
+        if has_word.sum() >= rules.fewest_uses and scores.max() > rules.least_score:
+            found[word] = scores * (unit(vectors) @ unit(words[word])).clip(0) ** 1.5
+    return found
 
 
 class SplitMix64:

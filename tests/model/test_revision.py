@@ -173,7 +173,7 @@ def test_senses_and_their_reading_change_together(monkeypatch):
 
     def spoil(progress):
         if progress.stage == "senses":
-            monkeypatch.setattr("mpsg_gensim._training.run.set_method_state", fail)
+            monkeypatch.setattr("mpsg_gensim._senses.context.space.Space.attributes", fail)
 
     model = trained()
     contexts, space = model.wv.sense_contexts, model._passage_space

@@ -8,7 +8,7 @@ import pytest
 from small_models import AMBIGUOUS, TEXT, small
 
 from mpsg_gensim import MultiPrototypeWord2Vec
-from mpsg_gensim._senses.context.constants import Constants
+from mpsg_gensim._senses.context.space import Constants
 
 USE = ["money1", "money4", "river2", "river3", "bank", "money2"], 4
 

@@ -10,12 +10,10 @@ from mpsg_gensim._corpus.corpus import END, encode_sentences
 from mpsg_gensim._kernel.encoder import NEIGHBOUR_COLUMNS
 from mpsg_gensim._kernel.passages import cut_windows
 from mpsg_gensim._senses import spool as spools
-from mpsg_gensim._senses.context import space as spaces
 from mpsg_gensim._senses.context.space import Space
 from mpsg_gensim._senses.learning.fitting import _with_diagonal_passage
 from mpsg_gensim._senses.learning.sampling import by_word
 from mpsg_gensim._senses.spool import Spool, Uses
-from mpsg_gensim._senses.state import method_state_of
 
 
 @pytest.fixture(scope="module")
@@ -24,19 +22,21 @@ def windows(model, planted):
     return cut_windows(ids, np.flatnonzero(ids >= 0))
 
 
-@pytest.mark.parametrize("tabled_words", [0, 30, 10_000])
-def test_shared_tables_give_the_same_uses(model, windows, monkeypatch, tabled_words):
-    monkeypatch.setattr(spaces, "TABLED_WORDS", tabled_words)
-    wv = deepcopy(model.wv)
+@pytest.mark.parametrize("unclassed_words", [0, 5])
+def test_tables_give_the_same_uses_but_for_rounding_to_bytes(model, windows, unclassed_words):
+    wv = (model := deepcopy(model)).wv
     wv.vectors[windows[0, 26]], wv.norms = 0, None
-    space, classes = Space.saved_as(method_state_of(model)), wv.sense_table.word_classes
-    plain, fast = space.encoder(wv, classes), space.encoder(wv, classes, space.tables(wv, classes))
-    np.testing.assert_allclose(fast.uses(windows), plain.uses(windows), atol=1e-5)
+    space = Space.of(model)
+    space = space._replace(classes=space.classes[: len(space.classes) - unclassed_words])
+    plain, fast = space.encoder(), space.tabled().encoder()
+    errors = np.linalg.norm(fast.uses(windows) - plain.uses(windows), axis=1)
+    assert errors.mean() < 0.01
+    assert errors.max() < 0.03
 
 
 @pytest.mark.parametrize("variates", [5, 64])
 def test_aligning_a_space_changes_no_cosine_and_no_prediction(model, windows, variates):
-    space, classes = Space.saved_as(method_state_of(model)), model.wv.sense_table.word_classes
+    space, classes = Space.of(model), model.wv.sense_table.word_classes
     random, rank = np.random.default_rng(0), len(space.passage.axes)
     projection = random.standard_normal((variates, space.projection.shape[1]), np.float32)
     prediction = random.standard_normal((variates, model.vector_size), np.float32)
@@ -46,8 +46,9 @@ def test_aligning_a_space_changes_no_cosine_and_no_prediction(model, windows, va
 
     answers, flags = [], np.c_[np.ones(len(windows)), windows[:, [24, 26]] < 0]
     for passage, projection, prediction in maps, aligned:
-        plain = Space.of_passages(passage, classes.shape[1]).encoder(model.wv, classes)
-        profiles = [plain.profiles(windows[:, column].copy()) for column in NEIGHBOUR_COLUMNS]
+        plain = Space.of_passages(model.wv, passage, classes).encoder()
+        of_words = np.c_[unit_rows(passage.whitened(model.wv.vectors)), classes]
+        profiles = np.pad(of_words, ((0, 1), (0, 0)))[windows[:, NEIGHBOUR_COLUMNS].T]
         passages = plain.uses(windows)
         found = unit_rows(np.hstack([flags, passages, *profiles]) @ projection.T)
         answers.append(np.c_[passages @ passages.T, found @ found.T, found @ prediction])
@@ -57,7 +58,7 @@ def test_aligning_a_space_changes_no_cosine_and_no_prediction(model, windows, va
 def test_a_long_text_gives_the_windows_that_a_short_one_would(model, planted, windows, monkeypatch):
     ids = encode_sentences(planted[:20], model.wv.key_to_index)
     for most_bytes in (0, 1 << 20):
-        monkeypatch.setattr(spools, "_MAX_MAPPED_BYTES", most_bytes)
+        monkeypatch.setattr(spools, "MAX_MAPPED_BYTES", most_bytes)
         with Spool(len(model.wv)) as spool:
             spool.append(ids)
             spool.finish()

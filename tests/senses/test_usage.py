@@ -9,7 +9,7 @@ from gensim.test.utils import datapath
 from planted import planted_corpus
 
 from mpsg_gensim import MultiPrototypeWord2Vec
-from mpsg_gensim._senses.context.passage_space import MAX_RANK
+from mpsg_gensim._senses.context.space import MAX_RANK
 
 AS_NOUN = ["det0", "rose", "verb1", "det1", "noun2"], 1
 AS_VERB = ["det0", "noun2", "rose", "det1", "noun1"], 2

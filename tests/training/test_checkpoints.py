@@ -236,10 +236,9 @@ def test_mistakes_are_named_before_the_corpus_is_read(tmp_path):
 
 HOLDS_THE_FOLDER = """
 import os, sys
-from pathlib import Path
-from mpsg_gensim._training.claim import claim
+from mpsg_gensim._training.checkpoint import open_checkpoints
 
-with claim(Path(sys.argv[1], "checkpoint.lock")):
+with open_checkpoints(sys.argv[1], 0):
     if hasattr(os, "fork") and not os.fork():  # As a corpus's pool does; it outlives the job.
         sys.stdin.read()
         os._exit(0)

@@ -2,12 +2,12 @@
 
 import csv
 import pickle
-from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
+from command_line import write_corpus
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -54,13 +54,13 @@ def test_a_long_record_is_read_as_its_tokens_are(model, planted, monkeypatch):
 
 def sample(model, text, size, rank=lambda found: None):
     scan = scan_of(model, "bank", text)
-    with closing(Shelf()) as shelf:
-        sampler = UseSampler(shelf, 1, size, 2)
+    with Shelf() as shelf:
+        sampler = UseSampler(shelf, size, 2)
         for found in scan:
             sampler.offer(found, np.zeros_like(found.senses), rank(found))
         drawn = sampler.of(0)
-        uses = shelf.quote(drawn.tickets)
-    return drawn, [uses[ticket] for ticket in drawn.tickets]
+        uses = shelf.order(drawn.tickets)
+    return drawn, uses
 
 
 def test_a_sample_is_uniform_and_does_not_depend_on_the_blocks(model, monkeypatch):
@@ -110,11 +110,19 @@ def test_descriptions_and_matches_save(model, planted, tmp_path):
 def test_a_sampler_takes_new_groups_and_quotes_with_fields(model, planted):
     rows = [{"text": " ".join(tokens), "row": row} for row, tokens in enumerate(planted)]
     scan = scan_of(model, "bank", Documents(rows, fields="row"))
-    with closing(Shelf()) as shelf:
-        sampler = UseSampler(shelf, groups=0, size=3, reach=0)
+    with Shelf() as shelf:
+        sampler = UseSampler(shelf, size=3)
         for found in scan:
             at = found.block.numbers(found.positions)
             sampler.offer(found, np.array([found.block.passages[n].id // 1000 for n in at]))
-        for group in range(4):
-            uses = shelf.quote(sampler.of(group).tickets).values()
-            assert [use.fields["row"] // 1000 for use in uses] == [group] * 3
+        samples = [shelf.order(sampler.of(group).tickets) for group in range(4)]
+    for group, uses in enumerate(samples):
+        assert [use.fields["row"] // 1000 for use in uses] == [group] * 3
+
+
+def test_no_page_names_the_folder_of_its_files(model, planted, tmp_path):
+    corpus = write_corpus(tmp_path / "a&b.txt", planted)
+    describe_senses(model, "bank", corpus_file=corpus).save(tmp_path / "senses.html")
+    page = (tmp_path / "senses.html").read_text("utf-8")
+    assert page.count("<cite>a&amp;b.txt, line ") == 6
+    assert tmp_path.name not in page

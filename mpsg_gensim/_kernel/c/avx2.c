@@ -30,6 +30,9 @@ static inline vec v_if_negative(vec x, vec yes, vec no) { return _mm256_blendv_p
 static inline vec v_to_exponent(vec x) {
     return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23));
 }
+static inline vec v_load_bytes(const signed char *from) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+}
 static inline __m128 fold(vec x) {
     return _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
 }

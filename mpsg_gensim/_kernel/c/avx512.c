@@ -32,6 +32,9 @@ static inline vec v_if_negative(vec x, vec yes, vec no) {
 static inline vec v_to_exponent(vec x) {
     return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x), 23));
 }
+static inline vec v_load_bytes(const signed char *from) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)from)));
+}
 static inline vec fold_two(vec a, vec b) {
     return v_add(_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
 }

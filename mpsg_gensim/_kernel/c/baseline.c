@@ -28,6 +28,10 @@ static inline vec v_if_negative(vec x, vec yes, vec no) {
 static inline vec v_to_exponent(vec x) {
     return _mm_castsi128_ps(_mm_slli_epi32(_mm_castps_si128(x), 23));
 }
+static inline vec v_load_bytes(const signed char *from) {
+    __m128i bytes = _mm_loadl_epi64((const __m128i *)from), twice = _mm_unpacklo_epi8(bytes, bytes);
+    return _mm_cvtepi32_ps(_mm_srai_epi32(_mm_unpacklo_epi16(twice, twice), 24));
+}
 static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
     _MM_TRANSPOSE4_PS(a, b, c, d);
     v_store(out, v_add(v_add(a, b), v_add(c, d)));
@@ -53,6 +57,9 @@ static inline vec v_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
 static inline vec v_if_negative(vec x, vec yes, vec no) { return vbslq_f32(vcltzq_f32(x), yes, no); }
 static inline vec v_to_exponent(vec x) {
     return vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(x), 23));
+}
+static inline vec v_load_bytes(const signed char *from) {
+    return vcvtq_f32_s32(vmovl_s16(vget_low_s16(vmovl_s8(vld1_s8(from)))));
 }
 static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
     v_store(out, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));

@@ -83,6 +83,11 @@ typedef struct {
                        int size, const float *weight, int i_stride, int j_stride,
                        const float *scale);
 
+    /* to += sum over j of weight[j] * from[j], for rows of signed bytes, which may be read up to
+     * MPSG_PADDING past their end. */
+    void (*accumulate_bytes)(float *to, const signed char *const *from, int from_count, int size,
+                             const float *weight);
+
     /* to = factor * from */
     void (*scale)(float *to, const float *from, int size, float factor);
 

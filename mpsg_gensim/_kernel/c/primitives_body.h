@@ -2,6 +2,7 @@
  * the v_ operations, and then includes this. Those that do not explain themselves:
  *
  *   v_load_first, v_store_first   only the first `count` lanes, 0 < count < LANES; others are 0
+ *   v_load_bytes                  LANES signed bytes, as floats
  *   v_sum_each                    out[0..3] = the sums of the lanes of a, b, c and d
  *   v_to_exponent                 shifts each lane's low bits into its exponent field
  *
@@ -108,9 +109,15 @@ static void dots(float *const *a, int a_count, float *const *b, int left, int si
 
 typedef struct {
     float *const *to, *const *from;
+    const signed char *const *from_bytes;
     const float *weight, *scale;
     ptrdiff_t from_count, i_stride, j_stride;
+    int is_of_bytes;
 } weighted_sum;
+
+INLINE vec load_term(weighted_sum sum, ptrdiff_t j, ptrdiff_t at, int width) {
+    return sum.is_of_bytes ? v_load_bytes(sum.from_bytes[j] + at) : load_some(sum.from[j] + at, width);
+}
 
 /* `columns` vectors of each row, from `at` on. The last starts `back` floats early. */
 INLINE void accumulate_tile(weighted_sum sum, int rows, ptrdiff_t at, int columns, int back,
@@ -121,16 +128,15 @@ INLINE void accumulate_tile(weighted_sum sum, int rows, ptrdiff_t at, int column
     EACH(c, columns) places[c] = c * LANES - (c == columns - 1 ? back : 0);
     EACH(k, rows * columns) totals[k] = v_set(0);
     for (ptrdiff_t j = 0; j < sum.from_count; j++, weight += sum.j_stride) {
-        const float *from = sum.from[j] + at;
         if (rows <= columns) {
             EACH(i, rows) held[i] = v_set(weight[i * sum.i_stride]);
             EACH(c, columns) {
-                vec x = load_some(from + places[c], width);
+                vec x = load_term(sum, j, at + places[c], width);
                 if (rows > 1) IN_REGISTER(x);
                 EACH(i, rows) totals[i * columns + c] = v_fma(held[i], x, totals[i * columns + c]);
             }
         } else {
-            EACH(c, columns) held[c] = load_some(from + places[c], width);
+            EACH(c, columns) held[c] = load_term(sum, j, at + places[c], width);
             EACH(i, rows) EACH(c, columns) totals[i * columns + c] =
                 v_fma(v_set(weight[i * sum.i_stride]), held[c], totals[i * columns + c]);
         }
@@ -161,8 +167,8 @@ static void accumulate(float *const *to, int to_count, float *const *from, int f
                        int size, const float *weight, int i_stride, int j_stride,
                        const float *scale) {
     for (int i = 0, rows; i < to_count; i += rows) {
-        weighted_sum sum = {to + i, from, weight + (ptrdiff_t)i * i_stride,
-                            scale ? scale + i : NULL, from_count, i_stride, j_stride};
+        weighted_sum sum = {to + i, from, NULL, weight + (ptrdiff_t)i * i_stride,
+                            scale ? scale + i : NULL, from_count, i_stride, j_stride, 0};
         rows = to_count - i <= 6 ? to_count - i : 4;
         switch (rows) {
         case 1: accumulate_band(sum, 1, size); break;
@@ -173,6 +179,12 @@ static void accumulate(float *const *to, int to_count, float *const *from, int f
         default: accumulate_band(sum, 6, size);
         }
     }
+}
+
+static void accumulate_bytes(float *to, const signed char *const *from, int from_count, int size,
+                             const float *weight) {
+    weighted_sum sum = {&to, NULL, from, weight, NULL, from_count, 0, 1, 1};
+    accumulate_band(sum, 1, size);
 }
 
 static void scale(float *to, const float *from, int size, float factor) {
@@ -284,4 +296,5 @@ static double burn(int rounds, float *sink) {
     return 2.0 * 12 * LANES * rounds;
 }
 
-const mpsg_primitives TABLE = {NAME, dots, accumulate, scale, logistic, softmax, skip_gram, burn};
+const mpsg_primitives TABLE = {NAME, dots, accumulate, accumulate_bytes, scale, logistic, softmax,
+                               skip_gram, burn};

@@ -4,7 +4,7 @@
  * every input and of its gradient stays in registers while the outputs stream past, and an output
  * is read and written once. Scores are packed output by output, so the sigmoid wastes no lanes.
  */
-enum { GROUP = 6, HELD = REGISTERS * 3 / 8, MOST_COLUMNS = 3 };
+enum { GROUP = 6, HELD = 4 + REGISTERS / 4, MOST_COLUMNS = 3, USUAL_SIZE = 100 };
 
 /* ---- scores ---- */
 
@@ -16,8 +16,8 @@ INLINE void score_tile(float *const *inputs, int rows, float *const *outputs, in
         v_sum_each(scores + 4 * k, sums[4 * k], sums[4 * k + 1], sums[4 * k + 2], sums[4 * k + 3]);
 }
 
-INLINE void score_group(const mpsg_window *window, float *const *inputs, int rows) {
-    const int columns = rows < TILE_ROWS ? TILE_COLUMNS : SUMS / rows, size = window->size;
+INLINE void score_group(const mpsg_window *window, float *const *inputs, int rows, int size) {
+    const int columns = rows < TILE_ROWS ? TILE_COLUMNS : SUMS / rows;
     float *const *outputs = window->outputs;
     float *scores = window->errors;
     int left = window->num_outputs;
@@ -69,18 +69,20 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     }
     do {
         float *row = *output + at;
-        vec errors[GROUP];
-        EACH(i, rows) errors[i] = v_set(error[i]);
+        vec before[MOST_COLUMNS], after[MOST_COLUMNS];
         EACH(c, columns) {
-            vec before = load_some(row + c * LANES, width);
-            IN_REGISTER(before);
-            vec after = before;
-            EACH(i, rows) {
-                after = v_fma(errors[i], old[i * columns + c], after);
-                gradient[i * columns + c] = v_fma(errors[i], before, gradient[i * columns + c]);
-            }
-            store_some(row + c * LANES, after, width);
+            before[c] = load_some(row + c * LANES, width);
+            IN_REGISTER(before[c]);
+            after[c] = before[c];
         }
+        EACH(i, rows) {
+            vec factor = v_set(error[i]);
+            EACH(c, columns) {
+                after[c] = v_fma(factor, old[i * columns + c], after[c]);
+                gradient[i * columns + c] = v_fma(factor, before[c], gradient[i * columns + c]);
+            }
+        }
+        EACH(c, columns) store_some(row + c * LANES, after[c], width);
         error += rows;
     } while (++output < end);
     EACH(i, rows) {
@@ -96,14 +98,13 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
 
 /* One row at a time, between slices: a burst would stall until the first rows have come. A row
  * that another core has changed would travel twice if it were fetched only to be read. */
-INLINE void fetch_one(mpsg_window *window) {
+INLINE void fetch_one(mpsg_window *window, int size) {
     if (!window->num_upcoming) return;
     const float *row = window->upcoming[--window->num_upcoming];
-    MPSG_FETCH_ROW(mpsg_prefetch_to_write, row, window->size);
+    MPSG_FETCH_ROW(mpsg_prefetch_to_write, row, size);
 }
 
-INLINE void step_group(mpsg_window *window, int first, int rows) {
-    const int size = window->size;
+INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
     const int columns = HELD / rows < MOST_COLUMNS ? HELD / rows : MOST_COLUMNS;
     const float *locks = window->locks + first;
     float *inputs[GROUP];
@@ -114,30 +115,36 @@ INLINE void step_group(mpsg_window *window, int first, int rows) {
         for (float *to = window->hit_of_score; hit < end; hit++, to += rows)
             EACH(c, (rows + LANES - 1) / LANES) v_store(to + c * LANES, v_set(*hit));
     }
-    score_group(window, inputs, rows);
+    score_group(window, inputs, rows, size);
     to_errors(window, rows * window->num_outputs);
 
     if (size < LANES) move_slice(window, inputs, locks, rows, 0, 1, at, at);
     else if (at) move_slice(window, inputs, locks, rows, 0, 1, at, LANES);
     for (; at + columns * LANES <= size; at += columns * LANES) {
-        EACH(c, columns) fetch_one(window);
+        EACH(c, columns) fetch_one(window, size);
         move_slice(window, inputs, locks, rows, at, columns, 0, LANES);
     }
     for (; columns > 1 && at < size; at += LANES)
         move_slice(window, inputs, locks, rows, at, 1, 0, LANES);
 }
 
-static void skip_gram(mpsg_window *window) {
+INLINE void step_groups(mpsg_window *window, int size) {
     for (int first = 0, rows; window->num_outputs && first < window->num_inputs; first += rows) {
         rows = window->num_inputs - first;
         switch (rows = rows > GROUP ? (rows + 1) / 2 : rows) {
-        case 1: step_group(window, first, 1); break;
-        case 2: step_group(window, first, 2); break;
-        case 3: step_group(window, first, 3); break;
-        case 4: step_group(window, first, 4); break;
-        case 5: step_group(window, first, 5); break;
-        default: step_group(window, first, GROUP);
+        case 1: step_group(window, first, 1, size); break;
+        case 2: step_group(window, first, 2, size); break;
+        case 3: step_group(window, first, 3, size); break;
+        case 4: step_group(window, first, 4, size); break;
+        case 5: step_group(window, first, 5, size); break;
+        default: step_group(window, first, GROUP, size);
         }
     }
-    while (window->num_upcoming) fetch_one(window);
+    while (window->num_upcoming) fetch_one(window, size);
+}
+
+/* Most models have gensim's default size, and knowing it lays the loops over a row out flat. */
+static void skip_gram(mpsg_window *window) {
+    if (window->size == USUAL_SIZE) step_groups(window, USUAL_SIZE);
+    else step_groups(window, window->size);
 }

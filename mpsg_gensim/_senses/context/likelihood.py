@@ -32,7 +32,7 @@ def sentence_scores(
 def centre_probabilities(reader: ContextReader, context: Iterable[Any]) -> np.ndarray | None:
     """Each word's probability among these words and senses; None if none of them is known."""
     network, wv = reader.network, reader.network.wv
-    if ("syn1neg" if network.negative else "syn1") not in network.layers:
+    if (name := "syn1neg" if network.negative else "syn1") not in network.layers:
         raise RuntimeError("the model has no output layer to predict with; train it first")
     # gensim takes an int that is not a word for the index of one.
     keys = [
@@ -43,10 +43,11 @@ def centre_probabilities(reader: ContextReader, context: Iterable[Any]) -> np.nd
     ]  # fmt: skip
     if not keys:
         return None
+    check_array(name, network.layers[name], np.floating, (network.predicted_words, wv.vector_size))
     totals, weights = _readings(reader, keys)
     hidden = totals / len(keys) if network.cbow_mean else totals
     probabilities: Any = sum(
-        weight * _output_probabilities(network, vector.astype(np.float32))
+        weight * _output_probabilities(network, network.layers[name] @ vector.astype(np.float32))
         for weight, vector in zip(weights, hidden, strict=True)
     )
     return probabilities
@@ -69,11 +70,8 @@ def _readings(reader: ContextReader, context: list[Any]) -> tuple[np.ndarray, np
     return totals, weights
 
 
-def _output_probabilities(network: Network, hidden: np.ndarray) -> np.ndarray:
-    name = "syn1neg" if network.negative else "syn1"
-    layer = network.layers[name]
-    check_array(name, layer, np.floating, (network.predicted_words, len(hidden)))
-    scores = (layer @ hidden).astype(np.float64)
+def _output_probabilities(network: Network, scores: np.ndarray) -> np.ndarray:
+    scores = scores.astype(np.float64)
     if network.negative:
         return softmax(scores)
     offsets, paths = network.paths

@@ -9,24 +9,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gensim import matutils
+from gensim.models import Word2Vec
 
 from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._corpus.corpus import UNKNOWN, encode_sentences
 from mpsg_gensim._kernel.encoder import UseEncoder
 from mpsg_gensim._kernel.infer import Disambiguator, PassageDisambiguator, WindowDisambiguator
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH, cut_windows
-from mpsg_gensim._senses.context.constants import Constants
-from mpsg_gensim._senses.context.space import Space
-from mpsg_gensim._senses.network import Network
-from mpsg_gensim._senses.state import MethodState
+from mpsg_gensim._senses.context.space import Constants, Space
+from mpsg_gensim._senses.network import ATTRIBUTES, Network
+from mpsg_gensim._senses.state import METHOD_STATE
+from mpsg_gensim._vectors.keys import UnknownKeyError
 from mpsg_gensim._vectors.labels import decoded
-from mpsg_gensim._vectors.spelling import UnknownKeyError
 
 _SIMILARITIES = ("context", "max", "weighted")
 _WORDS_PER_JOB = 10_000
 _USES_PER_JOB = 2000
 
 TokensAt = tuple[list[Any], int]
+_Kernels = tuple[Disambiguator, UseEncoder | None]
 Choices = tuple[np.ndarray, np.ndarray, np.ndarray]  # Positions, senses and their probabilities.
 
 
@@ -36,11 +37,6 @@ class SensesInContext(NamedTuple):
     words: list[int]
     posteriors: list[np.ndarray]
     vectors: np.ndarray
-
-
-class _Kernel(NamedTuple):
-    disambiguator: Disambiguator
-    encoder: UseEncoder | None
 
 
 class _Job(NamedTuple):
@@ -54,29 +50,28 @@ class _Job(NamedTuple):
 class ContextReader:
     """Answers from one state of a model: its network, and its saved space and constants."""
 
-    def __init__(self, network: Network, method_state: MethodState) -> None:
-        self.network, self._wv = network, network.wv
-        self._sources = _sources(network, method_state)
-        self._table, space = self._wv.sense_table, Space.saved_as(method_state)
+    def __init__(self, model: Word2Vec) -> None:
+        self.network, self._wv, self._sources = Network.of(model), model.wv, _sources(model)
+        self._table = self._wv.sense_table
         self._sense_counts = np.diff(self._table.offsets)
-        self.constants = Constants.saved_as(method_state["constants"])
-        self.space = space if space and space.fits(self._wv) else None
+        self.space, self.constants = Space.of(model), Constants.of(model)
         # How many words, from the first, count as evidence for a sense.
-        self._known_words = len(self._wv) if self.space else network.predicted_words
+        self._known_words = len(self._wv) if self.space else self.network.predicted_words
         self._own = threading.local()
 
-    def is_for(self, network: Network, method_state: MethodState) -> bool:
-        """Whether these hold the very objects that it was given."""
-        return all(map(operator.is_, self._sources, _sources(network, method_state)))
+    def is_for(self, model: Word2Vec) -> bool:
+        """Whether a snapshot of the model holds the very objects that this one was made from."""
+        return all(map(operator.is_, self._sources, _sources(model)))
 
     def read(
         self, uses: Iterable[TokensAt], with_vectors: bool = False, workers: int = 1
     ) -> SensesInContext:
         """What the model makes of each use."""
 
-        def read_some(kernel: _Kernel, job: _Job) -> SensesInContext:
-            posteriors = self._posteriors(kernel, job)
-            vectors = self._vectors(kernel, job, posteriors) if with_vectors else nothing
+        def read_some(kernels: _Kernels, job: _Job) -> SensesInContext:
+            disambiguator, encoder = kernels
+            posteriors = self._posteriors(disambiguator, job)
+            vectors = self._vectors(encoder, job, posteriors) if with_vectors else nothing
             counts = self._sense_counts[job.words].clip(1).tolist()
             rows = [row[:count] for row, count in zip(posteriors, counts, strict=True)]
             return SensesInContext(job.words.tolist(), rows, vectors)
@@ -85,8 +80,8 @@ class ContextReader:
         jobs = self._jobs(uses)
         first = list(islice(jobs, 2))
         if len(first) == 1:  # Not worth a thread.
-            return read_some(self._kernel, first[0])
-        with Workers(workers, self._new_kernel) as threads:
+            return read_some(self._kernels(), first[0])
+        with Workers(workers, self._kernels) as threads:
             parts = [SensesInContext([], [], nothing), *threads.map(read_some, chain(first, jobs))]
         words, posteriors, vectors = zip(*parts, strict=True)
         return SensesInContext([*chain(*words)], [*chain(*posteriors)], np.concatenate(vectors))
@@ -112,17 +107,17 @@ class ContextReader:
         """Each sentence, with the key of its likeliest sense for each word that has several."""
         is_split = np.append(self._sense_counts > 0, [False, False])  # For the two codes below 0.
 
-        def choose(kernel: _Kernel, job: tuple[Any, np.ndarray]) -> tuple[Any, ...]:
-            some, ids = job
+        def choose(kernels: _Kernels, job: tuple[Any, np.ndarray]) -> tuple[Any, ...]:
+            (disambiguator, _), (some, ids) = kernels, job
             positions = np.flatnonzero(is_split[ids])
-            senses = kernel.disambiguator.posteriors(ids, positions).argmax(axis=1)
+            senses = disambiguator.posteriors(ids, positions).argmax(axis=1)
             if labels:
                 senses = self._labels[self._table.offsets[ids[positions]] + senses]
             return some, positions, senses
 
         batches = in_batches(sentences, _WORDS_PER_JOB)
         jobs = ((some, self.encode(some, self._known_words)) for some in batches)
-        with Workers(workers, self._new_kernel, backlog=1) as threads:
+        with Workers(workers, self._kernels, backlog=1) as threads:
             for some, positions, senses in threads.map(choose, jobs):
                 # The positions count the end of each sentence too.
                 tokens = [token for sentence in some for token in (*sentence, None)]
@@ -146,7 +141,7 @@ class ContextReader:
     def likeliest(self, ids: np.ndarray, positions: np.ndarray) -> Iterator[Choices]:
         """The likeliest senses at these positions in encoded text, for a run of them at a time."""
         for run, job in self._cut(ids, positions):
-            posteriors = self._posteriors(self._kernel, job)
+            posteriors = self._posteriors(self._kernels()[0], job)
             best = posteriors.argmax(axis=1)
             yield run, best, posteriors[np.arange(len(best)), best]
 
@@ -185,9 +180,9 @@ class ContextReader:
             raise UnknownKeyError(tokens[position], self._wv.key_to_index)
         return operator.index(position) % len(tokens)
 
-    def _posteriors(self, kernel: _Kernel, job: _Job) -> np.ndarray:
+    def _posteriors(self, disambiguator: Disambiguator, job: _Job) -> np.ndarray:
         is_split = self._sense_counts[job.words] > 0
-        found = kernel.disambiguator.posteriors(job.ids, job.positions[is_split])
+        found = disambiguator.posteriors(job.ids, job.positions[is_split])
         if self.space and self.constants.damping:
             found = self._damped(found, job.words[is_split])
         posteriors = np.eye(1, found.shape[1]).repeat(len(is_split), axis=0)
@@ -211,7 +206,7 @@ class ContextReader:
         odds = np.exp(-leads) * (posteriors > 0)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    def _vectors(self, kernel: _Kernel, job: _Job, posteriors: np.ndarray) -> np.ndarray:
+    def _vectors(self, encoder: UseEncoder | None, job: _Job, posteriors: np.ndarray) -> np.ndarray:
         """Each word's vector, moved towards its likely senses and towards what its use predicts."""
         words, counts = self._wv.vectors[job.words], self._sense_counts[job.words]
         expected = np.where(counts[:, np.newaxis], 0.0, words)
@@ -220,9 +215,9 @@ class ContextReader:
             rows = self._table.offsets[job.words[uses]] + sense
             expected[uses] += posteriors[uses, sense, np.newaxis] * self._table.vectors[rows]
         constants, moved = self.constants, words
-        if kernel.encoder and constants.context_pull:
-            described = kernel.encoder.uses(cut_windows(job.ids, job.positions))
-            moved = kernel.encoder.leaning(job.words, described, constants.context_pull)
+        if encoder and constants.context_pull:
+            described = encoder.uses(cut_windows(job.ids, job.positions))
+            moved = encoder.leaning(job.words, described, constants.context_pull)
         pull = constants.passage_pull if self.space else constants.joint_pull
         return np.asarray(moved + pull * (expected - words), np.float32)
 
@@ -233,31 +228,33 @@ class ContextReader:
         rows = self._wv.sense_labels
         return np.array([] if rows is None else decoded(rows), object)
 
-    @property
-    def _kernel(self) -> _Kernel:
+    def _kernels(self) -> _Kernels:
         """The calling thread's."""
-        if not hasattr(self._own, "kernel"):
-            self._own.kernel = self._new_kernel()
-        return self._own.kernel
+        if not hasattr(self._own, "kernels"):
+            self._own.kernels = self._new_kernels()
+        return self._own.kernels
 
-    def _new_kernel(self) -> _Kernel:
+    def _new_kernels(self) -> _Kernels:
         network, constants = self.network, self.constants
         vectors = network.inputs(self._known_words)
         if self.space:
-            encoder = self.space.encoder(self._wv, self._table.word_classes)
-            senses = self._table.contexts, constants.sharpness
-            return _Kernel(PassageDisambiguator(vectors, encoder, *senses), encoder)
+            encoder, contexts = self.space.encoder(), self._table.contexts
+            return PassageDisambiguator(vectors, encoder, contexts, constants.sharpness), encoder
         if not len(self._table.priors):
-            return _Kernel(Disambiguator(vectors), None)
+            return Disambiguator(vectors), None
         window = network.outputs, network.window, constants.noise_words
-        return _Kernel(WindowDisambiguator(vectors, *window), None)
+        return WindowDisambiguator(vectors, *window), None
 
 
-def _sources(network: Network, method_state: MethodState) -> list[Any]:
-    wv = network.wv
+def _sources(model: Word2Vec) -> list[Any]:
+    """All that a reader derives anything from."""
+    wv = model.wv
     wv.fill_norms()  # They are dropped whenever the vectors change in place.
+    # Snapshots of one state of the vectors are different objects with the same `vars`.
+    words = vars(wv), wv.vectors, wv.norms, wv.index_to_key, wv.expandos.get("point")
     senses = wv.sense_offsets, wv.sense_vectors, wv.sense_priors, wv.sense_contexts
-    return [*network.parts, wv.norms, wv.index_to_key, *senses, *method_state.values()]
+    own = (vars(model).get(name) for name in (*ATTRIBUTES, *METHOD_STATE) if name != "wv")
+    return [*words, *senses, *own]
 
 
 def in_batches(

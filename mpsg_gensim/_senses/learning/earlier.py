@@ -1,17 +1,17 @@
 """What a model knew of senses before a call of `train`, carried over into the new space."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
+from gensim.models import Word2Vec
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._senses.context.passage_space import passage_weights
-from mpsg_gensim._senses.context.space import Space
-from mpsg_gensim._senses.learning.fitting import FITTED_USES
+from mpsg_gensim._senses.context.space import Constants, Space, passage_weights
+from mpsg_gensim._senses.learning.fitting import FITTED_USES, fit_space, word_classes
 from mpsg_gensim._senses.learning.rows import Senses
 from mpsg_gensim._senses.learning.sampling import DIGESTS, Sampler
 from mpsg_gensim._senses.network import word_counts
-from mpsg_gensim._senses.state import MethodState
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _COMPARED_USES = 20_000
@@ -31,16 +31,40 @@ class EarlierSenses:
         texts: The digests of all that they stand for, with the text in hand.
     """
 
-    def __init__(self, wv: MultiKeyedVectors, method_state: MethodState) -> None:
-        space = Space.saved_as(method_state)
-        self.space = space if space and space.fits(wv) else None
-        self.table = wv.sense_table if self.space else wv.sense_table.of_edited_words()
+    def __init__(self, model: Word2Vec) -> None:
+        wv, space = model.wv, Space.of(model)
         self._counts, self._wv = word_counts(wv), copy.copy(wv)
-        self._digests = (method_state["learnt_texts"] or {}).get("digests")
+        self.space = space._replace(wv=self._wv) if space else None
+        self.table = wv.sense_table if self.space else wv.sense_table.of_edited_words()
+        self._digests = (model._learnt_texts or {}).get("digests")
         if self.space or len(self.table.priors):
             self._wv.vectors, self._wv.norms = wv.vectors.copy(), None
 
-    def meet(self, seen: np.ndarray, digest: int) -> None:
+    def space_for(self, wv: MultiKeyedVectors, sampler: Sampler) -> Space:
+        """Meet a text, and choose the space for it, which `senses` then answers in."""
+        self._meet(sampler.seen, sampler.digest(wv.index_to_key))
+        if self.space and self._has_better_space(self.space, sampler.seen):
+            constants = replace(self.space.constants, damping=Constants.damping)
+            space = self.space._replace(wv=wv, constants=constants)
+        else:
+            space = fit_space(wv, self._blend(word_classes(sampler), sampler.seen), sampler)
+        self._rotation = self._rotation_into(space, sampler)
+        return space
+
+    def senses(self, word: int, vector: np.ndarray) -> Senses | None:
+        """The word's, moved along to its new `vector` and into the new space."""
+        table, rotation = self.table, self._rotation
+        if table.offsets[word] < table.offsets[word + 1]:
+            senses = Senses.of(table, word)
+            senses.vectors[:] += vector - self._wv.vectors[word]
+            if not self.space:
+                return senses._replace(means=np.zeros((len(senses.priors), len(rotation)), "f"))
+            return senses._replace(means=senses.means @ rotation)
+        if table.word_contexts is None or not (mean := table.word_contexts[word : word + 1]).any():
+            return None
+        return Senses.new(vector[None], np.ones(1, np.float32), mean @ rotation)
+
+    def _meet(self, seen: np.ndarray, digest: int) -> None:
         """Set `uses` and `texts` for a text. One that was read before counts only once."""
         uses, texts = self.table.of_all_words("word_uses"), self._digests
         if texts is None:  # There are only the counts to go by.
@@ -52,16 +76,15 @@ class EarlierSenses:
         self.uses = uses * bool(self.space)
         self.texts = texts if self.uses.any() else [digest]
 
-    def has_better_space(self, seen: np.ndarray) -> bool:
+    def _has_better_space(self, space: Space, seen: np.ndarray) -> bool:
         """Whether a new text is too short or too narrow for a space that serves the old senses."""
-        uses = self.uses
-        if not self.space or not (total := uses.sum()):
+        if not (total := self.uses.sum()):
             return False
-        is_short = 2 * seen.sum() < (self.space.fitted_uses or min(total, FITTED_USES))
-        is_narrow = passage_weights(uses)[2] @ (seen > 0) < _MIN_COVERAGE
+        is_short = 2 * seen.sum() < (space.fitted_uses or min(total, FITTED_USES))
+        is_narrow = passage_weights(self.uses)[2] @ (seen > 0) < _MIN_COVERAGE
         return bool(is_short or (is_narrow and seen.sum() < _OVERWHELMING * total))
 
-    def blend_classes(self, classes: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    def _blend(self, classes: np.ndarray, seen: np.ndarray) -> np.ndarray:
         """A new text's word classes, with the earlier ones counted in by their uses."""
         earlier, uses = self.table.word_classes, self.uses
         if earlier is None or earlier.shape[1] != classes.shape[1] or not uses.any():
@@ -72,34 +95,16 @@ class EarlierSenses:
         known[:] = unit_rows(earlier * uses[:, None] + known * seen[:, None].astype(np.float32))
         return classes
 
-    def rotation(
-        self, wv: MultiKeyedVectors, classes: np.ndarray | None, space: Space, sampler: Sampler
-    ) -> np.ndarray:
+    def _rotation_into(self, space: Space, sampler: Sampler) -> np.ndarray:
         """The rotation that takes a use as it was read before to the same use as it is read now."""
         if not self.space or space.projection is self.space.projection:
             return np.eye(space.width, dtype=np.float32)
-        before, now = (
-            self.space.encoder(self._wv, self.table.word_classes),
-            space.encoder(wv, classes),
-        )
+        before, now = self.space.encoder(), space.encoder()
         samples = (uses.read_windows() for uses in sampler.draw(sampler.thinned(_COMPARED_USES)))
         products = sampler.total(before.uses(some).T @ now.uses(some) for some in samples)
         if products is None:
             products = np.eye(before.width, now.width)
         return sampler.team.broadcast(_best_rotation(products))
-
-    def senses(self, word: int, vector: np.ndarray, rotation: np.ndarray) -> Senses | None:
-        """The word's, moved along to its new `vector` and into the new space."""
-        table = self.table
-        if table.offsets[word] < table.offsets[word + 1]:
-            senses = Senses.of(table, word)
-            senses.vectors[:] += vector - self._wv.vectors[word]
-            if not self.space:
-                return senses._replace(means=np.zeros((len(senses.priors), len(rotation)), "f"))
-            return senses._replace(means=senses.means @ rotation)
-        if table.word_contexts is None or not (mean := table.word_contexts[word : word + 1]).any():
-            return None
-        return Senses.unnamed(vector[None], np.ones(1, np.float32), mean @ rotation)
 
 
 def _best_rotation(products: np.ndarray) -> np.ndarray:

@@ -1,35 +1,28 @@
-"""A person's corrections to one word. They are worked out here, and applied by the model."""
+"""A person's corrections to one word. Each changes all or nothing, and returns its senses."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gensim.models import Word2Vec
 
 from mpsg_gensim._corpus.records import as_typed
-from mpsg_gensim._sense import sense_key
+from mpsg_gensim._sense import Sense, sense_key
 from mpsg_gensim._senses.learning.rows import Senses
-from mpsg_gensim._senses.state import method_state_of, set_method_state
+from mpsg_gensim._senses.state import METHOD_STATE
 from mpsg_gensim._vectors.keys import locate
 from mpsg_gensim._vectors.labels import check_label, encoded, with_labels
-from mpsg_gensim._vectors.table import SenseTable
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 
-class Edit(NamedTuple):
-    """The senses that a word is to have."""
-
-    word: int
-    senses: Senses
-
-    def applied_to(self, wv: MultiKeyedVectors) -> SenseTable:
-        """A copy of the table of `wv`, in which training will keep these senses."""
-        own = self.senses.as_table(np.array([0, len(self.senses.priors)])).most_probable_first()
-        return with_labels(wv.sense_table.edited(self.word, own), wv)
+def give(wv: MultiKeyedVectors, word: int, senses: Senses) -> list[Sense]:
+    """Replace the word's senses by these, which training will keep."""
+    own = senses.as_table(np.array([0, len(senses.priors)])).most_probable_first()
+    wv.replace_senses(with_labels(wv.sense_table.edited(word, own), wv))
+    return wv.senses(wv.index_to_key[word])
 
 
-def rename(wv: MultiKeyedVectors, sense: Any, label: str) -> tuple[int, SenseTable]:
-    """The word of a sense, and the table in which that sense has another label."""
+def rename(wv: MultiKeyedVectors, sense: Any, label: str) -> list[Sense]:
     word, index = _one_of_several(wv, sense)
     check_new_label(wv, word, label)
     senses = senses_of(wv, word)
@@ -42,11 +35,12 @@ def rename(wv: MultiKeyedVectors, sense: Any, label: str) -> tuple[int, SenseTab
     senses.labels[index], senses.given[index] = label, True
     own = wv.sense_table.for_words(np.array([word]))
     own = own._replace(labels=encoded(senses.labels), given=senses.given)
-    return word, wv.sense_table.edited(word, own)
+    wv.replace_senses(wv.sense_table.edited(word, own))
+    return wv.senses(wv.index_to_key[word])
 
 
-def merge(wv: MultiKeyedVectors, keys: Sequence[Any]) -> Edit:
-    """The word's senses once these are one, with the label of the first."""
+def merge(wv: MultiKeyedVectors, keys: Sequence[Any]) -> list[Sense]:
+    """Make these senses one, with the label of the first."""
     places = list(dict.fromkeys(_one_of_several(wv, key) for key in keys))
     if len(places) < 2:
         raise ValueError("merging takes two or more different senses, such as 'bank#0', 'bank#2'")
@@ -59,7 +53,7 @@ def merge(wv: MultiKeyedVectors, keys: Sequence[Any]) -> Edit:
     for column in (senses.vectors, senses.means):
         column[first] = (weights / weights.sum()) @ column[merged]
     senses.priors[first] = weights.sum()
-    return Edit(word, senses.taking(np.delete(np.arange(len(senses.priors)), merged[1:])))
+    return give(wv, word, senses.taking(np.delete(np.arange(len(senses.priors)), merged[1:])))
 
 
 def pass_on_edits(source: Word2Vec, model: Word2Vec) -> None:
@@ -67,7 +61,7 @@ def pass_on_edits(source: Word2Vec, model: Word2Vec) -> None:
     source.wv.fill_labels()
     if (table := source.wv.sense_table).word_edited is not None:
         model.wv.replace_senses(table.of_edited_words()._replace(word_uses=np.zeros(0, np.float32)))
-        set_method_state(model, method_state_of(source))
+        vars(model).update({name: getattr(source, name) for name in METHOD_STATE})
 
 
 def check_unedited(wv: MultiKeyedVectors) -> None:

@@ -5,38 +5,71 @@ of its neighbours. Most are a neighbour's profile, and neighbours repeat. So use
 by word, and each distinct word enters the dense products once.
 """
 
-from functools import partial
-from typing import NamedTuple
-
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, eigh, solve_triangular
 from scipy.sparse import csr_array
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._kernel.encoder import NEIGHBOUR_COLUMNS, UseEncoder
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH
-from mpsg_gensim._senses.context.passage_space import PassageSpace, whitening
-from mpsg_gensim._senses.context.space import Space
+from mpsg_gensim._senses.context.space import PassageSpace, Space, passage_weights
 from mpsg_gensim._senses.learning.sampling import Sampler, has_context
 from mpsg_gensim._senses.spool import Uses
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 MAX_VARIATES = 64
-FITTED_USES = 150_000
+# The sample grows as the root of the text, up to a limit. More would be lost in the noise of the
+# word vectors.
+FITTED_USES, _USES_PER_ROOT_OF_WORDS = 150_000, 35
 # Added to the variances of the features and of their targets, as shares of their means.
 _FEATURE_RIDGE, _TARGET_RIDGE = 0.02, 0.1
-# Fitting takes a second or two whatever the text. More of either would buy little with much memory.
-_USES_PER_PRODUCT, _THREADS = 6000, 2
+_ROUNDING = 1e-4  # More than the sums can be wrong by, so that no variance is negative.
+# Fitting takes at most a second or two. Threads, or longer runs, would each cost 30 MB.
+_USES_PER_PRODUCT = 12_000
+_CLASS_SIZE, _NEIGHBOURS = 48, 300
+_MAX_SCANS, _MIN_WORDS_PER_SCAN = 16, 4096
 
 
-def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, workers: int) -> Space:
+def word_classes(sampler: Sampler) -> np.ndarray:
+    """For each word of the text, a unit vector for how it is used, as against what it is about.
+
+    It sums up which of the commonest words stand directly to its left and right. Nouns so lie near
+    nouns and verbs near verbs, in any language, without a tagger. Other words get zeros.
+    """
+    by_frequency = np.argsort(-sampler.seen, kind="stable")
+    ranks = np.argsort(by_frequency).astype(np.int32)
+    present = by_frequency[: np.count_nonzero(sampler.seen)]
+    classes = np.zeros((len(ranks), _CLASS_SIZE), np.float32)
+    neighbours = min(len(present), _NEIGHBOURS)
+    step = max(_MIN_WORDS_PER_SCAN, len(present) // _MAX_SCANS)
+    for first in range(0, len(present), step):
+        words = present[first : first + step]
+        counts = sampler.neighbour_counts(ranks, range(first, first + len(words)), neighbours)
+        profiles = unit_rows(np.sqrt(counts, out=counts), out=counts)
+        if first == 0:  # The commonest words have the least noisy profiles.
+            shares = passage_weights(sampler.seen)[2][words]
+            mean, axes = sampler.team.broadcast(_main_axes(profiles, shares / shares.sum()))
+        classes[words, : axes.shape[1]] = unit_rows(profiles @ axes - mean @ axes)
+    return classes
+
+
+def _main_axes(profiles: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shares = shares.astype(np.float32)
+    mean, size = shares @ profiles, profiles.shape[1]
+    scaled = profiles * np.sqrt(shares)[:, np.newaxis]
+    covariance = scaled.T @ scaled - np.outer(mean, mean)
+    return mean, eigh(covariance, subset_by_index=(max(size - _CLASS_SIZE, 0), size - 1))[1]
+
+
+def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler) -> Space:
     """The space for these word vectors and classes, from a sample of the whole text."""
     passage = sampler.team.broadcast(PassageSpace.fit(wv))
-    plain = Space.of_passages(passage, classes.shape[1])
-    with Workers(min(workers, _THREADS), partial(plain.encoder, wv, classes), backlog=1) as threads:
-        jobs = sampler.draw(sampler.thinned(FITTED_USES), _USES_PER_PRODUCT)
-        sums = sampler.total(threads.map(partial(_sums_of_products, wv.vectors), jobs))
+    plain = Space.of_passages(wv, passage, classes)
+    fast = plain.tabled()
+    sources = wv.vectors, fast.tables[0].values, classes, fast.encoder()
+    size = min(int(_USES_PER_ROOT_OF_WORDS * np.sqrt(sampler.seen.sum())), FITTED_USES)
+    jobs = sampler.draw(sampler.thinned(size), _USES_PER_PRODUCT)
+    sums = sampler.total(_sums_of_products(*sources, uses) for uses in jobs)
     if sums is None or not sums[0, 0]:
         return plain
     projection, prediction = _canonical_correlation(sums, plain.projection.shape[1])
@@ -44,28 +77,33 @@ def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, work
         _with_diagonal_passage(passage, projection, prediction, classes.shape[1])
     )
     prediction = np.pad(prediction, ((len(passage.axes), 0), (0, 0)))  # Only variates predict.
-    return Space(passage, projection, prediction, int(sums[0, 0]), plain.constants)
+    return Space(wv, classes, passage, plain.constants, projection, prediction, int(sums[0, 0]))
 
 
-class _Repeated(NamedTuple):
-    """The matrix `rows[choices]`."""
+class _Repeated:
+    """The matrix `rows[choices]`, in which every row is chosen."""
 
-    rows: np.ndarray
-    choices: np.ndarray
+    def __init__(self, rows: np.ndarray, choices: np.ndarray) -> None:
+        self.rows, self.choices = rows, choices.astype(np.int32)
+        self._counts, self._order = np.bincount(choices), self.choices.argsort()
 
     def times(self, other: "_Repeated") -> np.ndarray:
         """The transpose of this one times the other."""
         if len(other.rows) < len(self.rows):
             return other.times(self).T
         if other is self:  # NumPy halves the work if both factors are one array.
-            scaled = self.rows * np.sqrt(np.bincount(self.choices), dtype=np.float32)[:, np.newaxis]
+            scaled = self.rows * np.sqrt(self._counts, dtype=np.float32)[:, np.newaxis]
             return scaled.T @ scaled
-        ones, shape = np.ones(len(self.choices), np.float32), (len(self.rows), len(other.rows))
-        meetings = csr_array((ones, (self.choices, other.choices)), shape)
+        ones, starts = np.ones(len(self.choices), np.float32), np.r_[0, np.cumsum(self._counts)]
+        meetings = csr_array(
+            (ones, other.choices[self._order], starts), (len(self.rows), len(other.rows))
+        )
         return np.asarray(self.rows.T @ (meetings @ other.rows))
 
 
-def _sums_of_products(vectors: np.ndarray, encoder: UseEncoder, uses: Uses) -> np.ndarray:
+def _sums_of_products(
+    vectors: np.ndarray, whitened: np.ndarray, classes: np.ndarray, encoder: UseEncoder, uses: Uses
+) -> np.ndarray:
     """Of features and the centre's profile: with themselves, and then with its unit vector.
 
     That is (features + profile, features + profile + vector_size). Uses without a context are left
@@ -78,7 +116,9 @@ def _sums_of_products(vectors: np.ndarray, encoder: UseEncoder, uses: Uses) -> n
     parts = [_Repeated(flags_and_passages, np.arange(len(windows)))]
     for column in (*NEIGHBOUR_COLUMNS, WINDOW_WIDTH // 2):
         words, choices = np.unique(windows[:, column], return_inverse=True)
-        parts.append(_Repeated(encoder.profiles(words), choices))
+        profiles = np.c_[unit_rows(whitened[words].astype(np.float32)), classes[words]]
+        profiles[words < 0] = 0
+        parts.append(_Repeated(profiles, choices))
     units = _Repeated(unit_rows(vectors[words]), choices)
     blocks: list[list[np.ndarray]] = []
     for number, part in enumerate(parts):
@@ -100,16 +140,23 @@ def _canonical_correlation(sums: np.ndarray, num_features: int) -> tuple[np.ndar
     unit_vector = slice(len(sums), None)
 
     # Once both sides are white, the singular values of their covariance are the correlations.
-    whiten_features = whitening(covariance[features, features], _FEATURE_RIDGE)[1]
-    whiten_profile = whitening(covariance[profile, profile], _TARGET_RIDGE)[1]
-    between = whiten_features.T @ covariance[features, profile] @ whiten_profile
+    of_features = _square_root(covariance[features, features], _FEATURE_RIDGE)
+    of_profile = _square_root(covariance[profile, profile], _TARGET_RIDGE)
+    between = solve_triangular(of_profile, covariance[profile, features], lower=True)
+    between = solve_triangular(of_features, between.T, lower=True)
     white_mixes, correlations, _ = np.linalg.svd(between, full_matrices=False)
-    mixes = (whiten_features @ white_mixes[:, :MAX_VARIATES]).T
+    mixes = solve_triangular(of_features.T, white_mixes[:, :MAX_VARIATES]).T
     correlations = correlations[:MAX_VARIATES, np.newaxis]
 
     # A variate counts as far as it predicts. The first feature, always 1, centres the others.
     projection = np.c_[-mixes @ means[features], mixes] * correlations
     return projection, mixes @ covariance[features, unit_vector] / correlations.clip(1e-6)
+
+
+def _square_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
+    """The lower triangle that whitens when it is divided by."""
+    spread = max(ridge * covariance.diagonal().mean(), _ROUNDING)
+    return np.linalg.cholesky(covariance + spread * np.eye(len(covariance)))
 
 
 def _with_diagonal_passage(

@@ -1,19 +1,25 @@
-"""The default method for one word: from a sample of its uses to its senses."""
+"""The default method for one word: from a sample of its uses to its usages and senses."""
 
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._kernel.cuts import Cutter
 from mpsg_gensim._kernel.encoder import UseEncoder
 from mpsg_gensim._kernel.senses import SenseTrainer
+from mpsg_gensim._kernel.sides import agreement, split_windows
+from mpsg_gensim._kernel.usages import Mixture
+from mpsg_gensim._senses.context.space import Space
 from mpsg_gensim._senses.learning import recipe
 from mpsg_gensim._senses.learning.naming import Namer
 from mpsg_gensim._senses.learning.rows import Senses
 from mpsg_gensim._senses.learning.sampling import Sample
-from mpsg_gensim._senses.learning.usages import Grouper, Usages
 from mpsg_gensim._senses.network import Network
+
+_MIXING, _CUTTING = recipe.Mixing(), recipe.Cutting()
 
 
 class Task(NamedTuple):
@@ -39,20 +45,30 @@ class Task(NamedTuple):
         return self.fewest == self.most == count
 
 
+class Usages(NamedTuple):
+    """Groups of one word's sampled uses. A fine one is often one phrase or one topic.
+
+    Attributes:
+        means: The mean of each one's uses, (usages, width).
+        masses, counts: The weight of those uses, and their number.
+        posteriors: (usages, uses).
+        uses: The sample as vectors, (uses, width).
+    """
+
+    means: np.ndarray
+    masses: np.ndarray
+    counts: np.ndarray
+    posteriors: np.ndarray
+    uses: np.ndarray
+
+
 class Learner:
     """Each thread needs its own. It changes nothing in the model."""
 
-    def __init__(
-        self,
-        network: Network,
-        encoder: UseEncoder,
-        sharpness: float,
-        granularity: float,
-        max_senses: int,
-    ) -> None:
-        self._encoder, self._word_vectors = encoder, network.wv.vectors
-        self._distinct = recipe.distinct_below(granularity)
-        self._grouper, self._namer = Grouper(encoder, sharpness, max_senses), Namer(network.wv)
+    def __init__(self, network: Network, space: Space, granularity: float, max_senses: int) -> None:
+        self._encoder, self._word_vectors = space.encoder(), network.wv.vectors
+        self._distinct, self._namer = recipe.distinct_below(granularity), Namer(network.wv)
+        self._grouper = Grouper(self._encoder, space.constants.sharpness, max_senses)
         self._lean = recipe.LEAN if network.sg else recipe.CBOW_LEAN
         self._trainer = network.sg and SenseTrainer(
             network.outputs,
@@ -65,11 +81,11 @@ class Learner:
 
     def learn(self, task: Task, sample: Sample, seed: int) -> Senses:
         """The word's senses, from a sample of its uses."""
-        means, _, counts, posteriors, _ = self._group(task, sample)
+        means, _, counts, posteriors, _ = self._grouper.senses(task, sample, self._distinct)
         priors = counts / counts.sum()
         if len(priors) == 1:
-            return Senses.unnamed(self._word_vectors[task.word, None], priors, means)
-        senses = Senses.unnamed(self.place(task.word, means), priors, means)
+            return Senses.new(self._word_vectors[task.word, None], priors, means)
+        senses = Senses.new(self.place(task.word, means), priors, means)
         _continue_earlier(senses, task)
         if self._trainer:
             self._trainer.train(senses.vectors, sample.windows, sample.weights, posteriors, seed)
@@ -81,18 +97,72 @@ class Learner:
         """Vectors of the word's length, between its own and those that these mean uses predict."""
         return self._encoder.leaning(np.full(len(means), word, np.int32), means, self._lean, True)
 
-    def _group(self, task: Task, sample: Sample) -> Usages:
-        """Find the word's usages, and pool them into senses."""
-        earlier, masses = None, sample.weights[:0]
-        if task.earlier and task.earlier_weight:
-            masses = task.earlier.priors * np.float32(task.earlier_weight * len(sample.weights))
-            earlier = task.earlier.means, masses
-        if task.only_refits:
-            return self._grouper.usages(sample, 0, 0, earlier)
-        sizes = max(task.fewest - len(masses), 1), max(recipe.MAX_USAGES, task.most)
-        usages = self._grouper.usages(sample, *sizes, earlier)
-        limits = task.fewest, task.most
-        return self._grouper.senses(usages, sample, limits, self._distinct, masses)
+
+class Grouper:
+    """Each thread needs its own."""
+
+    def __init__(self, encoder: UseEncoder, sharpness: float, max_senses: int) -> None:
+        room = max(recipe.MAX_USAGES, max_senses) + max_senses
+        self._encoder = encoder
+        self._mixture = Mixture(encoder.width, recipe.MAX_USES, room, sharpness, _MIXING._asdict())
+        self._cutter = Cutter(encoder.width, room, _CUTTING._asdict())
+        self._emphasis = np.ones(encoder.width, np.float32)
+        self._emphasis[: encoder.passages.rank] = recipe.PASSAGE_WEIGHT
+
+    def usages(self, sample: Sample) -> Usages:
+        """Fine groups of the uses."""
+        uses, weights = self._encoder.uses(sample.windows), sample.weights
+        limits = 1, recipe.MAX_USAGES, recipe.MIN_USES
+        return Usages(*self._mixture.fit(uses, weights, uses[:0], weights[:0], *limits), uses)
+
+    def senses(self, task: Task, sample: Sample, distinct: float) -> Usages:
+        """The finest groups of the usages that are distinct, and that both sides attest.
+
+        Cores that are less alike than `distinct` may be cut apart. The task's fewest senses are
+        given whatever the evidence, and its earlier ones, which come last, need no new evidence.
+        """
+        uses, weights = self._encoder.uses(sample.windows), sample.weights
+        means, worth, min_uses = uses[:0], weights[:0], recipe.MIN_USES
+        if task.earlier and task.earlier_weight:  # Each is worth so many uses of the sample.
+            worth = task.earlier.priors * np.float32(task.earlier_weight * len(weights))
+            means, min_uses = task.earlier.means, recipe.MIN_USES_IN_UPDATE
+        earlier, only_refits = len(worth), task.only_refits
+        sizes = max(task.fewest - earlier, 1), max(recipe.MAX_USAGES, task.most)
+        limits = *((0, 0) if only_refits else sizes), min_uses
+        usages = Usages(*self._mixture.fit(uses, weights, means, worth, *limits), uses)
+        if only_refits or len(masses := usages.masses) == task.fewest:
+            return usages
+        if earlier:
+            kept = recipe.MAX_EARLIER_WEIGHT * len(weights) / (worth.sum() or 1)
+            masses = masses.copy()
+            masses[-earlier:] -= max(1 - kept, 0) * worth
+        rules = task.fewest, task.most, distinct, min_uses
+        cuts = self._cutter.cuts(usages.means * self._emphasis, masses, earlier, *rules)
+        groups = self._finest_attested(cuts[task.fewest - 1 :], sample, earlier)
+        senses = Usages(*self._mixture.pooled(groups), uses)
+        if len(senses.means) == 1 or earlier:
+            return senses
+        anchors = senses.means, np.float32(recipe.ANCHOR) * senses.counts
+        return Usages(*self._mixture.fit(uses, weights, *anchors, 0, 0, 0), uses)
+
+    def _finest_attested(self, cuts: np.ndarray, sample: Sample, earlier: int) -> np.ndarray:
+        """The last cut about whose new senses both sides of the uses agree, or else the first."""
+        if len(cuts) == 1:
+            return cuts[0]
+        left, right = map(self._encoder.uses, split_windows(sample.windows))
+        weights = sample.weights
+        error = sqrt(weights @ weights) / len(weights)
+        enough = recipe.MIN_AGREEMENT + recipe.AGREEMENT_ERRORS * error
+        for groups in cuts[:0:-1]:
+            posteriors = self._mixture.pooled(groups)[3]
+            passes = agreement(left, right, weights, posteriors) > enough
+            if earlier:
+                # One that has all of an update differs from earlier text, which is not here to ask.
+                passes |= (1 - posteriors) @ weights < recipe.MIN_USES_IN_UPDATE / 2
+                passes[groups[-earlier:]] = True
+            if passes.all():
+                return groups
+        return cuts[0]
 
 
 def _continue_earlier(senses: Senses, task: Task) -> None:

@@ -33,11 +33,11 @@ class Cutting(NamedTuple):
 
     # Added to every product of two means. A word that can stand anywhere, such as "however", has
     # short means, which so look alike.
-    common: float = 0.07
+    common: float = 0.08
     # Cores must be more distinct if one is small, and if they leave much out: by this much for
     # each e-fold of their share.
-    smallness: float = 0.12
-    left_out: float = 0.25
+    smallness: float = 0.1
+    left_out: float = 0.32
     # A core needs this share of the uses.
     min_share: float = 0.04
     # Senses from earlier text stay apart unless they are this much more alike.
@@ -46,7 +46,7 @@ class Cutting(NamedTuple):
 
 # When cores are compared, the passage counts for this much of what it does in a use, so that a
 # difference of word class tells more than one of topic.
-PASSAGE_WEIGHT = 0.7
+PASSAGE_WEIGHT = 0.9
 
 # The uses that a sense needs. An update shows only some of them.
 MIN_USES, MIN_USES_IN_UPDATE = 16, 8
@@ -71,7 +71,7 @@ class Steps(NamedTuple):
     """How `_kernel/senses.pyx` trains sense vectors."""
 
     # Each sense gets up to this many steps, in up to this many passes over its uses.
-    steps_per_sense: int = 100
+    steps_per_sense: int = 50
     passes: int = 3
     # Longer steps would undo what the start knows of word order, which a window does not show.
     rate: float = 0.02
@@ -87,4 +87,4 @@ LEAN, CBOW_LEAN = 0.6, 1.25
 
 def distinct_below(granularity: float) -> float:
     """The likeness from which two cores are one sense."""
-    return float(np.interp(granularity, (0, 0.25, 1), (0.1, 0.55, 1)))
+    return float(np.interp(granularity, (0, 0.25, 1), (0.1, 0.545, 1)))

@@ -1,6 +1,6 @@
 """Between the senses of one word and the flat table of all."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,19 +26,24 @@ class Senses(NamedTuple):
     given: np.ndarray
 
     @classmethod
-    def unnamed(cls, vectors: np.ndarray, priors: np.ndarray, means: np.ndarray) -> "Senses":
-        """Senses without labels."""
-        count = len(priors)
-        return cls(vectors, priors, means, np.full(count, "", object), np.zeros(count, bool))
+    def new(
+        cls, vectors: np.ndarray, priors: np.ndarray, means: np.ndarray, given: Collection[str] = ()
+    ) -> "Senses":
+        """Senses with the labels that a person gave, or else without any."""
+        labels = np.array([*given] or [""] * len(priors), object)
+        return cls(vectors, priors, means, labels, np.full(len(priors), bool(given)))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Senses"]) -> "Senses":
+        """All their rows, in turn."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def of(cls, table: SenseTable, word: int) -> "Senses":
         """A copy of the word's rows; it has none if it has one sense."""
         rows = np.arange(*table.offsets[word : word + 2])
         lengths = 1 if table.lengths is None else table.lengths[rows, np.newaxis]
-        senses = cls.unnamed(
-            table.vectors[rows], table.priors[rows], table.contexts[rows] * lengths
-        )
+        senses = cls.new(table.vectors[rows], table.priors[rows], table.contexts[rows] * lengths)
         if table.labels is not None:
             senses.labels[:] = decoded(table.labels[rows])
         if table.given is not None:
@@ -46,7 +51,6 @@ class Senses(NamedTuple):
         return senses
 
     def taking(self, rows: Any) -> "Senses":
-        """Some of them."""
         return Senses(*(column[rows] for column in self))
 
     def as_table(self, offsets: np.ndarray) -> SenseTable:
@@ -68,7 +72,7 @@ def table_of(
     counts = np.zeros(len(most_senses) + 1, np.int64)
     word_contexts = np.zeros((len(most_senses), width), np.float16)
     shapes = (room, vector_size), room, (room, width)
-    columns = Senses.unnamed(*(np.empty(shape, np.float32) for shape in shapes))
+    columns = Senses.new(*(np.empty(shape, np.float32) for shape in shapes))
     for word, senses in found:
         if (count := len(senses.priors)) == 1:
             word_contexts[word], described = senses.means[0], word + 1

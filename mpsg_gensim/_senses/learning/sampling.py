@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mpsg_gensim._corpus.corpus import END
 from mpsg_gensim._kernel.passages import WINDOW_WIDTH
+from mpsg_gensim._kernel.scans import count_neighbours
 from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._senses.team import ProcessTeam
 
@@ -51,9 +53,13 @@ class Sampler:
         hashes = b"".join(
             blake2b(ascii(str(word)).encode(), digest_size=16).digest() for word in words
         )
-        keys = np.zeros((2, len(words) + 1), np.uint64)
+        keys = np.zeros((2, len(words) + 1), np.uint64)  # The last are for the end of a line.
         keys[:, :-1] = np.frombuffer(hashes, "<u8").reshape(-1, 2).T
-        return sum(self.team.gather(self._text.pair_sum(keys))) % DIGESTS
+        total, previous = 0, END
+        for _, ids in self._text.blocks():
+            total += int(keys[0].take(np.r_[previous, ids[:-1]]) @ keys[1].take(ids))
+            previous = ids[-1]
+        return sum(self.team.gather(total)) % DIGESTS
 
     def thinned(self, size: int) -> np.ndarray:
         """Quotas for at most `size` uses of the whole text, with fewer of its frequent words."""
@@ -64,8 +70,11 @@ class Sampler:
 
     def neighbour_counts(self, ranks: np.ndarray, of_ranks: range, neighbours: int) -> np.ndarray:
         """A row for each of these words: how often each of the commonest stands on either side."""
-        counts = self._text.neighbour_counts(ranks, of_ranks, neighbours).reshape(len(of_ranks), -1)
-        return reduce(np.add, self.team.gather(counts))
+        counts, previous = np.zeros((len(of_ranks), 2, 1 + neighbours), np.float32), END
+        for _, ids in self._text.blocks():
+            count_neighbours(previous, ids, ranks, of_ranks.start, counts)
+            previous = ids[-1]
+        return reduce(np.add, self.team.gather(counts.reshape(len(of_ranks), -1)))
 
     def total(self, own: Iterable[np.ndarray]) -> np.ndarray | None:
         """The sum of all members' arrays, if they have any."""
@@ -101,10 +110,11 @@ def by_word(uses: Uses) -> Iterator[tuple[int, Sample | None]]:
     windows = uses.read_windows()
     rows = np.flatnonzero(has_context(windows))
     owners = np.repeat(np.arange(len(uses.words)), np.diff(uses.offsets))[rows]
-    whole = Sample(windows[rows], _burst_weights(owners, uses.positions[rows]))
+    windows = windows[rows] if len(rows) < len(windows) else windows
+    weights = _burst_weights(owners, uses.positions[rows])
     ends = owners.searchsorted(np.arange(len(uses.words) + 1)).tolist()
     for word, (start, stop) in zip(uses.words.tolist(), pairwise(ends), strict=True):
-        yield word, Sample(*(column[start:stop] for column in whole)) if start < stop else None
+        yield word, Sample(windows[start:stop], weights[start:stop]) if start < stop else None
 
 
 def has_context(windows: np.ndarray) -> np.ndarray:

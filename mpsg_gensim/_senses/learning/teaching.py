@@ -1,11 +1,13 @@
 """The edits that read uses: relearning and teaching. They take the default method's space."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from gensim.models import Word2Vec
 from scipy.special import softmax
 
 from mpsg_gensim._base.checks import whole_number
@@ -13,13 +15,16 @@ from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.corpus import END
 from mpsg_gensim._corpus.records import as_typed
-from mpsg_gensim._kernel.encoder import UseEncoder
+from mpsg_gensim._corpus.sentences import is_spacy_text
+from mpsg_gensim._corpus.tokenizers import Tokenizer
+from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._kernel.passages import cut_windows
-from mpsg_gensim._sense import sense_key
+from mpsg_gensim._sense import Sense, sense_key
 from mpsg_gensim._senses.context.reader import ContextReader
-from mpsg_gensim._senses.learning.editing import Edit, check_new_label, senses_of
+from mpsg_gensim._senses.context.space import Space
+from mpsg_gensim._senses.learning.editing import check_new_label, give, senses_of
+from mpsg_gensim._senses.learning.examples import Example, read_lesson, uses_in
 from mpsg_gensim._senses.learning.learner import Learner, Task
-from mpsg_gensim._senses.learning.marks import Example, Tokenize, uses_in
 from mpsg_gensim._senses.learning.recipe import MAX_USES
 from mpsg_gensim._senses.learning.rows import Senses
 from mpsg_gensim._senses.learning.sampling import Sample, Sampler, by_word, has_context
@@ -39,6 +44,7 @@ _EXAMPLES_WEIGHT = 1.0
 _FEWEST_USES_A_SENSE = 8
 
 Text = Iterable[np.ndarray]  # Blocks of encoded passages.
+Lesson = Mapping[str, Any] | StrPath  # The uses of each label, or a table of them.
 
 
 class _Taught(NamedTuple):
@@ -52,17 +58,21 @@ class _Taught(NamedTuple):
 class Teacher:
     """Edits the senses of the word that `key` names, or just the one sense that it names."""
 
-    def __init__(self, reader: ContextReader, settings: Settings, key: Any) -> None:
-        self._reader, self._settings, self._wv = reader, settings, reader.network.wv
+    def __init__(
+        self, model: Word2Vec, reader: ContextReader, splitter: Tokenizer, key: Any
+    ) -> None:
+        self._wv, self._settings = model.wv, Settings.of(model)
+        self._reader, self._splitter = reader, splitter
         self._word, row = locate(self._wv, key)
         self._spelling = self._wv.index_to_key[self._word]
-        self._encoder = encoder_of(reader)
+        self._space = space_of(reader)
+        self._encoder = self._space.encoder()
         self._today = senses_of(self._wv, self._word)
         rows = np.array(self._wv.sense_rows(self._word))
         self._is_named = np.ones(len(rows), bool) if row is None else rows == row
         self._named, self._kept = map(self._today.taking, (self._is_named, ~self._is_named))
 
-    def relearn(self, corpus: Text, num_senses: int | None) -> Edit:
+    def relearn(self, corpus: Text, num_senses: int | None) -> list[Sense]:
         """Senses found afresh. A label that a person gave goes to the likest of them."""
         given = self._named.taking(self._named.given)
         fewest = max(len(given.labels), 1)
@@ -73,13 +83,13 @@ class Teacher:
         sample = self._sample(corpus, _FEWEST_USES_A_SENSE * max(fewest, 2))
         new = self._learner(most).learn(task, sample, self._settings.seed)
         if len(new.priors) == 1 and len(self._kept.priors):  # It has no parts.
-            return Edit(self._word, self._today)
+            return give(self._wv, self._word, self._today)
         new.labels[[self._is_taken(label) for label in new.labels]] = ""
         return self._replacing(new)
 
-    def teach(self, examples: Mapping[str, Any], tokenize: Tokenize, corpus: Text | None) -> Edit:
+    def teach(self, examples: Lesson, corpus: Text | None) -> list[Sense]:
         """A sense for each label, refined by EM over the uses in any corpus."""
-        taught = self._by_label(examples, tokenize)
+        taught = self._by_label(examples)
         if (count := len(taught)) + len(self._kept.priors) < 2 or not count:
             raise ValueError(
                 f"teaching replaces all senses of {self._spelling!r}, so it takes examples of two "
@@ -87,9 +97,8 @@ class Teacher:
             )
         means = np.array([self._mean(some) for some in taught.values()], np.float32)
         sizes = np.array([len(some.uses) for some in taught.values()], np.float32)
-        learner, labels = self._learner(count), np.array([*taught], object)
-        vectors = learner.place(self._word, means)
-        senses = Senses(vectors, sizes / sizes.sum(), means, labels, np.ones(count, bool))
+        learner = self._learner(count)
+        senses = Senses.new(learner.place(self._word, means), sizes / sizes.sum(), means, taught)
         if corpus is not None and count > 1:
             task = Task(self._word, count, count, senses, _EXAMPLES_WEIGHT)
             sample = self._sample(corpus, 1)
@@ -97,11 +106,11 @@ class Teacher:
             senses = senses._replace(priors=self._shares(senses, sample.windows))
         return self._replacing(senses)
 
-    def amend(self, examples: Mapping[str, Any], tokenize: Tokenize, corpus: Text | None) -> Edit:
+    def amend(self, examples: Lesson, corpus: Text | None) -> list[Sense]:
         """Each label's uses move to the sense that has that label, or else to a new one."""
         if len(self._kept.priors):
             raise ValueError(f"to keep the other senses, name the whole word {self._spelling!r}")
-        if not (taught := self._by_label(examples, tokenize)):
+        if not (taught := self._by_label(examples)):
             raise ValueError("there are no examples; give some, as in {'river': ['a muddy bank']}")
         sample = None if corpus is None else self._sample(corpus, 1)
         today = self._today if len(self._today.priors) else self._only_sense(sample)
@@ -113,9 +122,9 @@ class Teacher:
             label = typed if typed in by_label else spellings.get(as_typed(typed), typed)
             sense = self._amended(by_label.get(label), label, some)
             by_label[label] = sense._replace(priors=sense.priors + gain.sum())
-        senses = Senses(*map(np.concatenate, zip(*by_label.values(), strict=True)))
+        senses = Senses.joined(by_label.values())
         priors = self._shares(senses, sample.windows) if sample else senses.priors
-        return Edit(self._word, senses._replace(priors=priors / priors.sum()))
+        return give(self._wv, self._word, senses._replace(priors=priors / priors.sum()))
 
     def _amended(self, old: Senses | None, label: str, some: _Taught) -> Senses:
         """One sense with these examples in its mean, but not yet in its prior."""
@@ -123,9 +132,7 @@ class Teacher:
         place = partial(self._learner(1).place, self._word)
         if old is None:
             mean = (total / weight).astype(np.float32)
-            return Senses(
-                place(mean), np.zeros(1), mean, np.array([label], object), np.ones(1, bool)
-            )
+            return Senses.new(place(mean), np.zeros(1), mean, [label])
         kept = old.priors[0] / some.shares.max() if some.shares.any() else _KEPT_EXAMPLES
         mean = ((total + kept * old.means) / (weight + kept)).astype(np.float32)
         # The vector moves as far as the mean does, and so keeps what it was trained on.
@@ -153,20 +160,24 @@ class Teacher:
                 f"the model has no record of the one sense of {self._spelling!r}; give text to "
                 "learn it from, or teach that sense too, without keep"
             )
-        return Senses.unnamed(self._wv.vectors[rows], np.ones(1, np.float32), mean.astype("f"))
+        return Senses.new(self._wv.vectors[rows], np.ones(1, np.float32), mean.astype("f"))
 
-    def _replacing(self, new: Senses) -> Edit:
-        """The edit in which these share the prior of the senses that were named."""
-        if not len(self._kept.priors):
-            return Edit(self._word, new)
-        new = new._replace(priors=new.priors * self._named.priors.sum())
-        return Edit(self._word, Senses(*map(np.concatenate, zip(self._kept, new, strict=True))))
+    def _replacing(self, new: Senses) -> list[Sense]:
+        """Let these share the prior of the senses that were named."""
+        if len(self._kept.priors):
+            new = new._replace(priors=new.priors * self._named.priors.sum())
+            new = Senses.joined([self._kept, new])
+        return give(self._wv, self._word, new)
 
     def _is_taken(self, label: str) -> bool:
         return as_typed(label) in map(as_typed, self._kept.labels)
 
-    def _by_label(self, examples: Any, tokenize: Tokenize) -> dict[str, _Taught]:
+    def _by_label(self, examples: Lesson) -> dict[str, _Taught]:
         """Labels that are typed in two ways are one, as it was first spelt."""
+        if isinstance(examples, str | os.PathLike):
+            examples = read_lesson(
+                examples, self._spelling, self._splitter, self._settings.encoding
+            )
         if not isinstance(examples, Mapping):
             raise TypeError("examples must map labels to uses, as in {'river': ['a muddy bank']}")
         spellings: dict[str, str] = {}
@@ -176,13 +187,12 @@ class Teacher:
             if self._is_taken(label):
                 raise ValueError(f"another sense has the label {label!r}; teach the whole word")
             own = uses[spellings.setdefault(as_typed(label), label)]
-            for example in (
-                some if isinstance(some, Iterable) and not isinstance(some, str) else [some]
-            ):
+            is_one = isinstance(some, str) or is_spacy_text(some) or not isinstance(some, Iterable)
+            for example in [some] if is_one else some:
                 if hasattr(example, "sampled_uses"):  # A usage.
                     own += example.sampled_uses(self._wv, self._spelling)
                 else:
-                    own += uses_in(example, self._spelling, tokenize)
+                    own += uses_in(example, self._spelling, self._splitter)
         return {label: self._taught(label, some) for label, some in uses.items()}
 
     def _taught(self, label: str, examples: list[Example]) -> _Taught:
@@ -211,17 +221,15 @@ class Teacher:
 
     def _shares(self, senses: Senses, windows: np.ndarray) -> np.ndarray:
         """Each sense's share of the corpus alone; how many examples it was given says little."""
-        uses = (
-            softmax(self._logits(self._encoder.uses(windows), senses.means), axis=1).sum(axis=0) + 1
-        )
+        logits = self._logits(self._encoder.uses(windows), senses.means)
+        uses = softmax(logits, axis=1).sum(axis=0) + 1
         return uses / uses.sum()
 
     def _logits(self, uses: np.ndarray, means: np.ndarray) -> np.ndarray:
-        return self._reader.constants.sharpness * uses @ unit_rows(means).T
+        return self._space.constants.sharpness * uses @ unit_rows(means).T
 
     def _learner(self, most: int) -> Learner:
-        network, sharpness = self._reader.network, self._reader.constants.sharpness
-        return Learner(network, self._encoder, sharpness, self._settings.granularity, most)
+        return Learner(self._reader.network, self._space, self._settings.granularity, most)
 
     def _sample(self, corpus: Text, fewest: int) -> Sample:
         """The uses of what was named, drawn as in training."""
@@ -249,12 +257,12 @@ class Teacher:
         return sample
 
 
-def encoder_of(reader: ContextReader) -> UseEncoder:
-    """What turns uses into vectors, in a model that can be taught."""
+def space_of(reader: ContextReader) -> Space:
+    """That of a model that can be taught."""
     if reader.space is None:
         raise ValueError(
             "only senses that were learnt with e_step='passage' can be taught, relearnt or sorted. "
             "MultiPrototypeWord2Vec.from_word2vec(model, corpus), or 'mpsg train CORPUS --from "
             "MODEL', learns those in one pass and keeps the word vectors"
         )
-    return reader.space.encoder(reader.network.wv, reader.network.wv.sense_table.word_classes)
+    return reader.space

@@ -1,6 +1,6 @@
-"""Senses along a time axis, or across categories, at the width of a journal's column."""
+"""Charts of senses' shares: along a time axis, across categories, and on two sides."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from textwrap import fill
 from typing import Any
 
@@ -12,15 +12,45 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mpsg_gensim._vectors.labels import ONLY
-from mpsg_gensim.analysis import TrendRow
+from mpsg_gensim.analysis import Change, TrendRow
+from mpsg_gensim.analysis._changes import sense_names
 from mpsg_gensim.analysis._groups import group_name, is_period
-from mpsg_gensim.plot._style import LITERAL, add_legend, one_line, sense_colour
+from mpsg_gensim.plot._style import LITERAL, new_axes, one_line, sense_colour
 
-_WIDTH, _FONT_SIZE, _MARKER_SIZE = 3.5, 8, 3.4  # Inches, and points.
+_WIDTH, _FONT_SIZE, _MARKER_SIZE = 3.5, 8, 3.4  # A journal's column in inches, and points.
 # Colour never tells senses apart alone.
 _MARKERS, _DASHES = "os^Dv<>PXph*", ("-", "--", ":", "-.")
 _MOST_CATEGORIES, _MOST_WORDS = 100, 12
 _Senses = Iterable[tuple[int, np.ndarray]]  # For each, the number of its look, and its `_figures`.
+
+
+def plot_change(
+    change: Change, names: tuple[str, str] = ("first", "second"), *, ax: Axes | None = None
+) -> Axes:
+    """Draw one result of `analysis.compare`: each sense's share on both sides.
+
+    Args:
+        change: The result.
+        names: What to call the two sides.
+        ax: Where to draw; by default, in a new pyplot figure.
+
+    Returns:
+        The axes.
+    """
+    shares = np.array([change.first_shares, change.second_shares]).T  # (senses, sides)
+    ax = ax or new_axes(8, 1.4 + 0.35 * max(2, len(shares)))[0]
+    bars = [
+        ax.barh([0, 1], own, left=end - own, color=sense_colour(index), edgecolor="white")
+        for index, (own, end) in enumerate(zip(shares, shares.cumsum(axis=0), strict=True))
+    ]
+    sides = zip(names, (change.first_count, change.second_count), strict=True)
+    ax.set_yticks([0, 1], [f"{one_line(name)} ({uses:,})" for name, uses in sides], **LITERAL)
+    ax.set(xlim=(0, 1), ylim=(1.5, -0.5), xlabel="share of the uses (their number)")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    senses = sense_names(change.word, change.labels)
+    _add_legend(ax, bars, senses, loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set_title(one_line(f"\u201c{change.word}\u201d: {change.summary}"), **LITERAL)
+    return ax
 
 
 def plot_trend(
@@ -65,17 +95,13 @@ def plot_trend(
         marks = draw(panel, groups, zip(looks, figures, strict=True))
         _finish(panel, "y" if periods else "x", rates)
         place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
-        add_legend(panel, marks, [row.name for row in firsts], fontsize=_FONT_SIZE, **place)
+        _add_legend(panel, marks, [row.name for row in firsts], fontsize=_FONT_SIZE, **place)
     return axes[0]
 
 
 def _new_panels(senses: list[int], categories: int) -> list[Axes]:
-    from matplotlib import pyplot
-
     heights = [0.08 * categories * (count + 1) + 0.2 if categories else 1.8 for count in senses]
-    size = _WIDTH, sum(heights) + 0.45 * len(senses) + 0.17 * sum(senses)
-    figure = pyplot.figure(figsize=size, layout="constrained")
-    return list(figure.subplots(len(senses), squeeze=False, height_ratios=heights)[:, 0])
+    return new_axes(_WIDTH, sum(heights) + 0.45 * len(senses) + 0.17 * sum(senses), heights)
 
 
 def _figures(rows: list[TrendRow], groups: list[Any], rates: bool) -> np.ndarray:
@@ -136,3 +162,11 @@ def _finish(ax: Axes, axis: str, rates: bool) -> None:
     ax.tick_params(labelsize=_FONT_SIZE)
     ax.xaxis.get_offset_text().set_fontsize(_FONT_SIZE)
     ax.spines[["top", "right"]].set_visible(False)
+
+
+def _add_legend(ax: Axes, marks: Sequence[Any], names: Sequence[str], **options: Any) -> None:
+    """A legend that shows any name as it is."""
+    # The names come afterwards, since a legend drops those that begin with an underscore.
+    legend = ax.legend(marks, "x" * len(marks), frameon=False, **options)
+    for entry, name in zip(legend.get_texts(), names, strict=True):
+        entry.set(text=one_line(name), **LITERAL)

@@ -17,8 +17,7 @@ import numpy as np
 from mpsg_gensim._corpus.text import check_encoding, read_written_lines
 from mpsg_gensim._io.kinds import DamagedError, Kind, Source, open_input, source_name
 
-SAMPLE_BYTES = 1 << 16
-
+_SAMPLE_BYTES = 1 << 16
 _LONGEST_PHRASE = 256
 _CONTROL_BYTE = re.compile(rb"[\x00-\x1f]")
 # The sign and exponent of 0, and of weights from 1e-12 to 1e6.
@@ -30,7 +29,11 @@ _NUMERAL = re.compile(r"[-+\u2212.,]*\d[-+\d.,;e]*|[-+]?(nan|inf)", re.IGNORECAS
 
 
 class Records:
-    """A position in a vector file. Both kinds have `fields`, `values`, `row` and `has_more`."""
+    """A position in a vector file.
+
+    Both kinds read the next `fields`, a `row` with its key, or `values` without one, and tell
+    whether the file `has_more` than white space.
+    """
 
     where: str
 
@@ -43,7 +46,6 @@ class Records:
         return [int(field) for field in fields]
 
     def error(self, problem: str) -> ValueError:
-        """An error at the current position."""
         return ValueError(f"{self.where}: {problem}")
 
     def _truncated(self) -> DamagedError:
@@ -72,23 +74,21 @@ class TextRecords(Records):
     def usual_width(self) -> int:
         """That of a file without a header. The first lines vote, since a key may hold blanks."""
         lines = [line for _, line in self._peek(5)] or [self.line()]
-        return mode(len(split_fields(line)) - 1 for line in lines)
+        return mode(len(_split(line)) - 1 for line in lines)
 
     def fields(self, count: int | None = None) -> list[str]:
         """Those of the next line, however many are expected."""
-        return split_fields(self.line())
+        return _split(self.line())
 
     def values(self, count: int) -> np.ndarray:
-        """The next row, which has no key."""
         if len(fields := self.fields()) != count:
             raise self.error(f"expected a prior and {count - 1} numbers, not {len(fields)} fields")
         return self._numbers(fields)
 
     def row(self, width: int) -> tuple[str, np.ndarray]:
-        """The next key and its vector."""
         fields = (line := self.line()).split(" ")
         if len(fields) != width + 1 or "" in fields[1:]:
-            fields = split_fields(line)
+            fields = _split(line)
             if len(fields) == width and (indent := len(line) - len(line.lstrip(" \t"))):
                 fields.insert(0, line[: indent - 1])  # The key is white space.
         key_length = len(fields) - width
@@ -101,7 +101,6 @@ class TextRecords(Records):
         return " ".join(fields[:key_length]), self._numbers(fields[key_length:])
 
     def has_more(self) -> bool:
-        """Whether anything but white space follows."""
         return bool(self._peek(1))
 
     def error(self, problem: str) -> ValueError:
@@ -129,28 +128,22 @@ class BinaryRecords(Records):
         self._name, self._file, self._codec = name, file, (check_encoding(encoding), errors)
         self._buffer, self._consumed = bytearray(), 0
         self._take(0)
-        if is_text(sample_rows(bytes(self._ahead(SAMPLE_BYTES)), encoding)[1:]):
+        if _is_text(_sample_rows(bytes(self._ahead(_SAMPLE_BYTES)), encoding)[1:]):
             raise self.error("this is a text file; pass binary=False")  # It would read as noise.
 
     def fields(self, count: int | None = None) -> list[str]:
         """The next `count` words, or else those of a line."""
         if count is None:
-            return split_fields(self._until(b"\n").decode("utf-8-sig", "replace").strip())
-        try:  # A newline may end the row before.
-            return [self._until(b" ").lstrip(b"\n").decode(*self._codec) for _ in range(count)]
-        except UnicodeDecodeError as error:
-            raise _undecodable(
-                error, f"{self.where}: a word is not valid {self._codec[0]}"
-            ) from None
+            return _split(self._until(b"\n").decode("utf-8-sig", "replace").strip())
+        # A newline may end the row before.
+        return [self._until(b" ").lstrip(b"\n").decode(*self._codec) for _ in range(count)]
 
     def values(self, count: int) -> np.ndarray:
-        """The next row, which has no key."""
         if len(self._ahead(4 * count)) < 4 * count:
             raise self._truncated()
         return np.frombuffer(self._take(4 * count), "<f4")
 
     def row(self, width: int) -> tuple[str, np.ndarray]:
-        """The next key and its vector."""
         (key,), size = self.fields(1), 4 * width
         if key and _are_usual(self._ahead(size)):
             return key, self.values(width)
@@ -168,8 +161,7 @@ class BinaryRecords(Records):
         return key, vector
 
     def has_more(self) -> bool:
-        """Whether anything but white space follows."""
-        return bool(self._ahead(SAMPLE_BYTES).strip())
+        return bool(self._ahead(_SAMPLE_BYTES).strip())
 
     def _until(self, mark: bytes) -> bytearray:
         while (end := self._buffer.find(mark)) < 0:
@@ -185,7 +177,7 @@ class BinaryRecords(Records):
         return taken
 
     def _ahead(self, size: int) -> bytearray:
-        while len(self._buffer) < size and (chunk := self._file.read(SAMPLE_BYTES)):
+        while len(self._buffer) < size and (chunk := self._file.read(_SAMPLE_BYTES)):
             self._buffer += chunk
         return self._buffer[:size]
 
@@ -194,56 +186,70 @@ class BinaryRecords(Records):
 def open_records(source: Source, binary: bool, encoding: str, errors: str) -> Iterator[Any]:
     """The `TextRecords` or `BinaryRecords` of a file, however it is compressed."""
     name = source_name(source)
-    if not binary:
-        with closing(read_written_lines(source, encoding, errors=errors)) as lines:
-            yield TextRecords(name, lines)
-        return
-    with open_input(source) as (kind, file):
-        if kind is not Kind.PLAIN:
-            raise ValueError(f"{name}, byte 0: {kind.advice}")
-        yield BinaryRecords(name, file, encoding, errors)
+    try:
+        if binary:
+            with open_input(source) as (kind, file):
+                if kind is not Kind.PLAIN:
+                    raise ValueError(f"{name}, byte 0: {kind.advice}")
+                yield (records := BinaryRecords(name, file, encoding, errors))
+        else:
+            with closing(read_written_lines(source, encoding, errors=errors)) as lines:
+                yield TextRecords(name, lines)
+    except ValueError as error:
+        if not isinstance(fault := error if binary else error.__cause__, UnicodeDecodeError):
+            raise
+        if binary:
+            problem = f"{records.where}: a word is not valid {check_encoding(encoding)}"
+        else:
+            problem = str(error).rpartition("; ")[0]
+            problem += " (in Python, binary vectors need binary=True)"
+        fault.reason = (
+            f"{problem}. Load the vectors with their encoding, as in encoding='gbk', or convert "
+            "them with mpsg export --encoding gbk; for words cut in mid-character, use "
+            "unicode_errors='replace' or --unicode-errors replace"
+        )
+        raise fault from None  # The type that gensim's callers catch.
+
+
+def options_for(start: IO[bytes], encoding: str) -> dict[str, Any]:
+    """The arguments that `load_word2vec_format` needs for a file that begins so."""
+    header, *rest = _sample_rows(start.read(_SAMPLE_BYTES), encoding) or [[]]
+    if len(header) != 2 or not all(map(str.isdecimal, header)):
+        return {"no_header": True}
+    return {"binary": bool(rest) and not _is_text(rest)}
 
 
 def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. A CR within a key is text, unless the lines end in CR."""
     number, key, cr_ends_lines = 0, "", False
-    try:
-        for line in lines:
-            if line.endswith("\r") and not (cr_ends_lines or _BLANKS.search(line)):
-                key += line
-                continue
-            number, cr_ends_lines = number + 1, cr_ends_lines or line.endswith("\r")
-            if line := (line if cr_ends_lines else key + line).rstrip(" \t\r\n"):
-                yield number, line
-            key = ""
-    except ValueError as error:
-        if isinstance(cause := error.__cause__, UnicodeDecodeError):
-            problem = str(error).rpartition("; ")[0]
-            hint = "(in Python, binary vectors need binary=True)"
-            raise _undecodable(cause, f"{problem} {hint}") from None
-        raise
+    for line in lines:
+        if line.endswith("\r") and not (cr_ends_lines or _BLANKS.search(line)):
+            key += line
+            continue
+        number, cr_ends_lines = number + 1, cr_ends_lines or line.endswith("\r")
+        if line := (line if cr_ends_lines else key + line).rstrip(" \t\r\n"):
+            yield number, line
+        key = ""
 
 
-def sample_rows(start: bytes, encoding: str) -> list[list[str]]:
+def _sample_rows(start: bytes, encoding: str) -> list[list[str]]:
     """The fields of each line among a file's first bytes, whether or not they are text."""
     is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = start.decode("utf-16" if is_wide else encoding, "replace").removeprefix("\ufeff")
-    return [split_fields(line) for line in re.split("[\r\n]", text) if line.strip(" \t")]
+    return [_split(line) for line in re.split("[\r\n]", text) if line.strip(" \t")]
 
 
-def is_text(rows: list[list[str]]) -> bool:
+def _is_text(rows: list[list[str]]) -> bool:
     """Whether most of what follows the keys is numerals, which raw float32 values never are."""
     values = [value for row in rows for value in row[1:]]
     return 2 * sum(bool(_NUMERAL.fullmatch(value)) for value in values) > len(values)
 
 
-def split_fields(line: str) -> list[str]:
-    """The parts of a line between spaces and tabs."""
+def _split(line: str) -> list[str]:
     return _BLANKS.split(line.strip(" \t"))
 
 
 def is_number(field: str) -> bool:
-    """Whether `field` reads as a float."""
     try:
         float(field)
     except ValueError:
@@ -254,13 +260,3 @@ def is_number(field: str) -> bool:
 def _are_usual(values: bytearray) -> bool:
     """Values that are read out of step get their exponents from noise."""
     return not values[3::4].translate(None, _USUAL_TOP_BYTES)
-
-
-def _undecodable(error: UnicodeDecodeError, problem: str) -> UnicodeDecodeError:
-    """The type that gensim's callers catch, with our message."""
-    message = (
-        f"{problem}. Load the vectors with their encoding, as in encoding='gbk', or convert them "
-        "with mpsg export --encoding gbk; for words cut in mid-character, use "
-        "unicode_errors='replace' or --unicode-errors replace"
-    )
-    return UnicodeDecodeError(error.encoding, error.object, error.start, error.end, message)

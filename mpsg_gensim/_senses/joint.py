@@ -1,36 +1,30 @@
 """Senses that are trained from the start, together with the output layer, as in the paper."""
 
 import numpy as np
+from gensim.models import Word2Vec
 
+from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.units import blocks
 from mpsg_gensim._senses.budget import sense_limits
-from mpsg_gensim._senses.method import SenseMethod
 from mpsg_gensim._senses.network import word_locks
 from mpsg_gensim._vectors.table import SenseTable
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 
-class JointSenses(SenseMethod):
-    """Every step of every epoch is an E-step and an M-step."""
+class JointSenses:
+    """Every step of every epoch is an E-step and an M-step, which change the rows in place."""
 
-    trains_senses_in_epochs = True
-
-    @property
-    def step(self) -> str:
-        return self._settings.e_step
-
-    def begin(self) -> None:
-        wv = self._network.wv
-        wv.fill_labels()
-        self._had_senses = np.diff(wv.sense_table.offsets) > 0
-        wanted = sense_limits(wv, self._settings)[:, 1]
-        as_authors = self.step == "pair" and self._settings.prior_rate is not None
-        _add_senses(wv, wanted, np.random.default_rng(self._seed), independent=as_authors)
-        self.method_state = self.method_state | {"passage_space": None, "use_space": None}
+    def __init__(self, model: Word2Vec, seed: int) -> None:
+        """Give a draft model the senses that the first epoch starts from."""
+        self._wv, self._had_senses = model.wv, np.diff(model.wv.sense_table.offsets) > 0
+        model.wv.fill_labels()
+        _add_senses(model.wv, Settings.of(model), np.random.default_rng(seed))
+        model._passage_space = model._use_space = None
 
     def end_epoch(self) -> None:
+        """Make the senses fit for queries, also after an epoch that was cut short."""
         with np.errstate(invalid="ignore", over="ignore"):
-            _settle(wv := self._network.wv)
+            _settle(wv := self._wv)
         # New senses are still finding their meanings, so the last epoch has the last word.
         if (table := wv.sense_table).labels is not None:
             is_old = np.isin(table.owners(), np.flatnonzero(self._had_senses))
@@ -39,16 +33,15 @@ class JointSenses(SenseMethod):
         wv.fill_labels()
 
 
-def _add_senses(
-    wv: MultiKeyedVectors, wanted: np.ndarray, random: np.random.Generator, *, independent: bool
-) -> None:
-    """Give each word that has one sense `wanted[word]` of them, around its vector.
+def _add_senses(wv: MultiKeyedVectors, settings: Settings, random: np.random.Generator) -> None:
+    """Give each word that has one sense as many as it may have, around its vector.
 
-    A locked word gets none, since they could not move apart, and nor does an edited one. If
-    `independent`, the senses of a word that has not been trained owe nothing to its vector, and
-    start as word2vec.c's vectors do.
+    A locked word gets none, since they could not move apart, and nor does an edited one. In the
+    authors' way of training, the senses of a word that has not been trained owe nothing to its
+    vector, and start as word2vec.c's vectors do.
     """
-    old = wv.sense_table
+    as_authors = settings.e_step == "pair" and settings.prior_rate is not None
+    old, wanted = wv.sense_table, sense_limits(wv, settings)[:, 1]
     had = np.diff(old.offsets)
     splits = (wanted > 1) & (word_locks(wv) != 0) & ~old.of_all_words("word_edited")
     counts = np.where(had, had, splits * wanted)
@@ -61,7 +54,7 @@ def _add_senses(
         spread = np.maximum(1 / wv.vector_size, 0.1 * np.abs(rows).mean(axis=1, keepdims=True))
         noise = spread * (2 * random.random(rows.shape, np.float32) - 1)
         untrained = np.abs(rows).max(axis=1, keepdims=True) <= 1 / wv.vector_size
-        rows[:] = np.where(independent & untrained, noise / 2, rows + noise)
+        rows[:] = np.where(as_authors & untrained, noise / 2, rows + noise)
     priors = 1 / counts[owners]
     kept = had[owners] > 0
     vectors[kept], priors[kept] = old.vectors, old.priors

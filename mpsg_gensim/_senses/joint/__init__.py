@@ -1,1 +1,0 @@
-"""The paper's method, which trains senses together with the output layer."""

@@ -1,1 +1,0 @@
-"""Vector files of other tools. Readers return plain keys and arrays."""
