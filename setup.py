@@ -26,7 +26,7 @@ def paths(folder: Path, pattern: str) -> list[str]:
 
 def extension(source: str) -> Extension:
     name = source.removesuffix(".pyx").replace("/", ".")
-    c_sources = paths(KERNEL, "c/*.c") if name.endswith(".simd") else []
+    c_sources = paths(KERNEL, "c/*.c") if name.endswith(".loops") else []
     return Extension(
         name,
         [source, *c_sources],

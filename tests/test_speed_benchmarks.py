@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from gensim.test.utils import datapath
 
-from mpsg_gensim._kernel import simd
+from mpsg_gensim._kernel import loops
 
 
 @pytest.fixture(autouse=True)
@@ -82,15 +82,15 @@ def test_headline_shares_jobs_between_rows_and_divides_medians(data, monkeypatch
 
 
 def test_every_part_of_speed_runs(data, monkeypatch, capsys):
-    speed, usual = importlib.import_module("speed"), simd.active()
+    speed, usual = importlib.import_module("speed"), loops.instruction_set()
     monkeypatch.setattr(speed, "in_new_process", in_this_process)
     monkeypatch.setattr(speed, "find_spec", lambda name: None)
     monkeypatch.setattr("speed_kernel.PEAK_ROUNDS", 1000)
     speed.main([data, "--tokens", "500", "--repeats", "1"])
     rows = table_rows(capsys)
     assert [row[0] for row in rows].count("---") == 8  # All but the peers' table.
-    assert ["The kernel's GFLOP/s over the core's peak", *simd.supported()] in rows
-    assert simd.active() == usual
+    assert ["The kernel's GFLOP/s over the core's peak", *loops.instruction_sets()] in rows
+    assert loops.instruction_set() == usual
 
 
 def test_a_missing_peer_is_left_out_with_the_reason(data, tmp_path, monkeypatch, capsys):

@@ -30,7 +30,7 @@ from speed_queries import query_seconds
 
 from mpsg_gensim import PAPER_SETTINGS
 from mpsg_gensim._base.settings import Settings
-from mpsg_gensim._kernel import simd
+from mpsg_gensim._kernel import loops
 
 LINES = 40_000  # About 3 million tokens.
 
@@ -181,7 +181,7 @@ def print_races(text: str, options: argparse.Namespace) -> None:
 
 def peak_row(text: str, repeats: int) -> list[str]:
     """The kernel part in one cell: both objectives, with the instruction set in use."""
-    name = simd.active()
+    name = loops.instruction_set()
     shares = (
         f"{rates(text, COMMON | objective, [name], repeats)[name].share:.0%} with {title}"
         for title, objective in OBJECTIVES.items()
@@ -194,10 +194,10 @@ def kernel(text: str, options: argparse.Namespace) -> None:
     variants = OBJECTIVES | {"per-window E-step": WINDOW, "`PAPER_SETTINGS`": PAPER_SETTINGS}
     rows = []
     for title, variant in variants.items():
-        found = rates(text, COMMON | variant, simd.supported(), options.repeats).values()
+        found = rates(text, COMMON | variant, loops.instruction_sets(), options.repeats).values()
         cells = (f"{r.share:.0%} ({r.kernel / 1e9:.1f} / {r.peak / 1e9:.1f})" for r in found)
         rows.append([title, *cells])
-    print_table(["The kernel's GFLOP/s over the core's peak", *simd.supported()], rows)
+    print_table(["The kernel's GFLOP/s over the core's peak", *loops.instruction_sets()], rows)
 
 
 def queries(text: str, options: argparse.Namespace) -> None:
@@ -245,7 +245,8 @@ def main(arguments: list[str] | None = None) -> None:
         tokens = write_text(lines, text, options.tokens or inf)
         print(
             f"{tokens:,} tokens, workers={options.workers}, {platform.machine()} with "
-            f"{simd.active()}, gensim {gensim.__version__}, Python {platform.python_version()}"
+            f"{loops.instruction_set()}, gensim {gensim.__version__}, "
+            f"Python {platform.python_version()}"
         )
         print_races(str(text), options)
         for part in options.parts:

@@ -13,7 +13,7 @@ from gensim.models.word2vec import LineSentence
 from mpsg_gensim import MultiPrototypeWord2Vec
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._corpus.corpus import encode_sentences
-from mpsg_gensim._kernel import simd
+from mpsg_gensim._kernel import loops
 from mpsg_gensim._senses.network import Network
 from mpsg_gensim._training.run import trainer_factory
 
@@ -48,12 +48,12 @@ def rates(text: str, settings: dict[str, Any], sets: list[str], repeats: int) ->
             started = perf_counter()
             trainer.train(ids, 0.01, seed)
             trained = perf_counter()
-            peak = simd.burn(PEAK_ROUNDS) / (perf_counter() - trained)
-            yield trainer.operations / (trained - started), peak
+            peak = loops.burn(PEAK_ROUNDS) / (perf_counter() - trained)
+            yield trainer.step.operations / (trained - started), peak
 
-    found, usual = {}, simd.active()
+    found, usual = {}, loops.instruction_set()
     for name in sets:
-        simd.use(name)
+        loops.use_instruction_set(name)
         found[name] = Rate(*map(median, zip(*turns(), strict=True)))
-    simd.use(usual)
+    loops.use_instruction_set(usual)
     return found

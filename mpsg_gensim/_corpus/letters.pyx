@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False
-# cython: initializedcheck=False, cdivision=True
 """The per-character loops of the prose tokenizer."""
 
 from cpython.mem cimport PyMem_Free

@@ -1,5 +1,3 @@
-# cython: language_level=3, boundscheck=False, wraparound=False
-# cython: initializedcheck=False, cdivision=True
 """The per-token loops of corpus reading: splitting, counting and looking up.
 
 File text comes here as *plain text*: UTF-8 whose only whitespace is space and LF (see

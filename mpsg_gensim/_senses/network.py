@@ -8,7 +8,7 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from mpsg_gensim._base.checks import check_array
-from mpsg_gensim._kernel.step import OutputLayer, Vectors, alias_table
+from mpsg_gensim._kernel.loops import OutputLayer, Vectors, alias_table
 from mpsg_gensim._vectors.paths import flat_paths
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 

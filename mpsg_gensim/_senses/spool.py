@@ -14,8 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._corpus.corpus import END, UNKNOWN
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH, cut_windows, read_windows
-from mpsg_gensim._kernel.scans import choose_uses
+from mpsg_gensim._kernel.loops import WINDOW_WIDTH, choose_uses, cut_windows, read_windows
 
 _BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
 # A window costs a system call, unless the text is so short that it may stay in memory.

@@ -15,7 +15,7 @@ from gensim.models import Word2Vec
 
 from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._corpus.corpus import Batch
-from mpsg_gensim._kernel.train import Trainer
+from mpsg_gensim._kernel.loops import Trainer
 from mpsg_gensim._senses.spool import Spool
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._training.checkpoint import Checkpoints

@@ -14,7 +14,7 @@ from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._corpus.corpus import Batch
-from mpsg_gensim._kernel.train import Trainer
+from mpsg_gensim._kernel.loops import Trainer
 from mpsg_gensim._model.upgrade import upgrade
 from mpsg_gensim._senses.joint import JointSenses
 from mpsg_gensim._senses.learning.induction import Induction

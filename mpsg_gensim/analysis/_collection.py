@@ -12,8 +12,7 @@ import numpy as np
 
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._corpus.corpus import END, UNKNOWN
-from mpsg_gensim._kernel.encoder import UseEncoder
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH
+from mpsg_gensim._kernel.loops import WINDOW_WIDTH, UseEncoder
 from mpsg_gensim._sense import Sense
 from mpsg_gensim._senses.spool import Spool
 from mpsg_gensim._uses import Block, Scan, Shelf, Use

@@ -13,7 +13,7 @@ import numpy as np
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._kernel.passages import cut_windows
+from mpsg_gensim._kernel.loops import cut_windows
 from mpsg_gensim._results.fields import with_fields
 from mpsg_gensim._results.results import ResultStream
 from mpsg_gensim._senses.context.space import Space

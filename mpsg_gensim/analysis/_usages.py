@@ -12,7 +12,7 @@ import numpy as np
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.corpus import END, UNKNOWN
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH, cut_windows
+from mpsg_gensim._kernel.loops import WINDOW_WIDTH, cut_windows
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._senses.learning import recipe
 from mpsg_gensim._senses.learning.examples import Example

@@ -64,12 +64,8 @@ aarch64() {
     local libraries=$root/usr/lib/aarch64-linux-gnu
     [[ -d $root ]] || unpack_arm64_python
     "$python" setup.py --quiet --version >/dev/null # Only translates the Cython to C.
-    for module in "$kernel"/*.pyx; do
-        local sources=("build/cython/${module%.pyx}.c")
-        [[ $module == */simd.pyx ]] && sources+=("$kernel"/c/*.c)
-        aarch64-linux-gnu-gcc -O3 -DNDEBUG -shared -fPIC -I $kernel -I "$root"/usr/include/python3.*/ \
-            -idirafter "$root/usr/include" "${sources[@]}" -o "${module%.pyx}.so"
-    done
+    aarch64-linux-gnu-gcc -O3 -DNDEBUG -shared -fPIC -I $kernel -I "$root"/usr/include/python3.*/ \
+        -idirafter "$root/usr/include" build/cython/$kernel/loops.c $kernel/c/*.c -o $kernel/loops.so
     # With -0 this script is sys.executable, so the tests can start more interpreters.
     cat >python-arm64 <<END
 #!/bin/sh

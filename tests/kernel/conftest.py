@@ -1,17 +1,17 @@
 import pytest
 
-from mpsg_gensim._kernel import simd
+from mpsg_gensim._kernel import loops
 
 
 @pytest.fixture
 def use_instruction_set():
-    """`simd.use`, undone after the test."""
-    before = simd.active()
-    yield simd.use
-    simd.use(before)
+    """`loops.use_instruction_set`, undone after the test."""
+    before = loops.instruction_set()
+    yield loops.use_instruction_set
+    loops.use_instruction_set(before)
 
 
-@pytest.fixture(params=simd.supported())
+@pytest.fixture(params=loops.instruction_sets())
 def instruction_set(request, use_instruction_set):
     use_instruction_set(request.param)
     return request.param

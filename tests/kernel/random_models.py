@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import twin
 
-from mpsg_gensim._kernel.cuts import Cutter
-from mpsg_gensim._kernel.encoder import UseEncoder, feature_count
-from mpsg_gensim._kernel.passages import Passages
-from mpsg_gensim._kernel.senses import SenseTrainer
-from mpsg_gensim._kernel.step import OutputLayer, Vectors, alias_table
-from mpsg_gensim._kernel.tabled import SPARE_ROWS
-from mpsg_gensim._kernel.train import Trainer
-from mpsg_gensim._kernel.usages import Mixture
+from mpsg_gensim._kernel.loops import (
+    SPARE_ROWS,
+    Cutter,
+    Mixture,
+    OutputLayer,
+    Passages,
+    SenseTrainer,
+    Trainer,
+    UseEncoder,
+    Vectors,
+    alias_table,
+    feature_count,
+)
 
 END, UNKNOWN = -1, -2
 OBJECTIVES = {

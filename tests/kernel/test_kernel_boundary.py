@@ -21,15 +21,22 @@ from random_models import (
     random_table,
 )
 
-from mpsg_gensim._kernel import simd
-from mpsg_gensim._kernel.encoder import UseEncoder, feature_count
-from mpsg_gensim._kernel.infer import PassageDisambiguator, Scorer, WindowDisambiguator
-from mpsg_gensim._kernel.nearby import NearbyWords
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH, Passages
-from mpsg_gensim._kernel.scans import choose_uses, count_neighbours
-from mpsg_gensim._kernel.sides import agreement
-from mpsg_gensim._kernel.tabled import TabledEncoder
-from mpsg_gensim._kernel.train import METHODS
+from mpsg_gensim._kernel import loops
+from mpsg_gensim._kernel.loops import (
+    METHODS,
+    WINDOW_WIDTH,
+    NearbyWords,
+    PassageDisambiguator,
+    Passages,
+    Scorer,
+    TabledEncoder,
+    UseEncoder,
+    WindowDisambiguator,
+    agreement,
+    choose_uses,
+    count_neighbours,
+    feature_count,
+)
 
 
 def misaligned(array):
@@ -354,7 +361,7 @@ def test_the_denormal_mode_is_restored(arrays, sample):
 
 
 def import_with(setting):
-    code = "from mpsg_gensim._kernel import simd; print(simd.active())"
+    code = "from mpsg_gensim._kernel import loops; print(loops.instruction_set())"
     environment = {**os.environ, "MPSG_SIMD": setting}
     return subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False
@@ -362,25 +369,26 @@ def import_with(setting):
 
 
 @pytest.mark.parametrize(
-    ("setting", "index"), [("", -1), ("baseline", 0), (f" {simd.supported()[0].upper()} ", 0)]
+    ("setting", "index"),
+    [("", -1), ("baseline", 0), (f" {loops.instruction_sets()[0].upper()} ", 0)],
 )
 def test_the_environment_chooses_the_instruction_set(setting, index):
-    assert import_with(setting).stdout.strip() == simd.supported()[index]
+    assert import_with(setting).stdout.strip() == loops.instruction_sets()[index]
 
 
 def test_a_bad_instruction_set_is_explained():
     error = import_with("mmx").stderr
     assert "MPSG_SIMD asks for 'mmx'" in error
-    assert f"choose from baseline, {', '.join(simd.supported())}" in error
+    assert f"choose from baseline, {', '.join(loops.instruction_sets())}" in error
 
 
 def test_each_instruction_set_runs_its_own_code(use_instruction_set):
     """They add in different orders, so their results differ in the last bits."""
     results = set()
-    for name in simd.supported():
+    for name in loops.instruction_sets():
         use_instruction_set(name)
-        assert simd.active() == name
+        assert loops.instruction_set() == name
         arrays = Arrays(random_model(100))
         arrays.trainer().train(encode([range(20)]), 0.05, 0)
         results.add(arrays.outputs.tobytes())
-    assert len(results) == len(simd.supported())
+    assert len(results) == len(loops.instruction_sets())

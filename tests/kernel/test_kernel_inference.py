@@ -17,9 +17,14 @@ from random_models import (
     random_text,
 )
 
-from mpsg_gensim._kernel import simd
-from mpsg_gensim._kernel.infer import PassageDisambiguator, Scorer, WindowDisambiguator
-from mpsg_gensim._kernel.passages import cut_windows, read_windows
+from mpsg_gensim._kernel import loops
+from mpsg_gensim._kernel.loops import (
+    PassageDisambiguator,
+    Scorer,
+    WindowDisambiguator,
+    cut_windows,
+    read_windows,
+)
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 REACH = twin.PASSAGE_REACH
@@ -174,7 +179,7 @@ def test_instruction_sets_discover_the_same_senses(use_instruction_set, objectiv
     windows, weights = windows.astype(np.int32), np.ones(390, np.float32)
 
     results = []
-    for name in simd.supported():
+    for name in loops.instruction_sets():
         use_instruction_set(name)
         arrays = Arrays(model)
         view = arrays.passage_view(space)

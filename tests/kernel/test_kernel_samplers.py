@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from random_models import END, UNKNOWN, Arrays, encode, random_model, zipf_counts
 
-from mpsg_gensim._kernel.scans import choose_uses
-from mpsg_gensim._kernel.step import alias_table
+from mpsg_gensim._kernel.loops import alias_table, choose_uses
 
 
 def assert_frequencies(counts, trials, chances):

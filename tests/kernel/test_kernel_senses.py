@@ -23,10 +23,13 @@ from random_models import (
 )
 from twin import PASSAGE_REACH as REACH
 
-from mpsg_gensim._kernel.encoder import UseEncoder, feature_count
-from mpsg_gensim._kernel.passages import cut_windows
-from mpsg_gensim._kernel.scans import count_neighbours
-from mpsg_gensim._kernel.tabled import TabledEncoder
+from mpsg_gensim._kernel.loops import (
+    TabledEncoder,
+    UseEncoder,
+    count_neighbours,
+    cut_windows,
+    feature_count,
+)
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 CACHED_WORDS = 8192

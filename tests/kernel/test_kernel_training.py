@@ -10,7 +10,7 @@ import pytest
 import twin
 from random_models import OBJECTIVES, SIZES, Arrays, encode, random_model, random_text
 
-from mpsg_gensim._kernel.train import METHODS
+from mpsg_gensim._kernel.loops import METHODS
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -136,7 +136,7 @@ def test_tallies_train_every_pair_of_a_shrunken_window():
         arrays.words[:], arrays.locks[:] = 1e-4 * arrays.words, 0
         trainer = arrays.trainer("skip-gram", window=5, shrink_windows=True)
         losses.append(trainer.train(ids, alpha, SEED)[1])
-        operations.append(trainer.operations)
+        operations.append(trainer.step.operations)
     assert losses[0] == pytest.approx(losses[1], rel=1e-6)
     assert operations[0] < 0.85 * operations[1]
 

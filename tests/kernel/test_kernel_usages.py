@@ -19,8 +19,7 @@ from random_models import (
 )
 from twin_senses import REACH, unit
 
-from mpsg_gensim._kernel.nearby import NearbyWords
-from mpsg_gensim._kernel.sides import agreement, split_windows
+from mpsg_gensim._kernel.loops import NearbyWords, agreement, split_windows
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 WIDTH = 20

@@ -8,7 +8,7 @@ from scipy.special import log_expit, softmax
 
 from mpsg_gensim._base.checks import check_array
 from mpsg_gensim._base.workers import Workers
-from mpsg_gensim._kernel.infer import Scorer
+from mpsg_gensim._kernel.loops import Scorer
 from mpsg_gensim._senses.context.reader import ContextReader
 from mpsg_gensim._senses.network import Network
 from mpsg_gensim._vectors.keys import find

@@ -13,9 +13,14 @@ from gensim.models import Word2Vec
 
 from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._corpus.corpus import UNKNOWN, encode_sentences
-from mpsg_gensim._kernel.encoder import UseEncoder
-from mpsg_gensim._kernel.infer import Disambiguator, PassageDisambiguator, WindowDisambiguator
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH, cut_windows
+from mpsg_gensim._kernel.loops import (
+    WINDOW_WIDTH,
+    Disambiguator,
+    PassageDisambiguator,
+    UseEncoder,
+    WindowDisambiguator,
+    cut_windows,
+)
 from mpsg_gensim._senses.context.space import Constants, Space
 from mpsg_gensim._senses.network import ATTRIBUTES, Network
 from mpsg_gensim._senses.state import METHOD_STATE

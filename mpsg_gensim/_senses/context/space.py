@@ -9,9 +9,14 @@ from gensim.models import Word2Vec
 
 from mpsg_gensim._base.checks import check_array, real_number, whole_number
 from mpsg_gensim._base.units import blocks, unit_rows
-from mpsg_gensim._kernel.encoder import NEIGHBOUR_COLUMNS, UseEncoder, feature_count
-from mpsg_gensim._kernel.passages import Passages
-from mpsg_gensim._kernel.tabled import SPARE_ROWS, TabledEncoder
+from mpsg_gensim._kernel.loops import (
+    NEIGHBOUR_COLUMNS,
+    SPARE_ROWS,
+    Passages,
+    TabledEncoder,
+    UseEncoder,
+    feature_count,
+)
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 

@@ -10,8 +10,7 @@ from scipy.linalg import block_diag, eigh, solve_triangular
 from scipy.sparse import csr_array
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._kernel.encoder import NEIGHBOUR_COLUMNS, UseEncoder
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH
+from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, WINDOW_WIDTH, UseEncoder
 from mpsg_gensim._senses.context.space import PassageSpace, Space, passage_weights
 from mpsg_gensim._senses.learning.sampling import Sampler, has_context
 from mpsg_gensim._senses.spool import Uses

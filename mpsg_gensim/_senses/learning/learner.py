@@ -7,11 +7,14 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._kernel.cuts import Cutter
-from mpsg_gensim._kernel.encoder import UseEncoder
-from mpsg_gensim._kernel.senses import SenseTrainer
-from mpsg_gensim._kernel.sides import agreement, split_windows
-from mpsg_gensim._kernel.usages import Mixture
+from mpsg_gensim._kernel.loops import (
+    Cutter,
+    Mixture,
+    SenseTrainer,
+    UseEncoder,
+    agreement,
+    split_windows,
+)
 from mpsg_gensim._senses.context.space import Space
 from mpsg_gensim._senses.learning import recipe
 from mpsg_gensim._senses.learning.naming import Namer

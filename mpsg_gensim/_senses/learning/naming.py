@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mpsg_gensim._kernel.nearby import NearbyWords
+from mpsg_gensim._kernel.loops import NearbyWords
 from mpsg_gensim._senses.learning.sampling import Sample
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim._vectors.labels import suits

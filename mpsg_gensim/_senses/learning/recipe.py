@@ -16,7 +16,7 @@ MAX_USAGES = 12
 
 
 class Mixing(NamedTuple):
-    """How `_kernel/usages.pyx` finds a word's usages."""
+    """How `_kernel/usages.pxi` finds a word's usages."""
 
     power_rounds: int = 3
     # Rounds of EM. The first with new usages is softer, and has equal priors.
@@ -29,7 +29,7 @@ class Mixing(NamedTuple):
 
 
 class Cutting(NamedTuple):
-    """How `_kernel/cuts.pyx` parts usages into senses."""
+    """How `_kernel/cuts.pxi` parts usages into senses."""
 
     # Added to every product of two means. A word that can stand anywhere, such as "however", has
     # short means, which so look alike.
@@ -68,7 +68,7 @@ SAME_SENSE = 0.75
 
 
 class Steps(NamedTuple):
-    """How `_kernel/senses.pyx` trains sense vectors."""
+    """How `_kernel/senses.pxi` trains sense vectors."""
 
     # Each sense gets up to this many steps, in up to this many passes over its uses.
     steps_per_sense: int = 50

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._corpus.corpus import END
-from mpsg_gensim._kernel.passages import WINDOW_WIDTH
-from mpsg_gensim._kernel.scans import count_neighbours
+from mpsg_gensim._kernel.loops import WINDOW_WIDTH, count_neighbours
 from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._senses.team import ProcessTeam
 

@@ -18,7 +18,7 @@ from mpsg_gensim._corpus.records import as_typed
 from mpsg_gensim._corpus.sentences import is_spacy_text
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.atomic import StrPath
-from mpsg_gensim._kernel.passages import cut_windows
+from mpsg_gensim._kernel.loops import cut_windows
 from mpsg_gensim._sense import Sense, sense_key
 from mpsg_gensim._senses.context.reader import ContextReader
 from mpsg_gensim._senses.context.space import Space

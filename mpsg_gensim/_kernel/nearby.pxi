@@ -1,49 +1,37 @@
 """The words that stand near the uses of one word, and how much each tells of each sense."""
 
-cimport cython
-from libc.math cimport logf, sqrtf
-
-import numpy as np
-
-from .passages cimport REACH, WIDTH
-from .simd cimport Primitives, Scratch, active_primitives, check_ids, data_of, dot, rows_of
-
-
 # `_senses/learning/naming.py` explains these.
-cdef struct Rules:
+cdef struct Naming:
     int reach, fewest_uses
     float too_rare, too_common, least_score
 
 
-cdef struct Tally:
+cdef struct Sighting:
     int word, uses, next_use
 
 
 @cython.final
-cdef class NearbyWords:
+cdef class NearbyWords(Memory):
     """Working memory for one word at a time. Each thread needs its own.
 
     Args:
         vectors, shares: Each word's vector, and its share of the text.
     """
 
-    cdef const Primitives* simd
-    cdef Scratch scratch
-    cdef Rules rules
-    cdef object _arrays
+    cdef Naming rules
     cdef int num_words, size
     cdef float* vectors
     cdef const float* shares
-    cdef int* rows  # For each word from -1 on, its row of tallies in the call in hand, or else 0.
+    cdef int* rows  # For each word from -1 on, its row of seen in the call in hand, or else 0.
 
     def __cinit__(self, vectors, shares, rules):
-        self.simd, self.scratch, self.rules = active_primitives(), Scratch(), rules
+        self.rules = rules
         if not 1 <= self.rules.reach <= REACH:
             raise ValueError(f"words can be near from 1 to {REACH} places away")
-        self.vectors = <float*>data_of(vectors, "wv.vectors", np.float32, (None, None))
+        self.vectors = self.hold_floats(vectors, "wv.vectors", (None, None))
         self.num_words, self.size = vectors.shape
-        self.shares = <float*>data_of(shares, "shares", np.float32, (self.num_words,))
-        self._arrays, self.rows = (vectors, shares), self.scratch.ints(self.num_words + 1) + 1
+        self.shares = self.hold_floats(shares, "shares", (self.num_words,))
+        self.rows = self.ints(self.num_words + 1) + 1
 
     def scores(self, windows, weights, posteriors, vectors):
         """The words that tell enough of some sense but for the cosine, and their (senses, words).
@@ -55,16 +43,15 @@ cdef class NearbyWords:
         cdef int count = len(weights), senses = len(vectors), use, k, best, row
         cdef int found = 0, kept = 0
         cdef int room = min(2 * self.rules.reach * count, self.num_words) + 1
-        cdef Scratch scratch = Scratch()
-        cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (count, WIDTH))
-        cdef const float* worth = <float*>data_of(weights, "weights", np.float32, (count,))
-        cdef float** chances = rows_of(posteriors, "posteriors", (senses, count), scratch)
-        cdef float** of_senses = rows_of(vectors, "vectors", (senses, self.size), scratch)
-        check_ids(windows.reshape(-1), self.num_words)
+        cdef Memory memory = Memory()
+        cdef const int* ids = windows_of(windows, count, self.num_words)
+        cdef const float* worth = floats_of(weights, "weights", (count,))
+        cdef float** chances = memory.hold_rows(posteriors, "posteriors", (senses, count))
+        cdef float** of_senses = memory.hold_rows(vectors, "vectors", (senses, self.size))
         if not senses:
             raise ValueError("a word needs senses")
-        cdef Tally* tallies = <Tally*>scratch.take(room, sizeof(Tally))
-        cdef float* totals = scratch.floats(senses)
+        cdef Sighting* seen = <Sighting*>memory.take(room, sizeof(Sighting))
+        cdef float* totals = memory.floats(senses)
         cdef float[:, ::1] table = np.zeros((room, senses), np.float32)  # Masses, and then scores.
         cdef int[::1] words = np.empty(room, np.int32)
         with nogil:
@@ -73,16 +60,16 @@ cdef class NearbyWords:
                 for k in range(senses):
                     best = k if chances[k][use] > chances[best][use] else best
                 totals[best] += worth[use]
-                found = self._count(ids, use, worth[use], tallies, table[:, best], found)
+                found = self._count(ids, use, worth[use], seen, table[:, best], found)
             for row in range(1, found + 1):
-                words[kept], self.rows[tallies[row].word] = tallies[row].word, 0
-                kept += tallies[row].uses >= self.rules.fewest_uses and self._score(
+                words[kept], self.rows[seen[row].word] = seen[row].word, 0
+                kept += seen[row].uses >= self.rules.fewest_uses and self._score(
                     words[kept], &table[row, 0], totals, of_senses, senses, &table[kept, 0]
                 )
         return words.base[:kept], table.base[:kept].T
 
     cdef int _count(
-        self, const int* windows, int use, float weight, Tally* tallies, float[:] masses, int found
+        self, const int* windows, int use, float weight, Sighting* seen, float[:] masses, int found
     ) noexcept nogil:
         """Add a use's words to the so many that were found before, and return their number.
 
@@ -96,8 +83,8 @@ cdef class NearbyWords:
             is_new = (self.rows[word] == 0) & (word >= 0)
             found += is_new
             row = self.rows[word] + is_new * found
-            is_first = tallies[row].next_use <= use
-            self.rows[word], tallies[row] = row, Tally(word, tallies[row].uses + is_first, use + 1)
+            is_first = seen[row].next_use <= use
+            self.rows[word], seen[row] = row, Sighting(word, seen[row].uses + is_first, use + 1)
             masses[row] += is_first * weight
         return found
 
@@ -121,9 +108,9 @@ cdef class NearbyWords:
             most = max(most, scores[k])
         for k in range(senses if most > self.rules.least_score else 0):
             if scores[k]:
-                cosine = dot(self.simd, vector, of_senses[k], self.size) / sqrtf(
-                    dot(self.simd, vector, vector, self.size)
-                    * dot(self.simd, of_senses[k], of_senses[k], self.size) + <float>1e-30
+                cosine = dot(vector, of_senses[k], self.size) / sqrtf(
+                    dot(vector, vector, self.size)
+                    * dot(of_senses[k], of_senses[k], self.size) + <float>1e-30
                 )
                 scores[k] *= cosine * sqrtf(cosine) if cosine > 0 else 0
         return most > self.rules.least_score

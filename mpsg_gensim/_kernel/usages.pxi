@@ -5,32 +5,12 @@
 There are more than any word has senses, so that a rare sense gets one of its own.
 """
 
-cimport cython
-from libc.math cimport INFINITY, logf
-from libc.string cimport memset
-
-import numpy as np
-
-from .simd cimport (
-    Primitives,
-    Scratch,
-    active_primitives,
-    data_of,
-    dot,
-    flush_denormals,
-    padded,
-    resize,
-    restore_denormals,
-    rows_of,
-)
-
-
 cdef enum:
-    BLOCK = 32  # The M-step takes uses while the E-step's reading of them is still in the cache.
+    USES_AT_ONCE = 32  # So the M-step finds in the cache what the E-step has read.
 
 
 # `_senses/learning/recipe.py` explains these.
-cdef struct Rules:
+cdef struct Mixing:
     int power_rounds, rounds
     float start_sharpness, min_share, max_weight
 
@@ -43,7 +23,7 @@ cdef struct Component:
 
 
 @cython.final
-cdef class Mixture:
+cdef class Mixture(Memory):
     """Working memory for one word at a time. Each thread needs its own.
 
     Args:
@@ -51,9 +31,7 @@ cdef class Mixture:
         max_uses, max_components: The most that any call will ask for.
     """
 
-    cdef const Primitives* simd
-    cdef Scratch scratch
-    cdef Rules rules
+    cdef Mixing rules
     cdef float sharpness
     cdef int width, max_uses, max_components, stride, num_uses, size
     cdef float** uses
@@ -68,7 +46,7 @@ cdef class Mixture:
     cdef int* groups
     cdef float* masses  # Of the groups that may still be halved; or else 0.
     cdef float** members
-    cdef float* member_weights
+    cdef float* parts  # The members' weights, which add up to 1.
     cdef float* squares
     cdef int* member_uses
     cdef float* along
@@ -76,25 +54,25 @@ cdef class Mixture:
     def __cinit__(self, int width, int max_uses, int max_components, float sharpness, rules):
         if min(width, max_uses, max_components) < 1:
             raise ValueError("a mixture needs dimensions, uses and components")
-        self.simd, self.scratch, self.rules = active_primitives(), Scratch(), rules
+        self.rules = rules
         self.width, self.sharpness, self.max_components = width, sharpness, max_components
         self.max_uses, self.stride = max_uses, padded(max_uses)
         cdef int k, room = max_components
-        cdef float** rows = self.scratch.matrix(room, width)
-        self.components = <Component*>self.scratch.take(room, sizeof(Component))
+        cdef float** rows = self.matrix(room, width)
+        self.components = <Component*>self.take(room, sizeof(Component))
         for k in range(room):
             self.components[k].total = rows[k]
-        self.uses = self.scratch.pointers(max_uses)
-        self.directions = self.scratch.matrix(room, width)
-        self.totals = self.scratch.pointers(room)
-        self.log_priors = self.scratch.floats(room)
-        self.posteriors = self.scratch.matrix(room, max_uses)
-        self.shares = self.scratch.matrix(room, max_uses)
-        self.groups, self.members = self.scratch.ints(max_uses), self.scratch.pointers(max_uses)
-        self.member_weights, self.masses = self.scratch.floats(max_uses), self.scratch.floats(room)
-        self.along, self.ones = self.scratch.floats(max_uses), self.scratch.floats(max_uses)
-        self.squares = self.scratch.floats(max_uses)
-        self.member_uses = self.scratch.ints(max_uses)
+        self.uses = self.pointers(max_uses)
+        self.directions = self.matrix(room, width)
+        self.totals = self.pointers(room)
+        self.log_priors = self.floats(room)
+        self.posteriors = self.matrix(room, max_uses)
+        self.shares = self.matrix(room, max_uses)
+        self.groups, self.members = self.ints(max_uses), self.pointers(max_uses)
+        self.parts, self.masses = self.floats(max_uses), self.floats(room)
+        self.along, self.ones = self.floats(max_uses), self.floats(max_uses)
+        self.squares = self.floats(max_uses)
+        self.member_uses = self.ints(max_uses)
         for k in range(max_uses):
             self.ones[k] = 1
 
@@ -113,14 +91,10 @@ cdef class Mixture:
             posterior for each use.
         """
         cdef int earlier = len(earlier_masses), count = len(uses), use, _
-        cdef float* rows = <float*>data_of(uses, "uses", np.float32, (count, self.width))
-        cdef float* means = <float*>data_of(
-            earlier_means, "earlier_means", np.float32, (earlier, self.width)
-        )
-        cdef float* masses = <float*>data_of(
-            earlier_masses, "earlier_masses", np.float32, (earlier,)
-        )
-        self.weights = <float*>data_of(weights, "weights", np.float32, (count,))
+        cdef float* rows = floats_of(uses, "uses", (count, self.width))
+        cdef float* means = floats_of(earlier_means, "earlier_means", (earlier, self.width))
+        cdef float* masses = floats_of(earlier_masses, "earlier_masses", (earlier,))
+        self.weights = floats_of(weights, "weights", (count,))
         if not 1 <= count <= self.max_uses:
             raise ValueError("a word needs between 1 and max_uses uses")
         if not (0 <= fewest <= most <= self.max_components - earlier and fewest + earlier):
@@ -151,26 +125,19 @@ cdef class Mixture:
             if not 0 <= group[k] < self.size:
                 raise ValueError("groups must run from 0 to below the number of components")
             count = max(count, group[k] + 1)
-        cdef Scratch scratch = Scratch()
-        means, masses, counts, posteriors = [
-            np.zeros(shape, np.float32)
-            for shape in ((count, self.width), count, count, (count, self.num_uses))
-        ]
-        cdef float** mean_rows = rows_of(means, "means", (None, None), scratch)
-        cdef float** posterior_rows = rows_of(posteriors, "posteriors", (None, None), scratch)
-        cdef float* mass = <float*>data_of(masses, "masses", np.float32, (None,))
-        cdef float* uses = <float*>data_of(counts, "counts", np.float32, (None,))
+        means, posteriors = [np.zeros((count, n), np.float32) for n in (self.width, self.num_uses)]
+        cdef float[::1] masses = np.zeros(count, np.float32), uses = np.zeros(count, np.float32)
+        cdef float* mean = floats_of(means, "", (None, None))
+        cdef float* posterior = floats_of(posteriors, "", (None, None))
         for k in range(self.size):
-            mass[group[k]] += self.components[k].mass
+            masses[group[k]] += self.components[k].mass
             uses[group[k]] += self.components[k].uses
-            self._add(mean_rows[group[k]], self.components[k].total, self.width)
-            self._add(posterior_rows[group[k]], self.posteriors[k], self.num_uses)
+            add_row(mean + group[k] * self.width, self.components[k].total, self.width, 1)
+            add_row(posterior + group[k] * self.num_uses, self.posteriors[k], self.num_uses, 1)
         for k in range(count):
-            self.simd.scale(mean_rows[k], mean_rows[k], self.width, 1 / (mass[k] + <float>1e-20))
-        return means, masses, counts, posteriors
-
-    cdef inline void _add(self, float* to, float* row, int size) noexcept nogil:
-        self.simd.accumulate(&to, 1, &row, 1, size, self.ones, 0, 0, NULL)
+            row = mean + k * self.width
+            simd.scale(row, row, self.width, 1 / (masses[k] + <float>1e-20))
+        return means, masses.base, uses.base, posteriors
 
     # The start
 
@@ -179,7 +146,7 @@ cdef class Mixture:
         cdef int k, use
         memset(self.groups, 0, self.num_uses * sizeof(int))
         for use in range(self.num_uses if count > 1 else 0):
-            self.squares[use] = dot(self.simd, self.uses[use], self.uses[use], self.width)
+            self.squares[use] = dot(self.uses[use], self.uses[use], self.width)
         self.size, self.masses[0] = 1, 1
         while self.size < count and (k := self._heaviest_group()) >= 0:
             if self._halve(k):
@@ -191,7 +158,7 @@ cdef class Mixture:
             self.components[k].earlier_mean, self.components[k].earlier_mass = NULL, 0
             self._reset(k)
             # The first round asks only for its direction.
-            self._sum_members(self.totals[k], self._list_members(k), self.member_weights)
+            sum_rows(self.totals[k], self.members, self._list_members(k), self.width, self.parts)
 
     cdef int _heaviest_group(self) noexcept nogil:
         """Of those that may still be halved; or else -1."""
@@ -223,7 +190,7 @@ cdef class Mixture:
         return True
 
     cdef int _list_members(self, int group) noexcept nogil:
-        """The group's uses, with weights that add up to 1. Returns how many."""
+        """Returns how many there are."""
         cdef int i, use, count = 0
         cdef float mass = 0
         for use in range(self.num_uses):
@@ -231,17 +198,17 @@ cdef class Mixture:
             count += self.groups[use] == group
         for i in range(count):
             use = self.member_uses[i]
-            self.members[i], self.member_weights[i] = self.uses[use], self.weights[use]
+            self.members[i], self.parts[i] = self.uses[use], self.weights[use]
             mass += self.weights[use]
-        self.simd.scale(self.member_weights, self.member_weights, count, 1 / mass)
+        simd.scale(self.parts, self.parts, count, 1 / mass)
         return count
 
     cdef void _point_to_farthest(self, float* axis, int count) noexcept nogil:
         """From the members' mean to the one that is farthest from it."""
         cdef float square, most = -INFINITY
         cdef int i, farthest = 0
-        self._sum_members(axis, count, self.member_weights)
-        self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
+        sum_rows(axis, self.members, count, self.width, self.parts)
+        simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
         for i in range(count):
             square = self.squares[self.member_uses[i]] - 2 * self.along[i]
             if square > most:
@@ -254,21 +221,17 @@ cdef class Mixture:
         cdef int i
         self._project_members(axis, count)
         for i in range(count):
-            self.along[i] *= self.member_weights[i]
-        self._sum_members(axis, count, self.along)
-        resize(self.simd, axis, axis, self.width, 1)
+            self.along[i] *= self.parts[i]
+        sum_rows(axis, self.members, count, self.width, self.along)
+        resize(axis, axis, self.width, 1)
 
     cdef void _project_members(self, float* axis, int count) noexcept nogil:
         """Fill `along` with each member's place on the axis, from their mean."""
-        self.simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
-        cdef float mean = dot(self.simd, self.along, self.member_weights, count)
+        simd.dots(&axis, 1, self.members, count, self.width, self.along, 0)
+        cdef float mean = dot(self.along, self.parts, count)
         cdef int i
         for i in range(count):
             self.along[i] -= mean
-
-    cdef void _sum_members(self, float* out, int count, const float* factors) noexcept nogil:
-        memset(out, 0, self.width * sizeof(float))
-        self.simd.accumulate(&out, 1, self.members, count, self.width, factors, 0, 1, NULL)
 
     cdef void _add_earlier(self, const float* means, const float* masses, int count) noexcept nogil:
         cdef int k
@@ -283,25 +246,24 @@ cdef class Mixture:
     cdef void _round(self, float sharpness, bint with_priors) noexcept nogil:
         cdef int k, count, first = 0
         for k in range(self.size):
-            resize(self.simd, self.directions[k], self.components[k].total, self.width, 1)
+            resize(self.directions[k], self.components[k].total, self.width, 1)
             self.log_priors[k] = logf(self.components[k].uses + <float>1e-6) if with_priors else 0
             self._reset(k)
-        while count := min(self.num_uses - first, BLOCK):
+        while count := min(self.num_uses - first, USES_AT_ONCE):
             self._e_step(first, count, sharpness)
             self._m_step(first, count)
             first += count
         # Priors count each use alike (equation 8); directions discount bursts.
         for k in range(self.size):
-            self.components[k].uses += dot(self.simd, self.posteriors[k], self.ones, first)
-            self.components[k].mass += dot(self.simd, self.posteriors[k], self.weights, first)
+            self.components[k].uses += dot(self.posteriors[k], self.ones, first)
+            self.components[k].mass += dot(self.posteriors[k], self.weights, first)
 
     cdef void _e_step(self, int first, int count, float sharpness) noexcept nogil:
         """Fill these uses' columns of `posteriors`, which has a row for each component."""
         cdef float* columns = self.posteriors[0] + first
-        self.simd.dots(
-            self.directions, self.size, self.uses + first, count, self.width, columns, self.stride
-        )
-        self.simd.softmax(columns, self.size, count, self.stride, sharpness, self.log_priors)
+        cdef float** uses = self.uses + first
+        simd.dots(self.directions, self.size, uses, count, self.width, columns, self.stride)
+        simd.softmax(columns, self.size, count, self.stride, sharpness, self.log_priors)
 
     cdef void _m_step(self, int first, int count) noexcept nogil:
         """Add these uses to the totals."""
@@ -311,7 +273,7 @@ cdef class Mixture:
             posteriors = self.posteriors[k] + first
             for use in range(count):
                 self.shares[k][use] = posteriors[use] * self.weights[first + use]
-        self.simd.accumulate(
+        simd.accumulate(
             self.totals, self.size, self.uses + first, count, self.width,
             self.shares[0], self.stride, 1, NULL,
         )
@@ -321,7 +283,7 @@ cdef class Mixture:
         cdef Component* each = &self.components[k]
         self.totals[k], each.uses, each.mass = each.total, each.earlier_mass, each.earlier_mass
         if each.earlier_mean:
-            self.simd.scale(each.total, each.earlier_mean, self.width, each.earlier_mass)
+            simd.scale(each.total, each.earlier_mean, self.width, each.earlier_mass)
         else:
             memset(each.total, 0, self.width * sizeof(float))
 
@@ -334,8 +296,7 @@ cdef class Mixture:
             if support < least:
                 least, lightest = support, k
         if lightest >= 0:
-            self.size -= 1
+            self.size, dropped = self.size - 1, self.components[lightest]
             for k in range(lightest, self.size):
-                self.components[k], self.components[k + 1] = (
-                    self.components[k + 1], self.components[k]
-                )
+                self.components[k] = self.components[k + 1]
+            self.components[self.size] = dropped

@@ -1,6 +1,4 @@
-from libc.math cimport sqrtf
-from libc.stdint cimport uint32_t, uint64_t
-
+"""The arithmetic: the choice of instruction set, and random numbers."""
 
 cdef extern from "c/primitives.h" nogil:
     enum:
@@ -29,9 +27,7 @@ cdef extern from "c/primitives.h" nogil:
         void (*accumulate)(
             float**, int, float**, int, int, const float*, int, int, const float*
         ) noexcept nogil
-        void (*accumulate_bytes)(
-            float*, const signed char**, int, int, const float*
-        ) noexcept nogil
+        void (*accumulate_bytes)(float*, const signed char**, int, int, const float*) noexcept nogil
         void (*scale)(float*, const float*, int, float) noexcept nogil
         void (*logistic)(float*, int, int, int, const float*, const float*, float*) noexcept nogil
         void (*softmax)(float*, int, int, int, float, const float*) noexcept nogil
@@ -40,45 +36,69 @@ cdef extern from "c/primitives.h" nogil:
 
     void prefetch "mpsg_prefetch"(const void*)
     void prefetch_row "mpsg_prefetch_row"(const float* row, int size)
+    const Primitives* mpsg_supported(int index)
+    uint64_t flush_denormals "mpsg_flush_denormals"()
+    void restore_denormals "mpsg_restore_denormals"(uint64_t state)
 
 
-# Codes in an encoded text, beside the indices of words.
-cdef enum:
-    END = -1
-    UNKNOWN = -2
+cdef const Primitives* simd
 
 
-cdef const Primitives* active_primitives() noexcept nogil
-cdef uint64_t flush_denormals() noexcept nogil
-cdef void restore_denormals(uint64_t state) noexcept nogil
-cdef int check_ids(const int[::1] ids, Py_ssize_t num_words) except -1
-cdef void* data_of(object array, str name, object dtype, tuple shape) except? NULL
+def instruction_sets():
+    """Those that this machine can run, narrowest first."""
+    names = []
+    while mpsg_supported(len(names)):
+        names.append(mpsg_supported(len(names)).name.decode())
+    return names
 
 
-cdef class Scratch:
-    cdef list _blocks
-
-    cdef void* take(self, Py_ssize_t count, Py_ssize_t item_size) except NULL
-    cdef float* floats(self, Py_ssize_t count) except NULL
-    cdef int* ints(self, Py_ssize_t count) except NULL
-    cdef float** pointers(self, Py_ssize_t count) except NULL
-    cdef float** matrix(self, Py_ssize_t rows, Py_ssize_t size) except NULL
+def instruction_set():
+    """The one in use."""
+    return simd.name.decode()
 
 
-cdef float** rows_of(object array, str name, tuple shape, Scratch scratch) except NULL
+def use_instruction_set(name):
+    global simd
+    names = instruction_sets()
+    if name == "baseline":
+        name = names[0]
+    if name not in names:
+        raise ValueError(
+            f"MPSG_SIMD asks for {name!r}, which this machine cannot run; "
+            f"unset it, or choose from baseline, {', '.join(names)}"
+        )
+    simd = mpsg_supported(names.index(name))
 
 
-cdef inline float dot(const Primitives* simd, float* a, float* b, int size) noexcept nogil:
+def burn(int rounds):
+    """Do arithmetic at the core's peak rate, and return the number of operations."""
+    cdef float[4] sink = [0.5, 0, 0, 0]
+    return simd.burn(rounds, sink)
+
+
+use_instruction_set(os.environ.get("MPSG_SIMD", "").strip().lower() or instruction_sets().pop())
+
+
+cdef inline float dot(float* a, float* b, int size) noexcept nogil:
     cdef float[4] product
     simd.dots(&a, 1, &b, 1, size, product, 0)
     return product[0]
 
 
-cdef inline void resize(
-    const Primitives* simd, float* out, float* vector, int size, float length
-) noexcept nogil:
+cdef inline void resize(float* out, float* vector, int size, float length) noexcept nogil:
     """The vector's direction at this length. Zero stays zero."""
-    simd.scale(out, vector, size, length / sqrtf(dot(simd, vector, vector, size) + <float>1e-30))
+    simd.scale(out, vector, size, length / sqrtf(dot(vector, vector, size) + <float>1e-30))
+
+
+cdef inline void add_row(float* to, float* row, int size, float factor) noexcept nogil:
+    simd.accumulate(&to, 1, &row, 1, size, &factor, 0, 0, NULL)
+
+
+cdef inline void sum_rows(
+    float* out, float** rows, int count, int size, const float* factors
+) noexcept nogil:
+    memset(out, 0, size * sizeof(float))
+    simd.accumulate(&out, 1, rows, count, size, factors, 0, 1, NULL)
 
 
 cdef inline int padded(int count) noexcept nogil:

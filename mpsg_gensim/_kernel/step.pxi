@@ -16,23 +16,18 @@ So a step is three small matrix products: the scores and the two gradients. Plai
 E-step between them, and takes all three in one call: see `c/skip_gram_body.h`.
 """
 
-cimport cython
-from libc.math cimport expf, isfinite, log
-from libc.string cimport memcpy
-
-import numpy as np
-
-from .simd cimport PADDING, active_primitives, data_of, padded, prefetch_row, random_bits
-
-
 cdef enum:
+    HOT_LEVELS = 8
+    HOT_SLOTS = 256  # Heap order: the root is 1, and the children of s are 2s and 2s + 1.
+    NOISE_LOOKAHEAD = 16
+    MAX_UPCOMING = 64
     CACHED_LEVELS = 10  # Nodes so near the root stay in the cache, unless threads share them.
     TOP_OUTPUTS = 32  # The most that `predict_top` may be asked for.
     WINDOW_NOISE_WORDS = 16  # A window shares this many, weighted up to `negative` for each word.
 
 
 @cython.final
-cdef class OutputLayer:
+cdef class OutputLayer(Memory):
     """The checked arrays of hierarchical softmax, negative sampling or both.
 
     Args:
@@ -43,6 +38,16 @@ cdef class OutputLayer:
         noise_table: Walker's alias table: for each word, a 32-bit threshold and its alias.
     """
 
+    cdef readonly int num_words, size, negative
+    cdef readonly bint hierarchical, writable
+    cdef float* nodes
+    cdef const int64_t* path_offsets
+    cdef const int* paths
+    cdef int depth, shortest_path
+    cdef float* hot_nodes[HOT_SLOTS]  # NULL where the tree has none.
+    cdef float* targets
+    cdef const uint32_t* noise_table
+
     def __cinit__(
         self, int num_words, int size, *, nodes=None, path_offsets=None, paths=None,
         targets=None, noise_table=None, int negative=0,
@@ -50,27 +55,26 @@ cdef class OutputLayer:
         if num_words < 1 or size < 1 or negative < 0:
             raise ValueError("the model needs words and dimensions; call build_vocab first")
         self.num_words, self.size, self.negative = num_words, size, negative
-        self._arrays = nodes, path_offsets, paths, targets, noise_table
         self.hierarchical = paths is not None
         self.writable = True
         if self.hierarchical:
             self._set_tree(nodes, path_offsets, paths)
             self.writable &= nodes.flags.writeable
         if negative:
-            self.targets = <float*>data_of(targets, "syn1neg", np.float32, (num_words, size))
-            self.noise_table = <uint32_t*>data_of(
+            self.targets = self.hold_floats(targets, "syn1neg", (num_words, size))
+            self.noise_table = <uint32_t*>self.hold(
                 noise_table, "noise_table", np.uint32, (num_words, 2)
             )
             if noise_table[:, 1].max() >= num_words:
                 raise ValueError("noise_table names a word that does not exist")
             self.writable &= targets.flags.writeable
 
-    cdef int _set_tree(self, nodes, path_offsets, paths) except -1:
+    cdef void _set_tree(self, nodes, path_offsets, paths):
         cdef int word, slot, turn
         cdef int64_t at, start
-        self.nodes = <float*>data_of(nodes, "syn1", np.float32, (self.num_words, self.size))
-        self.paths = <int*>data_of(paths, "paths", np.int32, (None,))
-        self.path_offsets = <int64_t*>data_of(
+        self.nodes = self.hold_floats(nodes, "syn1", (self.num_words, self.size))
+        self.paths = <int*>self.hold(paths, "paths", np.int32, (None,))
+        self.path_offsets = <int64_t*>self.hold(
             path_offsets, "path_offsets", np.int64, (self.num_words + 1,)
         )
         lengths = np.diff(path_offsets)
@@ -80,23 +84,19 @@ cdef class OutputLayer:
         ):
             raise ValueError("the Huffman codes do not fit syn1; restore the model from a copy")
         self.depth, self.shortest_path = lengths.max(), lengths.min()
-        for slot in range(HOT_SLOTS):
-            self.hot_nodes[slot] = -1
         for word in range(self.num_words):
             slot, start = 1, self.path_offsets[word]
             for at in range(start, min(self.path_offsets[word + 1], start + HOT_LEVELS)):
                 turn = self.paths[at]
-                self.hot_nodes[slot] = turn >> 1
+                self.hot_nodes[slot] = self.nodes + <size_t>(turn >> 1) * self.size
                 slot = 2 * slot + (turn & 1)
-        return 0
 
-    cdef int check_fit(self, int num_words, int size) except -1:
+    cdef void check_fit(self, int num_words, int size):
         if (num_words, size) != (self.num_words, self.size):
             raise ValueError(
                 f"wv.vectors has shape {(num_words, size)}, but the output layer has "
                 f"{(self.num_words, self.size)}; add words only with build_vocab(update=True)"
             )
-        return 0
 
     def noise_words(self, uint64_t seed, Py_ssize_t count):
         """The noise words that a step draws from this seed, in order."""
@@ -112,63 +112,103 @@ cdef class OutputLayer:
 
 
 @cython.final
-cdef class Vectors:
+cdef class Vectors(Memory):
     """The checked input side: word vectors, and sense rows as `MultiKeyedVectors` keeps them."""
 
+    cdef readonly int num_words, size, most_senses
+    cdef readonly bint writable
+    cdef float* words
+    cdef const int64_t* offsets
+    cdef float* senses
+    cdef float* priors
+
     def __cinit__(self, words, offsets, senses, priors):
-        self.words = <float*>data_of(words, "wv.vectors", np.float32, (None, None))
+        self.words = self.hold_floats(words, "wv.vectors", (None, None))
         self.num_words, self.size = words.shape
-        self.offsets = <int64_t*>data_of(
+        self.offsets = <int64_t*>self.hold(
             offsets, "wv.sense_offsets", np.int64, (self.num_words + 1,)
         )
         rows = int(offsets[self.num_words])
-        self.senses = <float*>data_of(
-            senses, "wv.sense_vectors", np.float32, (rows, self.size)
-        )
-        self.priors = <float*>data_of(priors, "wv.sense_priors", np.float32, (rows,))
+        self.senses = self.hold_floats(senses, "wv.sense_vectors", (rows, self.size))
+        self.priors = self.hold_floats(priors, "wv.sense_priors", (rows,))
         counts = np.diff(offsets)
         if offsets[0] or counts.min(initial=0) < 0:
             raise ValueError("wv.sense_offsets must rise from 0; restore the model from a copy")
         self.most_senses = counts.max(initial=1)
-        self._arrays = words, offsets, senses, priors
         self.writable = all([array.flags.writeable for array in (words, senses, priors)])
+
+    cdef inline int count(self, int word) noexcept nogil:
+        """The word's rows of senses."""
+        return <int>(self.offsets[word + 1] - self.offsets[word])
 
 
 @cython.final
-cdef class Step:
+cdef class Step(Memory):
     """One thread's working memory for steps with up to so many inputs and predicted words."""
+
+    cdef OutputLayer layer
+    cdef int size
+
+    cdef float** inputs
+    cdef int num_inputs
+    cdef float* posterior
+    cdef float* log_likelihood
+    cdef float* rates
+    cdef float** snapshots
+
+    cdef float** outputs
+    cdef int num_outputs
+    cdef float* hits
+    cdef float* trials
+    cdef int* column_of_node
+    cdef int* node_of_column
+
+    cdef float* errors
+    cdef int stride
+
+    cdef Window window
+    cdef const float* upcoming[MAX_UPCOMING]
+
+    cdef uint64_t noise_state
+    cdef int noise_queue[NOISE_LOOKAHEAD]
+    cdef unsigned noise_drawn
+
+    cdef int private_levels
+    cdef float** hot_rows
+    cdef float** hot_origins
+
+    cdef readonly double operations  # In the matrix products so far, for benchmarks.
+    cdef bint diverged
 
     def __cinit__(self, OutputLayer layer not None, int max_inputs, int max_words):
         cdef Py_ssize_t max_outputs = max(<Py_ssize_t>max_words * layer.depth, TOP_OUTPUTS)
         if layer.negative:
             max_outputs += max_words + max(layer.negative, WINDOW_NOISE_WORDS)
-        self.simd, self.layer, self.size = active_primitives(), layer, layer.size
-        self.scratch = Scratch()
-        self.inputs = self.scratch.pointers(max_inputs)
-        self.posterior = self.scratch.floats(max_inputs)
-        self.log_likelihood = self.scratch.floats(max_inputs)
-        self.rates = self.scratch.floats(max_inputs)
-        self.snapshots = self.scratch.matrix(max_inputs, layer.size)
-        self.outputs = self.scratch.pointers(max_outputs)
-        self.hits = self.scratch.floats(max_outputs)
-        self.trials = self.scratch.floats(max_outputs)
+        self.layer, self.size = layer, layer.size
+        self.inputs = self.pointers(max_inputs)
+        self.posterior = self.floats(max_inputs)
+        self.log_likelihood = self.floats(max_inputs)
+        self.rates = self.floats(max_inputs)
+        self.snapshots = self.matrix(max_inputs, layer.size)
+        self.outputs = self.pointers(max_outputs)
+        self.hits = self.floats(max_outputs)
+        self.trials = self.floats(max_outputs)
         cdef Py_ssize_t max_scores = <Py_ssize_t>max_inputs * padded(max_outputs) + PADDING
-        self.errors = self.scratch.floats(max_scores)
+        self.errors = self.floats(max_scores)
         self.window.outputs, self.window.hits = self.outputs, self.hits
         self.window.size, self.window.upcoming = self.size, &self.upcoming[0]
-        self.window.errors, self.window.hit_of_score = self.errors, self.scratch.floats(max_scores)
-        self.column_of_node = self.scratch.ints(layer.num_words)
-        self.node_of_column = self.scratch.ints(max_outputs)
+        self.window.errors, self.window.hit_of_score = self.errors, self.floats(max_scores)
+        self.column_of_node = self.ints(layer.num_words)
+        self.node_of_column = self.ints(max_outputs)
 
     # What predicts, and what is predicted
 
     cdef int choose_senses(self, Vectors vectors, int word) noexcept nogil:
         """Make the word's senses the inputs, and return how many they are."""
-        cdef int64_t first = vectors.offsets[word]
-        cdef int k, count = <int>(vectors.offsets[word + 1] - first)
+        cdef int k, count = vectors.count(word)
         self.inputs[0] = vectors.words + <size_t>word * self.size
         for k in range(count):
-            self.inputs[k] = vectors.senses + (first + k) * self.size
+            self.inputs[k] = vectors.senses + (vectors.offsets[word] + k) * self.size
         self.num_inputs = max(count, 1)
         return self.num_inputs
 
@@ -186,12 +226,8 @@ cdef class Step:
             slot = 2 * slot + (path[above] & 1)
         return self.hot_rows[slot]
 
-    cdef void predict_word(self, int word) noexcept nogil:
-        """Make one word's path and target the outputs."""
-        self.predict_below(word, 0)
-
-    cdef void predict_below(self, int word, int first_level) noexcept nogil:
-        """The same without the first levels of the path, which must be that long."""
+    cdef void predict_word(self, int word, int first_level) noexcept nogil:
+        """Make the outputs one word's target, and its path from a level that it must reach."""
         cdef int level, turn, slot = 1, length = first_level
         cdef const int* path
         cdef float* nodes = self.layer.nodes
@@ -215,16 +251,14 @@ cdef class Step:
 
     cdef void predict_top(self, int nodes) noexcept nogil:
         """Make the outputs the first so many nodes, in heap order. All must exist."""
-        cdef int slot
+        cdef int slot, own = 1 << self.private_levels
         for slot in range(1, nodes + 1):
-            self.outputs[slot - 1] = (
-                self.hot_rows[slot] if slot < 1 << self.private_levels
-                else self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
-            )
+            node = self.hot_rows[slot] if slot < own else self.layer.hot_nodes[slot]
+            self.outputs[slot - 1] = node
         self.num_outputs = nodes
 
     cdef void predict_words(self, const int* words, int count) noexcept nogil:
-        """The same for several words. A node that their paths share is one output."""
+        """Those of several words. A node that their paths share is one output."""
         cdef int i, level, length, node, column, columns = 0
         cdef const int* path
         for i in range(count if self.layer.hierarchical else 0):
@@ -300,7 +334,7 @@ cdef class Step:
         self.window.inputs, self.window.locks = inputs, locks
         self.window.num_inputs, self.window.num_outputs = count, self.num_outputs
         self.window.trial_of_score = trial_of_score
-        self.simd.skip_gram(&self.window)
+        simd.skip_gram(&self.window)
         self.diverged |= self.window.probe != 0
         self.operations += 6.0 * count * self.num_outputs * self.size
 
@@ -310,13 +344,13 @@ cdef class Step:
             self.window.num_upcoming -= 1
             prefetch_row(self.upcoming[self.window.num_upcoming], self.size)
         self.stride = padded(self.num_outputs)
-        self.simd.dots(
+        simd.dots(
             self.inputs, self.num_inputs, self.outputs, self.num_outputs, self.size,
             self.errors, self.stride,
         )
         if self.num_outputs and not isfinite(self.errors[0]):
             self.diverged = True
-        self.simd.logistic(
+        simd.logistic(
             self.errors, self.num_inputs, self.num_outputs, self.stride, self.hits, self.trials,
             self.log_likelihood if wants_likelihood else NULL,
         )
@@ -339,28 +373,22 @@ cdef class Step:
 
     cdef void m_step(self, float alpha, float lock, float min_posterior) noexcept nogil:
         """Ascend Q with the E-step's own errors. Leaves out, and drops, improbable inputs."""
-        cdef int k, kept = 0
+        cdef Py_ssize_t k, kept = 0, stride = self.stride
         for k in range(self.num_inputs):
             if self.posterior[k] < min_posterior:
                 continue
             if kept != k:
                 self.inputs[kept] = self.inputs[k]
-                memcpy(
-                    self.errors + <size_t>kept * self.stride,
-                    self.errors + <size_t>k * self.stride,
-                    self.stride * sizeof(float),
-                )
+                simd.scale(self.errors + kept * stride, self.errors + k * stride, stride, 1)
             self.rates[kept] = alpha * self.posterior[k] * lock
-            self.simd.scale(
-                self.snapshots[kept], self.inputs[kept], self.size, alpha * self.posterior[k]
-            )
+            simd.scale(self.snapshots[kept], self.inputs[k], self.size, alpha * self.posterior[k])
             kept += 1
         self.num_inputs = kept
         self.ascend()
 
     cdef void ascend_inputs(self) noexcept nogil:
         """Move each input along its gradient (equation 10) by its entry in `rates`."""
-        self.simd.accumulate(
+        simd.accumulate(
             self.inputs, self.num_inputs, self.outputs, self.num_outputs, self.size,
             self.errors, self.stride, 1, self.rates,
         )
@@ -369,7 +397,7 @@ cdef class Step:
     cdef void ascend(self) noexcept nogil:
         """Move the outputs too (equation 9), by `snapshots`: the old inputs times their rates."""
         self.ascend_inputs()
-        self.simd.accumulate(
+        simd.accumulate(
             self.outputs, self.num_outputs, self.snapshots, self.num_inputs, self.size,
             self.errors, 1, self.stride, NULL,
         )
@@ -377,19 +405,16 @@ cdef class Step:
 
     # Every step of every thread writes the top of the tree, so each works on its own copy.
 
-    cdef int reserve_hot_rows(self) except -1:
+    cdef void reserve_hot_rows(self):
         """Must come before `private_levels` is raised."""
-        self.hot_rows = self.scratch.matrix(HOT_SLOTS, self.size)
-        self.hot_origins = self.scratch.matrix(HOT_SLOTS, self.size)
-        return 0
+        self.hot_rows = self.matrix(HOT_SLOTS, self.size)
+        self.hot_origins = self.matrix(HOT_SLOTS, self.size)
 
     cdef void fetch_hot_rows(self) noexcept nogil:
         cdef int slot
-        cdef float* shared
         for slot in range(1, 1 << self.private_levels):
-            if self.layer.hot_nodes[slot] >= 0:
-                shared = self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
-                memcpy(self.hot_origins[slot], shared, self.size * sizeof(float))
+            if self.layer.hot_nodes[slot]:
+                simd.scale(self.hot_origins[slot], self.layer.hot_nodes[slot], self.size, 1)
                 memcpy(self.hot_rows[slot], self.hot_origins[slot], self.size * sizeof(float))
 
     cdef void publish_hot_rows(self, float share) noexcept nogil:
@@ -397,8 +422,7 @@ cdef class Step:
         cdef int slot, i
         cdef float* shared
         for slot in range(1, 1 << self.private_levels):
-            if self.layer.hot_nodes[slot] >= 0:
-                shared = self.layer.nodes + <size_t>self.layer.hot_nodes[slot] * self.size
+            if shared := self.layer.hot_nodes[slot]:
                 for i in range(self.size):
                     shared[i] += share * (self.hot_rows[slot][i] - self.hot_origins[slot][i])
 

@@ -1,27 +1,5 @@
 """The batch loop: sub-sample each sentence, slide a window over it, and take a step."""
 
-cimport cython
-from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memset
-
-import numpy as np
-
-from .simd cimport (
-    END,
-    WINDOW_INPUTS,
-    Scratch,
-    check_ids,
-    data_of,
-    flush_denormals,
-    prefetch,
-    random_below,
-    random_bits,
-    restore_denormals,
-)
-from .step cimport HOT_LEVELS, OutputLayer, Step, Vectors
-from .tree_top cimport TreeTop
-
-
 cdef enum:
     SKIP_GRAM, CBOW_MEAN, CBOW_SUM, PAIR, WINDOW
 
@@ -46,7 +24,7 @@ cdef float MIN_FAST_PRIOR = 1e-6
 
 
 @cython.final
-cdef class Trainer:
+cdef class Trainer(Memory):
     """Trains the given arrays in place. Each thread needs its own; they share without locks.
 
     Args:
@@ -58,10 +36,8 @@ cdef class Trainer:
     """
 
     cdef Vectors vectors
-    cdef Step step
+    cdef readonly Step step
     cdef TreeTop top
-    cdef Scratch scratch
-    cdef object _arrays
     cdef const uint32_t* keep_thresholds
     cdef const float* locks
     cdef int method, window, size, workers, tallied_levels
@@ -93,12 +69,11 @@ cdef class Trainer:
         self.has_fast_prior = self.method == PAIR and prior_rate is not None
         self.prior_rate = prior_rate or 0
         self.takes_shortcuts = layer.num_words >= MIN_WORDS_FOR_SHORTCUTS
-        self._arrays = keep_thresholds, locks
         if keep_thresholds is not None:
-            self.keep_thresholds = <uint32_t*>data_of(
+            self.keep_thresholds = <uint32_t*>self.hold(
                 keep_thresholds, "sample_int", np.uint32, (vectors.num_words,)
             )
-        self.locks = <float*>data_of(locks, "locks", np.float32, (vectors.num_words,))
+        self.locks = self.hold_floats(locks, "locks", (vectors.num_words,))
 
         cdef int widest = 2 * min(window, MAX_SENTENCE // 2)
         self.step = Step(
@@ -109,21 +84,13 @@ cdef class Trainer:
         cdef float pairs_per_word = window + 1.0 if shrink_windows else 2.0 * window
         self.top = TreeTop(self.step, pairs_per_word * (self.method == SKIP_GRAM), MAX_SENTENCE)
         self.step.window.wants_likelihood = wants_loss
-        self.scratch = Scratch()
-        self.sentence = self.scratch.ints(MAX_SENTENCE)
-        self.others = self.scratch.ints(MAX_SENTENCE)
-        self.other_rows = self.scratch.pointers(MAX_SENTENCE)
-        self.other_locks = self.scratch.floats(MAX_SENTENCE)
-        self.hidden = self.scratch.matrix(2, self.size)
+        self.sentence = self.ints(MAX_SENTENCE)
+        self.others = self.ints(MAX_SENTENCE)
+        self.other_rows = self.pointers(MAX_SENTENCE)
+        self.other_locks = self.floats(MAX_SENTENCE)
+        self.hidden = self.matrix(2, self.size)
 
-    @property
-    def operations(self):
-        """The floating-point operations in the matrix products so far."""
-        return self.step.operations
-
-    def train(
-        self, const int[::1] ids not None, float alpha, uint64_t seed, unsigned private_levels=0
-    ):
+    def train(self, Ids ids not None, float alpha, uint64_t seed, unsigned private_levels=0):
         """Train on encoded sentences. Returns the words trained, and their loss if wanted.
 
         Another thread may set `stopped` to end it early. It trains its own copy of the tree's top
@@ -248,7 +215,7 @@ cdef class Trainer:
         cdef int count
         while count := min(left, WINDOW_INPUTS):
             if self.takes_shortcuts or count <= WINDOW_INPUTS // 2:
-                self.step.predict_below(word, self.tallied_levels)
+                self.step.predict_word(word, self.tallied_levels)
                 self.step.add_noise(self.step.layer.negative, 1)
                 self.step.skip_gram(self.other_rows + first, self.other_locks + first, count, NULL)
             else:
@@ -262,7 +229,7 @@ cdef class Trainer:
         for i in range(count):
             self.step.inputs[i] = self.other_rows[first + i]
             self.step.rates[i] = self.alpha * self.other_locks[first + i]
-            self.step.simd.scale(self.step.snapshots[i], self.step.inputs[i], self.size, self.alpha)
+            simd.scale(self.step.snapshots[i], self.step.inputs[i], self.size, self.alpha)
         self._score_word(word, self.wants_loss)
         for i in range(count if self.wants_loss else 0):
             self.loss -= self.step.log_likelihood[i]
@@ -275,18 +242,18 @@ cdef class Trainer:
         cdef float weight = share if self.method == CBOW_MEAN else 1
         cdef float** context = self.other_rows + first
         memset(total[0], 0, self.size * sizeof(float))
-        self.step.simd.accumulate(total, 1, context, count, self.size, &weight, 0, 0, NULL)
+        simd.accumulate(total, 1, context, count, self.size, &weight, 0, 0, NULL)
         self.step.inputs[0], self.step.num_inputs = total[0], 1
         self._score_word(word, self.wants_loss)
         if self.wants_loss:
             self.loss -= self.step.log_likelihood[0]
 
         # As in gensim, each word gets all of a mean's gradient, or a share of a sum's.
-        self.step.simd.scale(self.step.snapshots[0], total[0], self.size, self.alpha)
+        simd.scale(self.step.snapshots[0], total[0], self.size, self.alpha)
         memset(change[0], 0, self.size * sizeof(float))
         self.step.inputs[0], self.step.rates[0] = change[0], self.alpha * share / weight
         self.step.ascend()
-        self.step.simd.accumulate(
+        simd.accumulate(
             context, count, change, 1, self.size, self.other_locks + first, 1, 0, NULL
         )
 
@@ -316,7 +283,7 @@ cdef class Trainer:
         self._expect_and_maximise(word, SLOW_PRIOR_RATE * self.alpha, 0, MIN_POSTERIOR)
 
     cdef inline void _score_word(self, int word, bint wants_likelihood) noexcept nogil:
-        self.step.predict_word(word)
+        self.step.predict_word(word, 0)
         self.step.add_noise(self.step.layer.negative, 1)
         self.step.score(wants_likelihood)
 

@@ -1,12 +1,7 @@
 """Passes over the encoded text: sampling each word's uses, and counting its neighbours."""
 
-from libc.stdint cimport int64_t, uint64_t
-
-from .simd cimport END, check_ids, random_below
-
-
 def choose_uses(
-    const int[::1] ids not None, int64_t start, int first_word, int64_t[:, ::1] plan not None,
+    Ids ids not None, int64_t start, int first_word, int64_t[:, ::1] plan not None,
     int64_t[::1] positions not None,
 ):
     """Go on drawing a sample of each word's uses: one from each of as many equal runs of them.
@@ -33,11 +28,11 @@ def choose_uses(
             if not 0 <= word.taken < word.wanted:
                 continue
             if not word.passed:
-                word.next = _choice(word)
+                word.next = next_choice(word)
             if word.passed == word.next and 0 <= word.first + word.taken < positions.shape[0]:
                 positions[word.first + word.taken] = start + at
                 word.taken += 1
-                word.next = _choice(word)
+                word.next = next_choice(word)
             word.passed += 1
 
 
@@ -45,7 +40,7 @@ cdef struct Plan:
     int64_t wanted, total, first, taken, passed, next
 
 
-cdef inline int64_t _choice(const Plan* word) noexcept nogil:
+cdef inline int64_t next_choice(const Plan* word) noexcept nogil:
     cdef int64_t start = word.taken * word.total // word.wanted
     cdef int64_t stop = (word.taken + 1) * word.total // word.wanted
     cdef uint64_t state = (<uint64_t>word.total << 32) + word.taken
@@ -53,7 +48,7 @@ cdef inline int64_t _choice(const Plan* word) noexcept nogil:
 
 
 def count_neighbours(
-    int previous, const int[::1] ids not None, const int[::1] ranks not None, int first_rank,
+    int previous, Ids ids not None, const int[::1] ranks not None, int first_rank,
     float[:, :, ::1] counts not None,
 ):
     """Count the pairs of neighbours in a text of known words and ENDs.

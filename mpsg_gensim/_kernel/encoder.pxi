@@ -6,16 +6,9 @@ the profile of the word between them, turns these into *variates*. A use is its 
 its variates, at a length of at most 1. Without a context it is zero.
 """
 
-from libc.math cimport hypotf
-from libc.string cimport memcpy, memset
-
-import numpy as np
-
-from .passages cimport BLOCK, REACH, WIDTH
-from .simd cimport active_primitives, check_ids, data_of, resize, rows_of
-
-
 cdef enum:
+    NEIGHBOURS = 2  # On each side.
+    PLACES = 2 * NEIGHBOURS
     FLAGS = 3  # There is a context; the line starts here; it ends here.
     # The map is linear, so what a word adds from each place is kept. The first so many words make
     # up most of a text, and have slots of their own. The others share as many again as this.
@@ -25,12 +18,16 @@ cdef enum:
 NEIGHBOUR_COLUMNS = [REACH + at for at in range(-NEIGHBOURS, NEIGHBOURS + 1) if at]
 
 
+cdef inline int neighbour(const int* window, int place) noexcept nogil:
+    return window[REACH - NEIGHBOURS + place + (place >= NEIGHBOURS)]
+
+
 def feature_count(int rank, int class_size):
     """The columns of a projection, for passages of this rank."""
     return FLAGS + rank + PLACES * (rank + class_size)
 
 
-cdef class UseEncoder:
+cdef class UseEncoder(Memory):
     """Turns windows into uses. Each thread needs its own.
 
     Args:
@@ -42,40 +39,50 @@ cdef class UseEncoder:
         tables: Only for a `TabledEncoder`.
     """
 
+    cdef readonly Passages passages
+    cdef readonly int width
+    cdef int profile_size, num_axes, num_classed, class_size
+    cdef float* classes
+    cdef float** prediction
+    cdef float passage_share, variate_share
+    cdef float* variates
+    cdef float** block
+    cdef float** work
+    cdef float** of_edges
+    cdef float* diagonal
+    cdef float** by_place
+    cdef float** effects
+    cdef int* occupants
+
     def __cinit__(
         self, Passages passages not None, classes, projection, prediction, float passage_weight,
         *tables,
     ):
-        self.simd, self.scratch, self.passages = active_primitives(), Scratch(), passages
-        self._arrays = classes, projection, prediction
-        self.classes = <float*>data_of(classes, "word classes", np.float32, (None, None))
+        self.passages = passages
+        self.classes = self.hold_floats(classes, "word classes", (None, None))
         self.num_classed, self.class_size = classes.shape
         self.profile_size = passages.rank + self.class_size
-        self.num_features = feature_count(passages.rank, self.class_size)
         self._take_apart(projection)
         self.width = passages.rank + self.num_axes
-        self.prediction = rows_of(
-            prediction, "prediction", (self.width, passages.size), self.scratch
-        )
+        self.prediction = self.hold_rows(prediction, "prediction", (self.width, passages.size))
         self.passage_share = passage_weight / hypotf(passage_weight, 1)
         self.variate_share = 1 / hypotf(passage_weight, 1)
-        self.variates = self.scratch.floats(self.num_axes)
-        self.block = self.scratch.matrix(BLOCK, self.width)
-        self.work = self.scratch.matrix(2, max(passages.size, self.profile_size))
+        self.variates = self.floats(self.num_axes)
+        self.block = self.matrix(BLOCK, self.width)
+        self.work = self.matrix(2, max(passages.size, self.profile_size))
         cdef int slots = PLACES * min(passages.num_words, CACHED_WORDS + SHARED_SLOTS)
-        self.effects = self.scratch.matrix(slots, self.num_axes)
-        self.occupants = self.scratch.ints(slots)  # Each slot's word, plus 1.
+        self.effects = self.matrix(slots, self.num_axes)
+        self.occupants = self.ints(slots)  # Each slot's word, plus 1.
 
-    cdef int _take_apart(self, projection) except -1:
+    cdef void _take_apart(self, projection):
         """Into its weights on the flags, on the passage, and on the profile in each place."""
-        cdef float** rows = rows_of(
-            projection, "projection", (None, self.num_features), self.scratch
-        )
+        features = feature_count(self.passages.rank, self.class_size)
+        cdef float** rows = self.hold_rows(projection, "projection", (None, features))
         cdef int axis, flag, place, axes = len(projection), rank = self.passages.rank
         self.num_axes = axes
-        self.of_edges = self.scratch.matrix(4, axes)  # The last, without a context, stays 0.
-        self.diagonal = self.scratch.floats(axes)
-        self.by_place = self.scratch.pointers(PLACES * axes)
+        self.of_edges = self.matrix(4, axes)  # The last, without a context, stays 0.
+        self.diagonal = self.floats(axes)
+        self.by_place = self.pointers(PLACES * axes)
         for axis in range(axes):
             for flag in range(FLAGS):
                 self.of_edges[flag][axis] = rows[axis][0] + (rows[axis][flag] if flag else 0)
@@ -87,11 +94,10 @@ cdef class UseEncoder:
         of_passage = projection[:, FLAGS : FLAGS + rank]
         if np.count_nonzero(of_passage) > np.count_nonzero(np.diagonal(of_passage)):
             raise ValueError("the projection is damaged; restore the model from a copy")
-        return 0
 
     def uses(self, windows):
         """The use at the centre of each window."""
-        cdef const int* ids = self.checked(windows)
+        cdef const int* ids = windows_of(windows, None, self.passages.num_words)
         cdef float[:, ::1] out = np.empty((len(windows), self.width), np.float32)
         cdef Py_ssize_t use
         with nogil:
@@ -104,7 +110,7 @@ cdef class UseEncoder:
     def leaning(self, const int[::1] words not None, uses, float amount, bint keeps_length=False):
         """Each word's vector, moved by `amount` of its length to what its use predicts."""
         check_ids(words, self.passages.num_words)
-        cdef float* rows = <float*>data_of(uses, "uses", np.float32, (len(words), self.width))
+        cdef float* rows = floats_of(uses, "uses", (len(words), self.width))
         cdef int size = self.passages.size
         cdef float[:, ::1] out = np.zeros((len(words), size), np.float32)
         cdef float* moved
@@ -112,25 +118,17 @@ cdef class UseEncoder:
         for i in range(words.shape[0]):  # Too short to be worth handing the GIL over.
             if words[i] < 0:
                 continue
-            memset(self.work[0], 0, size * sizeof(float))
-            self.simd.accumulate(
-                self.work, 1, self.prediction, self.width, size, rows + i * self.width, 0, 1, NULL
-            )
-            resize(self.simd, self.work[0], self.work[0], size, self.passages.norms[words[i]])
+            sum_rows(self.work[0], self.prediction, self.width, size, rows + i * self.width)
+            resize(self.work[0], self.work[0], size, self.passages.norms[words[i]])
             moved = &out[i, 0]
             memcpy(moved, self.passages.vectors + <size_t>words[i] * size, size * sizeof(float))
-            self.simd.accumulate(&moved, 1, self.work, 1, size, &amount, 0, 0, NULL)
+            add_row(moved, self.work[0], size, amount)
             if keeps_length:
-                resize(self.simd, moved, moved, size, self.passages.norms[words[i]])
+                resize(moved, moved, size, self.passages.norms[words[i]])
         return out.base
 
-    cdef const int* checked(self, windows) except? NULL:
-        cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (None, WIDTH))
-        check_ids(windows.reshape(-1), self.passages.num_words)
-        return ids
-
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
-        """Write the uses of up to BLOCK windows to the rows of a `Scratch.matrix`."""
+        """Write the uses of up to BLOCK windows to the rows of a `Memory.matrix`."""
         cdef int i
         self.passages.describe(windows, count, out)
         for i in range(count if self.num_axes else 0):
@@ -144,8 +142,8 @@ cdef class UseEncoder:
         for axis in range(min(self.num_axes, rank)):
             self.variates[axis] += self.diagonal[axis] * use[axis]
         self._add_neighbours(window)
-        self.simd.scale(use, use, rank, self.passage_share)
-        resize(self.simd, use + rank, self.variates, self.num_axes, self.variate_share)
+        simd.scale(use, use, rank, self.passage_share)
+        resize(use + rank, self.variates, self.num_axes, self.variate_share)
 
     cdef void _add_neighbours(self, const int* window) noexcept nogil:
         cdef float* effects[PLACES]
@@ -155,14 +153,14 @@ cdef class UseEncoder:
             if (word := neighbour(window, place)) >= 0:
                 effects[count] = self._effect(word, place)
                 count += 1
-        self.simd.accumulate(&self.variates, 1, effects, count, self.num_axes, &one, 0, 0, NULL)
+        simd.accumulate(&self.variates, 1, effects, count, self.num_axes, &one, 0, 0, NULL)
 
     cdef float* _effect(self, int word, int place) noexcept nogil:
         """What a neighbour adds to the variates."""
         cdef int slot = PLACES * min(word, CACHED_WORDS + word % SHARED_SLOTS) + place
         if self.occupants[slot] != word + 1:
             self._profile(word)
-            self.simd.dots(
+            simd.dots(
                 self.work + 1, 1, self.by_place + place * self.num_axes, self.num_axes,
                 self.profile_size, self.effects[slot], 0,
             )
@@ -174,8 +172,5 @@ cdef class UseEncoder:
         memset(self.work[1], 0, self.profile_size * sizeof(float))
         self.passages.whiten_word(word, self.work[1])
         if word < self.num_classed:
-            memcpy(
-                self.work[1] + self.passages.rank,
-                self.classes + <size_t>word * self.class_size,
-                self.class_size * sizeof(float),
-            )
+            own = self.classes + <size_t>word * self.class_size
+            memcpy(self.work[1] + self.passages.rank, own, self.class_size * sizeof(float))

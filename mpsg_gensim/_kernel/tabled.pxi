@@ -4,15 +4,6 @@ Reading a use then is fetching fifty rows from all over the memory. At a byte a 
 from the cache, and are still right to within a hundredth of their length.
 """
 
-cimport cython
-from libc.string cimport memset
-
-import numpy as np
-
-from .encoder cimport PLACES, UseEncoder, neighbour
-from .passages cimport REACH, WIDTH
-from .simd cimport PADDING, data_of, prefetch
-
 SPARE_ROWS = PADDING  # After a table, since a short row is read past its end.
 
 
@@ -30,16 +21,19 @@ cdef class TabledEncoder(UseEncoder):
 
     def __cinit__(self, passages, classes, projection, prediction, weight, of_passage, of_places):
         cdef Py_ssize_t words = self.passages.num_words
-        self._arrays += (*of_passage, *of_places)
-        self.of_passage = _checked(of_passage, words, self.passages.rank)
-        self.of_places = _checked(of_places, PLACES * words, self.num_axes)
+        self.of_passage = self._hold_table(of_passage, words, self.passages.rank)
+        self.of_places = self._hold_table(of_places, PLACES * words, self.num_axes)
+
+    cdef ByteRows _hold_table(self, table, Py_ssize_t rows, int size):
+        cdef void* values = self.hold(table[0], "a table", np.int8, (rows + PADDING, size))
+        return ByteRows(<signed char*>values, self.hold_floats(table[1], "scales", (rows,)), size)
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
         cdef int i, place, word
         for i in range(count):
             for place in range(PLACES):
                 word = max(neighbour(windows + i * WIDTH, place), 0)
-                _fetch(self.of_places, <size_t>PLACES * word + place)
+                fetch_bytes(self.of_places, <size_t>PLACES * word + place)
             self._add_up(windows + i * WIDTH, out[i])
         for i in range(count):
             self.passages.shorten(out[i])
@@ -56,10 +50,11 @@ cdef class TabledEncoder(UseEncoder):
             for at in range(1, REACH + 1):
                 if (word := window[REACH + (2 * side - 1) * at]) < 0:
                     break
-                rows[count], weights[count] = _fetch(table, word), nearness[at] * table.scales[word]
+                rows[count] = fetch_bytes(table, word)
+                weights[count] = nearness[at] * table.scales[word]
                 count += word != centre
         memset(total, 0, self.passages.rank * sizeof(float))
-        self.simd.accumulate_bytes(total, rows, count, self.passages.rank, weights)
+        simd.accumulate_bytes(total, rows, count, self.passages.rank, weights)
 
     cdef void _add_neighbours(self, const int* window) noexcept nogil:
         cdef const signed char* rows[PLACES]
@@ -69,19 +64,13 @@ cdef class TabledEncoder(UseEncoder):
         for place in range(PLACES):
             if (word := neighbour(window, place)) >= 0:
                 row = <size_t>PLACES * word + place
-                rows[count] = _fetch(self.of_places, row)
+                rows[count] = fetch_bytes(self.of_places, row)
                 weights[count] = self.of_places.scales[row]
                 count += 1
-        self.simd.accumulate_bytes(self.variates, rows, count, self.num_axes, weights)
+        simd.accumulate_bytes(self.variates, rows, count, self.num_axes, weights)
 
 
-cdef ByteRows _checked(table, Py_ssize_t rows, int size) except *:
-    cdef void* values = data_of(table[0], "a table", np.int8, (rows + PADDING, size))
-    cdef void* scales = data_of(table[1], "a table's scales", np.float32, (rows,))
-    return ByteRows(<signed char*>values, <float*>scales, size)
-
-
-cdef inline const signed char* _fetch(ByteRows table, size_t row) noexcept nogil:
+cdef inline const signed char* fetch_bytes(ByteRows table, size_t row) noexcept nogil:
     """A row's address. Its two ends are asked for now, since it is read soon."""
     cdef const signed char* start = table.values + row * table.stride
     prefetch(start)

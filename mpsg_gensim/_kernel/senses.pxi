@@ -4,34 +4,14 @@ The mixture over uses has given each use a prior of its own. The steps make the 
 predict their uses' windows as word vectors do, so the two kinds can be compared.
 """
 
-cimport cython
-from libc.stdint cimport uint32_t, uint64_t
-
-import numpy as np
-
-from .passages cimport REACH, WIDTH
-from .simd cimport (
-    Scratch,
-    check_ids,
-    data_of,
-    flush_denormals,
-    prefetch,
-    random_below,
-    random_bits,
-    random_fraction,
-    restore_denormals,
-)
-from .step cimport OutputLayer, Step
-
-
 # `_senses/learning/recipe.py` explains these.
-cdef struct Rules:
+cdef struct Steps:
     int steps_per_sense, passes
     float rate, window_temperature, min_posterior
 
 
 @cython.final
-cdef class SenseTrainer:
+cdef class SenseTrainer(Memory):
     """Each thread needs its own.
 
     Args:
@@ -40,9 +20,7 @@ cdef class SenseTrainer:
     """
 
     cdef Step step
-    cdef Scratch scratch
-    cdef Rules rules
-    cdef object _keep_thresholds
+    cdef Steps rules
     cdef const uint32_t* keep_thresholds
     cdef int window, max_senses
     cdef bint shrink_windows
@@ -57,14 +35,14 @@ cdef class SenseTrainer:
         if min(window, max_senses) < 1:
             raise ValueError("window and max_senses must be at least 1")
         self.window, self.shrink_windows = min(window, REACH), shrink_windows
-        self.max_senses, self.rules, self._keep_thresholds = max_senses, rules, keep_thresholds
+        self.max_senses, self.rules = max_senses, rules
         if keep_thresholds is not None:
-            self.keep_thresholds = <uint32_t*>data_of(
+            self.keep_thresholds = <uint32_t*>self.hold(
                 keep_thresholds, "sample_int", np.uint32, (layer.num_words,)
             )
-        self.step, self.scratch = Step(layer, max_senses, WIDTH), Scratch()
-        self.live_priors = self.scratch.floats(max_senses)
-        self.masses = self.scratch.floats(max_senses)
+        self.step = Step(layer, max_senses, WIDTH)
+        self.live_priors = self.floats(max_senses)
+        self.masses = self.floats(max_senses)
 
     def train(self, vectors, windows, weights, priors, uint64_t seed):
         """Move one word's sense vectors, in place.
@@ -74,11 +52,10 @@ cdef class SenseTrainer:
             priors: A row for each sense, with its probability in each use.
         """
         cdef int senses = len(vectors), uses = len(windows), size = self.step.size
-        cdef float* rows = <float*>data_of(vectors, "vectors", np.float32, (senses, size))
-        cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (uses, WIDTH))
-        cdef const float* chances = <float*>data_of(priors, "priors", np.float32, (senses, uses))
-        cdef const float* worth = <float*>data_of(weights, "weights", np.float32, (uses,))
-        check_ids(windows.reshape(-1), self.step.layer.num_words)
+        cdef float* rows = floats_of(vectors, "vectors", (senses, size))
+        cdef const int* ids = windows_of(windows, uses, self.step.layer.num_words)
+        cdef const float* chances = floats_of(priors, "priors", (senses, uses))
+        cdef const float* worth = floats_of(weights, "weights", (uses,))
         if not (uses and 1 <= senses <= self.max_senses and vectors.flags.writeable):
             raise ValueError("a word needs uses, and between 1 and max_senses writable vectors")
         cdef float[::1] chance_of_step = np.empty(uses, np.float32)

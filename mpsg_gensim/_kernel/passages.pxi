@@ -5,20 +5,22 @@ about length 1. Near words and rare words weigh more. Whitening matters most: wi
 broad directions, such as genre, decide every cosine.
 """
 
-cimport cython
-from libc.math cimport sqrtf
-from libc.string cimport memset
-
-import numpy as np
-
-from .simd cimport END, UNKNOWN, active_primitives, data_of, dot, prefetch_row, resize, rows_of
-
-
 cdef extern from "c/read_at.h" nogil:
     long long mpsg_read_at(int file, void* to, int size, long long offset)
 
 
+cdef enum:
+    REACH = 25  # The most known words on each side of a use.
+    WIDTH = 2 * REACH + 1
+    BLOCK = 12  # Passages that are whitened in one product.
+
 WINDOW_WIDTH = WIDTH
+
+
+cdef const int* windows_of(windows, count, Py_ssize_t num_words) except? NULL:
+    cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (count, WIDTH))
+    check_ids(windows.reshape(-1), num_words)
+    return ids
 
 
 cdef void cut_window(
@@ -39,7 +41,7 @@ cdef void cut_window(
             window[REACH + direction * distance] = END
 
 
-def cut_windows(const int[::1] ids not None, const int64_t[::1] positions not None):
+def cut_windows(Ids ids not None, Positions positions not None):
     """The windows around positions in an encoded text."""
     windows = np.empty((positions.shape[0], WIDTH), np.int32)
     cdef int[:, ::1] rows = windows
@@ -54,7 +56,7 @@ def cut_windows(const int[::1] ids not None, const int64_t[::1] positions not No
     return windows
 
 
-def read_windows(int file, const int64_t[::1] positions not None):
+def read_windows(int file, Positions positions not None):
     """The windows around positions in a file of known words, with REACH ENDs at both ends."""
     windows = np.empty((positions.shape[0], WIDTH), np.int32)
     cdef int[:, ::1] rows = windows
@@ -70,7 +72,7 @@ def read_windows(int file, const int64_t[::1] positions not None):
 
 
 @cython.final
-cdef class Passages:
+cdef class Passages(Memory):
     """Turns windows into vectors. Each thread needs its own.
 
     Args:
@@ -82,50 +84,57 @@ cdef class Passages:
         doubt: Added to a passage's squared length before dividing by it.
     """
 
+    cdef readonly int num_words, size, rank
+    cdef float* vectors
+    cdef const float* norms
+    cdef const int64_t* counts
+    cdef float* mean
+    cdef float** axes
+    cdef float half_weight_count, doubt
+    cdef float nearness[WIDTH]
+    cdef float** sums
+
     def __cinit__(
         self, vectors, norms, counts, mean, axes, float half_weight_count, nearness, float doubt
     ):
-        self.vectors = <float*>data_of(vectors, "wv.vectors", np.float32, (None, None))
+        self.vectors = self.hold_floats(vectors, "wv.vectors", (None, None))
         self.num_words, self.size = vectors.shape
-        self.norms = <float*>data_of(norms, "wv.norms", np.float32, (self.num_words,))
-        self.counts = <int64_t*>data_of(counts, "counts", np.int64, (self.num_words,))
-        self.mean = <float*>data_of(mean, "mean", np.float32, (self.size,))
-        self.simd, self.scratch = active_primitives(), Scratch()
-        self.axes = rows_of(axes, "axes", (None, self.size), self.scratch)
-        self._arrays = vectors, norms, counts, mean, axes
+        self.norms = self.hold_floats(norms, "wv.norms", (self.num_words,))
+        self.counts = <int64_t*>self.hold(counts, "counts", np.int64, (self.num_words,))
+        self.mean = self.hold_floats(mean, "mean", (self.size,))
+        self.axes = self.hold_rows(axes, "axes", (None, self.size))
         self.rank, self.half_weight_count = len(axes), half_weight_count
         if not 1 <= self.rank <= self.size:
             raise ValueError(f"there must be between 1 and {self.size} axes, not {self.rank}")
-        cdef float* weights = <float*>data_of(nearness, "nearness", np.float32, (None,))
+        cdef float* weights = floats_of(nearness, "nearness", (None,))
         if len(nearness) > REACH:
             raise ValueError(f"a passage can reach {REACH} words, not {len(nearness)}")
         for distance in range(1, len(nearness) + 1):
             self.nearness[REACH - distance] = weights[distance - 1]
             self.nearness[REACH + distance] = weights[distance - 1]
         self.doubt = doubt
-        self.sums = self.scratch.matrix(BLOCK, self.size)
+        self.sums = self.matrix(BLOCK, self.size)
 
     cdef void describe(self, const int* windows, int count, float** out) noexcept nogil:
-        """Write up to BLOCK windows' passages to the start of the rows of a `Scratch.matrix`."""
+        """Write up to BLOCK windows' passages to the start of the rows of a `Memory.matrix`."""
         cdef int i, stride = out[1] - out[0] if count > 1 else 0
         for i in range(count):
             self._add_up(windows + i * WIDTH, self.sums[i])
-        self.simd.dots(self.sums, count, self.axes, self.rank, self.size, out[0], stride)
+        simd.dots(self.sums, count, self.axes, self.rank, self.size, out[0], stride)
         for i in range(count):
             self.shorten(out[i])
 
     cdef void shorten(self, float* total) noexcept nogil:
         """Turn a whitened sum into a passage."""
-        cdef float square = dot(self.simd, total, total, self.rank)
-        self.simd.scale(total, total, self.rank, 1 / sqrtf(square + self.doubt))
+        cdef float square = dot(total, total, self.rank)
+        simd.scale(total, total, self.rank, 1 / sqrtf(square + self.doubt))
 
     cdef void whiten_word(self, int word, float* out) noexcept nogil:
-        """A word's direction among passages, written to a row of a `Scratch.matrix`."""
-        cdef float minus_one = -1
-        resize(self.simd, self.sums[0], self.vectors + <size_t>word * self.size, self.size, 1)
-        self.simd.accumulate(self.sums, 1, &self.mean, 1, self.size, &minus_one, 0, 0, NULL)
-        self.simd.dots(self.sums, 1, self.axes, self.rank, self.size, out, 0)
-        resize(self.simd, out, out, self.rank, 1)
+        """A word's direction among passages, written to a row of a `Memory.matrix`."""
+        resize(self.sums[0], self.vectors + <size_t>word * self.size, self.size, 1)
+        add_row(self.sums[0], self.mean, self.size, -1)
+        simd.dots(self.sums, 1, self.axes, self.rank, self.size, out, 0)
+        resize(out, out, self.rank, 1)
 
     cdef void _add_up(self, const int* window, float* total) noexcept nogil:
         cdef float* rows[WIDTH]
@@ -145,5 +154,4 @@ cdef class Passages:
             total_weight += weight
             count += 1
         rows[count], weights[count] = self.mean, -total_weight
-        memset(total, 0, self.size * sizeof(float))
-        self.simd.accumulate(&total, 1, rows, count + 1, self.size, weights, 0, 1, NULL)
+        sum_rows(total, rows, count + 1, self.size, weights)

@@ -5,16 +5,8 @@ river and the money, so that the means of the two halves look alike. A cut is th
 its *cores*: the two least alike runs of usages, which pay for those that they leave out.
 """
 
-cimport cython
-from libc.math cimport INFINITY, log, sqrt
-
-import numpy as np
-
-from .simd cimport Primitives, Scratch, active_primitives, data_of, dot
-
-
 # `_senses/learning/recipe.py` explains these.
-cdef struct Rules:
+cdef struct Cutting:
     double common, smallness, left_out, min_share, loyalty
 
 
@@ -29,7 +21,7 @@ cdef double TOO_LIGHT = 100
 
 
 @cython.final
-cdef class Cutter:
+cdef class Cutter(Memory):
     """Working memory for one word at a time. Each thread needs its own.
 
     Args:
@@ -37,9 +29,7 @@ cdef class Cutter:
         max_usages: The most that any word will have.
     """
 
-    cdef const Primitives* simd
-    cdef Scratch scratch
-    cdef Rules rules
+    cdef Cutting rules
     cdef int width, max_usages, size, first_earlier
     cdef double total_mass, least_mass
     cdef const float* masses
@@ -54,12 +44,11 @@ cdef class Cutter:
     def __cinit__(self, int width, int max_usages, rules):
         if min(width, max_usages) < 1:
             raise ValueError("cutting needs dimensions and usages")
-        self.simd, self.scratch, self.rules = active_primitives(), Scratch(), rules
-        self.width, self.max_usages = width, max_usages
+        self.width, self.max_usages, self.rules = width, max_usages, rules
         self.products, self.cosines, self.product_sums = np.zeros((3, *[max_usages + 1] * 2))
-        self.line = self.scratch.ints(max_usages)
-        self.earlier_sums = self.scratch.ints(max_usages + 1)
-        self.best_cuts = <Cut*>self.scratch.take(max_usages, sizeof(Cut))
+        self.line = self.ints(max_usages)
+        self.earlier_sums = self.ints(max_usages + 1)
+        self.best_cuts = <Cut*>self.take(max_usages, sizeof(Cut))
         self.places, self.mass_sums = np.zeros((2, max_usages + 1))
 
     def cuts(
@@ -80,8 +69,8 @@ cdef class Cutter:
             The group of each usage, as a row before the first cut and a row after each.
         """
         cdef int k, group, made = 1, size = len(masses)
-        cdef float* rows = <float*>data_of(means, "means", np.float32, (size, self.width))
-        self.masses = <float*>data_of(masses, "masses", np.float32, (size,))
+        cdef float* rows = floats_of(means, "means", (size, self.width))
+        self.masses = floats_of(masses, "masses", (size,))
         if not (0 <= earlier <= size <= self.max_usages and 1 <= fewest <= min(most, size)):
             raise ValueError("there must be between `fewest` and max_usages usages")
         cdef int[:, ::1] groups = np.zeros((min(most, size), size), np.int32)
@@ -113,7 +102,7 @@ cdef class Cutter:
         for a in range(self.size):
             self.total_mass += self._mass(a)
             for b in range(a, -1, -1):
-                product = dot(self.simd, means + a * self.width, means + b * self.width, self.width)
+                product = dot(means + a * self.width, means + b * self.width, self.width)
                 product = (product + self.rules.common) * self._mass(a) * self._mass(b)
                 self.products[a, b] = self.products[b, a] = product
                 self.cosines[a, b] = self.cosines[b, a] = product / sqrt(

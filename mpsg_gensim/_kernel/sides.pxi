@@ -4,14 +4,6 @@ A mixture finds groups in noise too. But there, what the left of a use says of i
 nothing to do with what its right says.
 """
 
-from libc.math cimport sqrt
-
-import numpy as np
-
-from .passages cimport REACH, WIDTH
-from .simd cimport END, Primitives, Scratch, active_primitives, data_of, dot, padded, rows_of
-
-
 def split_windows(windows):
     """Each window with only its left, and each with only its right: (2, uses, WIDTH).
 
@@ -46,52 +38,50 @@ def agreement(left, right, weights, posteriors):
         posteriors: (senses, uses).
     """
     cdef int senses = len(posteriors), count = len(weights), k, use
-    cdef Scratch scratch = Scratch()
-    cdef float* worth = <float*>data_of(weights, "weights", np.float32, (count,))
-    cdef float** members = rows_of(posteriors, "posteriors", (senses, count), scratch)
-    cdef float** lefts = rows_of(left, "left", (count, None), scratch)
+    cdef Memory memory = Memory()
+    cdef float* worth = floats_of(weights, "weights", (count,))
+    cdef float** members = memory.hold_rows(posteriors, "posteriors", (senses, count))
+    cdef float** lefts = memory.hold_rows(left, "left", (count, None))
     cdef int width = left.shape[1]
-    cdef float** rights = rows_of(right, "right", (count, width), scratch)
+    cdef float** rights = memory.hold_rows(right, "right", (count, width))
     # Row k weighs the uses of sense k against the others; the last row gives their plain mean.
-    cdef float** contrasts = scratch.matrix(senses + 1, count)
-    cdef float** axes = scratch.matrix(2 * (senses + 1), width)
-    cdef float** scores = scratch.matrix(2 * (senses + 1), count)
+    cdef float** contrasts = memory.matrix(senses + 1, count)
+    cdef float** axes = memory.matrix(2 * (senses + 1), width)
+    cdef float** scores = memory.matrix(2 * (senses + 1), count)
     cdef float** right_scores = scores + senses + 1
     cdef double[::1] out = np.empty(senses)
-    cdef const Primitives* simd = active_primitives()
     cdef float share, total = 0
     with nogil:
         for use in range(count):
             total += worth[use]
         simd.scale(contrasts[senses], worth, count, 1 / total)
         for k in range(senses):
-            share = dot(simd, members[k], contrasts[senses], count)
+            share = dot(members[k], contrasts[senses], count)
             for use in range(count):
                 contrasts[k][use] = contrasts[senses][use] * (members[k][use] - share)
-        _score(simd, lefts, count, width, contrasts, senses, axes, scores)
-        _score(simd, rights, count, width, contrasts, senses, axes + senses + 1, right_scores)
+        score_side(lefts, count, width, contrasts, senses, axes, scores)
+        score_side(rights, count, width, contrasts, senses, axes + senses + 1, right_scores)
         for k in range(senses):
-            out[k] = _correlation(scores[k], right_scores[k], contrasts[senses], count)
+            out[k] = correlation(scores[k], right_scores[k], contrasts[senses], count)
     return out.base
 
 
-cdef void _score(
-    const Primitives* simd, float** side, int count, int width, float** contrasts, int senses,
-    float** axes, float** scores,
+cdef void score_side(
+    float** side, int count, int width, float** contrasts, int senses, float** axes, float** scores
 ) noexcept nogil:
     """How far each use lies along each sense's axis, as the other uses alone would draw it."""
     cdef int k, use
     cdef float own
     simd.accumulate(axes, senses + 1, side, count, width, contrasts[0], padded(count), 1, NULL)
     simd.dots(axes, senses + 1, side, count, width, scores[0], padded(count))
-    cdef float mean_square = dot(simd, axes[senses], axes[senses], width)
+    cdef float mean_square = dot(axes[senses], axes[senses], width)
     for use in range(count):
-        own = dot(simd, side[use], side[use], width) - 2 * scores[senses][use] + mean_square
+        own = dot(side[use], side[use], width) - 2 * scores[senses][use] + mean_square
         for k in range(senses):
             scores[k][use] -= own * contrasts[k][use]
 
 
-cdef double _correlation(float* a, float* b, float* shares, int count) noexcept nogil:
+cdef double correlation(float* a, float* b, float* shares, int count) noexcept nogil:
     cdef double mean_a = 0, mean_b = 0, aa = 0, bb = 0, ab = 0
     cdef int use
     for use in range(count):

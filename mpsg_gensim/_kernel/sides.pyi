@@ -1,6 +1,0 @@
-import numpy as np
-
-def split_windows(windows: np.ndarray) -> np.ndarray: ...
-def agreement(
-    left: np.ndarray, right: np.ndarray, weights: np.ndarray, posteriors: np.ndarray
-) -> np.ndarray: ...
