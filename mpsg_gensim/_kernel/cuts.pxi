@@ -159,13 +159,12 @@ cdef class Cutter(Memory):
             likeness -= self.rules.loyalty
         elif min(first, second) < self.least_mass:
             likeness += TOO_LIGHT
-        if not likeness < to_beat:  # The rest only adds to it.
-            return likeness
-        return (
-            likeness
-            - self.rules.smallness * log(2 * min(first, second) / self.total_mass)
-            - self.rules.left_out * log((first + second) / self.mass_sums[count])
-        )
+        cdef double size = 2 * min(first, second) / self.total_mass
+        cdef double kept = (first + second) / self.mass_sums[count]
+        cdef double smallness = self.rules.smallness, left_out = self.rules.left_out
+        if likeness + smallness * (1 - size) + left_out * (1 - kept) > to_beat:  # -log x >= 1 - x
+            return INFINITY
+        return likeness - smallness * log(size) - left_out * log(kept)
 
     cdef void _cut(self, Cut cut, int* groups, int group, int new_group) noexcept nogil:
         """Move the second core to a new group, with the usages between that are liker to it."""

@@ -13,9 +13,8 @@ cdef void check_ids(Ids ids, Py_ssize_t num_words):
     cdef Py_ssize_t i
     cdef unsigned int limit = min(num_words, INT_MAX) - UNKNOWN
     cdef bint is_wrong = False
-    with nogil:
-        for i in range(ids.shape[0]):
-            is_wrong |= <unsigned int>ids[i] - <unsigned int>UNKNOWN >= limit
+    for i in range(ids.shape[0]):  # Too short to be worth handing the GIL over.
+        is_wrong |= <unsigned int>ids[i] - <unsigned int>UNKNOWN >= limit
     if is_wrong:
         raise ValueError(
             f"word indices must be below {num_words}, the number of vectors, but run from "

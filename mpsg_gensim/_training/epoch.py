@@ -6,7 +6,7 @@ saved.
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import NamedTuple
 
@@ -90,6 +90,8 @@ class Epoch:
         # In a team the length of a round affects the result, so there the clock has no say.
         clock = self.checkpoints if self.team.size == 1 else None
         for job in jobs:
+            if threads == 1:  # The reading thread can keep a lone worker fed, as it does for lists.
+                job = job._replace(batch=replace(job.batch, encode=job.batch.encode().view))
             done, total = self.size.measure(so_far := self._so_far(read))
             alpha = self.model._get_next_alpha(min(done / total, 1), position.epoch)
             levels = _private_levels((position.finished.words + so_far.words) // threads)

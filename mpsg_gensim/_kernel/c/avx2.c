@@ -46,6 +46,7 @@ static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
 }
 static inline vec v_load_first(const float *from, int count) {
     static const int masks[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    if (count == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(from));
     return _mm256_maskload_ps(from, _mm256_loadu_si256((const __m256i *)(masks + 8 - count)));
 }
 /* In pieces, because masked stores are very slow on AMD. */

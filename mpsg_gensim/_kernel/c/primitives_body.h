@@ -11,7 +11,8 @@
  *
  * If a row is no whole number of vectors, two of its vectors overlap, and a factor of zero takes
  * the overlap out. Masked loads and stores are slow on AMD, so they are left to rows that are
- * shorter than a vector; `width` is then their size, and otherwise LANES or more.
+ * shorter than a vector, and to four odd floats, which need no mask; `width` is then their number,
+ * and otherwise LANES or more.
  */
 #include <stddef.h>
 
@@ -73,7 +74,8 @@ INLINE void multiply_rows(vec sums[SUMS], int a_step, int b_step, float *const *
                           float *const *b, int columns, int size) {
     ptrdiff_t at = size & (LANES - 1);
     EACH(k, SUMS) sums[k] = v_set(0);
-    if (at) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, (int)at, size);
+    if (at == 4) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, 0, at);
+    else if (at) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, (int)at, size);
     for (; at < size; at += LANES)
         multiply_slice(sums, a_step, b_step, a, rows, b, columns, at, 0, LANES);
 }

@@ -96,12 +96,12 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     }
 }
 
-/* One row at a time, between slices: a burst would stall until the first rows have come. A row
- * that another core has changed would travel twice if it were fetched only to be read. */
-INLINE void fetch_one(mpsg_window *window, int size) {
-    if (!window->num_upcoming) return;
-    const float *row = window->upcoming[--window->num_upcoming];
-    MPSG_FETCH_ROW(mpsg_prefetch_to_write, row, size);
+/* A row that another core has changed would travel twice if it were fetched only to be read. */
+INLINE void fetch_upcoming(mpsg_window *window, int size) {
+    while (window->num_upcoming) {
+        const float *row = window->upcoming[--window->num_upcoming];
+        MPSG_FETCH_ROW(mpsg_prefetch_to_write, row, size);
+    }
 }
 
 INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
@@ -117,13 +117,12 @@ INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
     }
     score_group(window, inputs, rows, size);
     to_errors(window, rows * window->num_outputs);
+    fetch_upcoming(window, size); /* While the sigmoid's long chain leaves the core idle. */
 
-    if (size < LANES) move_slice(window, inputs, locks, rows, 0, 1, at, at);
+    if (size < LANES || at == 4) move_slice(window, inputs, locks, rows, 0, 1, 0, at);
     else if (at) move_slice(window, inputs, locks, rows, 0, 1, at, LANES);
-    for (; at + columns * LANES <= size; at += columns * LANES) {
-        EACH(c, columns) fetch_one(window, size);
+    for (; at + columns * LANES <= size; at += columns * LANES)
         move_slice(window, inputs, locks, rows, at, columns, 0, LANES);
-    }
     for (; columns > 1 && at < size; at += LANES)
         move_slice(window, inputs, locks, rows, at, 1, 0, LANES);
 }
@@ -140,7 +139,6 @@ INLINE void step_groups(mpsg_window *window, int size) {
         default: step_group(window, first, GROUP, size);
         }
     }
-    while (window->num_upcoming) fetch_one(window, size);
 }
 
 /* Most models have gensim's default size, and knowing it lays the loops over a row out flat. */

@@ -132,8 +132,8 @@ def _burst_weights(owners: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
     One article about Stephen Crane would otherwise outweigh every bird and machine.
     """
-    starts_burst = np.diff(owners, prepend=-1) != 0
-    starts_burst |= np.diff(positions // _BURST_TOKENS, prepend=-1) != 0
-    bursts = np.cumsum(starts_burst) - 1
-    usual_length = np.bincount(owners)[owners] / np.bincount(owners, starts_burst)[owners]
-    return np.asarray(usual_length / np.bincount(bursts)[bursts], np.float32)
+    stretches = positions // _BURST_TOKENS
+    starts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(stretches, prepend=-1))
+    lengths, owners = np.diff(starts, append=len(owners)), owners[starts]
+    usual_lengths = np.bincount(owners, lengths)[owners] / np.bincount(owners)[owners]
+    return (usual_lengths / lengths).astype(np.float32).repeat(lengths)
