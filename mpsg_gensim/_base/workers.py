@@ -16,13 +16,17 @@ from typing import Any, Generic, TypeVar
 from mpsg_gensim._base.settings import worker_count
 
 _Kernel = TypeVar("_Kernel")
-_Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
 SHORT_JOBS = 8
 """The `burst` for jobs that take some milliseconds."""
 
 _Reply = SimpleQueue[tuple[Any, BaseException | None]]  # Gets a job's result or its error.
+_Read = Callable[[Any], Any]
+
+
+def _as_it_is(job: Any) -> Any:
+    return job
 
 
 class Workers(Generic[_Kernel]):
@@ -62,16 +66,22 @@ class Workers(Generic[_Kernel]):
                 thread.join()
 
     def map(
-        self, work: Callable[[_Kernel, _Job], _Result], jobs: Iterable[_Job]
+        self, work: Callable[[_Kernel, Any], _Result], jobs: Iterable[Any], read: _Read = _as_it_is
     ) -> Iterator[_Result]:
-        """Yield the results in order. `jobs` is read in the calling thread, a little ahead."""
+        """Yield the results in order. `jobs` is iterated in the calling thread, a little ahead.
+
+        `read` turns a job into what `work` takes. The calling thread can keep a lone worker fed,
+        and so does that too; several workers read their own.
+        """
+        if self.count == 1:
+            jobs, read = map(read, jobs), _as_it_is
         pending: deque[_Reply] = deque()
         for job in jobs:
             pending.append(SimpleQueue())
             if len(self._threads) < min(len(pending), self.count):
                 self._threads.append(threading.Thread(target=self._serve, name="mpsg", daemon=True))
                 self._threads[-1].start()
-            self._tasks.put((work, job, pending[-1]))
+            self._tasks.put((lambda kernel, job: work(kernel, read(job)), job, pending[-1]))
             if len(pending) >= self._max_pending:
                 last = pending[self._burst - 1]
                 last.put(_wait_for(last))

@@ -6,7 +6,7 @@ saved.
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
@@ -90,8 +90,6 @@ class Epoch:
         # In a team the length of a round affects the result, so there the clock has no say.
         clock = self.checkpoints if self.team.size == 1 else None
         for job in jobs:
-            if threads == 1:  # The reading thread can keep a lone worker fed, as it does for lists.
-                job = job._replace(batch=replace(job.batch, encode=job.batch.encode().view))
             done, total = self.size.measure(so_far := self._so_far(read))
             alpha = self.model._get_next_alpha(min(done / total, 1), position.epoch)
             levels = _private_levels((position.finished.words + so_far.words) // threads)
@@ -103,7 +101,7 @@ class Epoch:
     def _train(self, jobs: Iterator[Job], workers: Workers[Trainer]) -> tuple[Tally, list[int]]:
         """What the jobs held and, for a checkpoint, their numbers."""
         own, numbers = Tally(), []
-        for number, done, ids in workers.map(_train_batch, jobs):
+        for number, done, ids in workers.map(_train_batch, jobs, _encoded):
             own = own.plus(done)
             self.model.running_training_loss += done.loss
             self.team.note(ids)
@@ -134,8 +132,12 @@ def _private_levels(words_per_thread: int) -> int:
     return _FIRST_PRIVATE_LEVELS + warm_ups.bit_length() - 1 if warm_ups else 0
 
 
-def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
-    ids = job.batch.encode()
+def _encoded(job: Job) -> tuple[Job, np.ndarray]:
+    return job, job.batch.encode()
+
+
+def _train_batch(trainer: Trainer, task: tuple[Job, np.ndarray]) -> tuple[int, Tally, np.ndarray]:
+    job, ids = task
     trained_words, loss = trainer.train(ids, job.alpha, job.seed, job.private_levels)
     read, known_words = (job.batch.sentences, job.batch.words), int(np.count_nonzero(ids >= 0))
     return job.number, Tally(1, *read, trained_words, loss, known_words), ids

@@ -184,7 +184,7 @@ class Survey:
         drawn = drawn.taking(drawn.positions.argsort())
         windows = _windows(drawn.around)
         uses = Uses(np.zeros(1, int), np.array([0, len(windows)]), drawn.positions, lambda: windows)
-        if (sample := next(by_word(uses))[1]) is None:
+        if (sample := by_word(uses)[0]) is None:
             raise ValueError(
                 f"the text has no use of {word!r} with a known word beside it; give other text"
             )

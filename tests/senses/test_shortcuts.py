@@ -72,7 +72,7 @@ def test_a_burst_counts_once_and_a_use_without_context_not_at_all():
     )
     windows = np.zeros((8, 51), np.int32)
     windows[[4, 5]] = END
-    found = dict(by_word(Uses(np.arange(4), offsets, positions, lambda: windows)))
+    found = by_word(Uses(np.arange(4), offsets, positions, lambda: windows))
     assert found[0].weights == pytest.approx([2 / 3, 2 / 3, 2 / 3, 2])
     assert found[1] is found[2] is None
     assert found[3].weights == pytest.approx([1, 1])
@@ -83,7 +83,7 @@ def test_a_long_burst_keeps_every_use_for_the_priors(bursts):
     positions = np.repeat(10_000 * np.arange(len(bursts)), bursts) + np.arange(sum(bursts))
     windows = np.repeat(positions[:, np.newaxis], 51, axis=1)
     offsets = np.array([0, len(positions)])
-    [(_, sample)] = by_word(Uses(np.arange(1), offsets, positions, lambda: windows))
+    [sample] = by_word(Uses(np.arange(1), offsets, positions, lambda: windows)).values()
     assert sample.windows.tolist() == windows.tolist()
     by_burst = np.bincount(positions // 10_000, sample.weights)
     assert by_burst == pytest.approx(np.mean(bursts))

@@ -31,6 +31,9 @@ class Sample(NamedTuple):
         return Sample(self.windows[chosen], weights * len(weights) / weights.sum())
 
 
+Samples = dict[int, Sample | None]
+
+
 class Sampler:
     """Every member makes one, and asks it for the same samples in the same order.
 
@@ -104,7 +107,7 @@ class Sampler:
             del positions  # Before the next scan allocates its own.
 
 
-def by_word(uses: Uses) -> Iterator[tuple[int, Sample | None]]:
+def by_word(uses: Uses) -> Samples:
     """Each word of a job, with a sample of its uses that have a context, if any."""
     windows = uses.read_windows()
     rows = np.flatnonzero(has_context(windows))
@@ -112,8 +115,8 @@ def by_word(uses: Uses) -> Iterator[tuple[int, Sample | None]]:
     windows = windows[rows] if len(rows) < len(windows) else windows
     weights = _burst_weights(owners, uses.positions[rows])
     ends = owners.searchsorted(np.arange(len(uses.words) + 1)).tolist()
-    for word, (start, stop) in zip(uses.words.tolist(), pairwise(ends), strict=True):
-        yield word, Sample(windows[start:stop], weights[start:stop]) if start < stop else None
+    samples = (Sample(windows[a:b], weights[a:b]) if a < b else None for a, b in pairwise(ends))
+    return dict(zip(uses.words.tolist(), samples, strict=True))
 
 
 def has_context(windows: np.ndarray) -> np.ndarray:

@@ -242,7 +242,7 @@ class Teacher:
                 raise spool.failure
             quotas = np.minimum(spool.counts, MAX_USES) * (np.arange(len(self._wv)) == self._word)
             jobs = Sampler(spool, ProcessTeam(), MAX_USES).draw(quotas)
-            sample = next((some for uses in jobs for _, some in by_word(uses)), None)
+            sample = next((by_word(uses)[self._word] for uses in jobs), None)
         subject = self._spelling
         if sample and len(self._kept.priors):
             subject = sense_key(subject, self._named.labels[0])
