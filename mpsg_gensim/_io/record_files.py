@@ -17,8 +17,8 @@ Records = Iterable[Sequence[Any]]  # Each has a value for each column.
 _ROWS_AT_ONCE = 500
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _ENDINGS = (*_DELIMITERS, ".jsonl", ".ndjson")
-# A spreadsheet runs a cell that begins so as a formula, even between quotation marks.
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# A spreadsheet runs a cell that begins so as a formula, even if quoted. A NUL marks each start.
+_FORMULA = re.compile(r"\0(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _SIGNED_NUMBER = re.compile(r" *[+-](([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)? *")
 
 
@@ -64,7 +64,7 @@ def _cells(column: Sequence[Any]) -> Iterable[Any]:
     """Most columns are fit as they are, which is quicker to see for all values at once."""
     kinds = set(map(type, column))
     if kinds == {str}:
-        is_fit = not any(map(_FORMULA.match, set(column)))
+        is_fit = not _FORMULA.search("\0".join(("", *column)))
     else:
         is_fit = kinds == {int} or (kinds == {float} and math.isfinite(sum(column)))
     return column if is_fit else map(_cell, column)
@@ -73,6 +73,5 @@ def _cells(column: Sequence[Any]) -> Iterable[Any]:
 def _cell(value: Any) -> Any:
     if isinstance(value := plain(value), list | dict):
         return json_text(value)
-    if isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    is_formula = isinstance(value, str) and _FORMULA.match(f"\0{value}")
+    return f"'{value}" if is_formula and not _SIGNED_NUMBER.fullmatch(value) else value

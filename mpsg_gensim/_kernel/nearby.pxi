@@ -78,16 +78,13 @@ cdef class NearbyWords(Memory):
         cdef const int* window = windows + <size_t>use * WIDTH
         cdef int at, word, row, reach = self.rules.reach
         cdef bint is_new, is_first
-        cdef int[WIDTH] rows
         for at in range(2 * reach):
             word = max(window[REACH - reach + at + (at >= reach)], -1)
             is_new = (self.rows[word] == 0) & (word >= 0)
             found += is_new
-            self.rows[word] = rows[at] = self.rows[word] + is_new * found
-            seen[rows[at]].word = word
-        for row in rows[:2 * reach]:
+            row = self.rows[word] + is_new * found
             is_first = seen[row].next_use <= use
-            seen[row].uses, seen[row].next_use = seen[row].uses + is_first, use + 1
+            self.rows[word], seen[row] = row, Sighting(word, seen[row].uses + is_first, use + 1)
             masses[row] += is_first * weight
         return found
 

@@ -76,7 +76,7 @@ def spans_of(passage: Passage) -> np.ndarray:
     """`passage.spans()` as an array of shape (tokens, 2), which takes a tenth of the memory."""
     if not (tokenizer := built_in_tokenizer(passage)):
         return np.array(passage.spans(), np.int32).reshape(-1, 2)
-    found = [np.zeros(0, np.int32)]
+    found = bytearray()  # It grows in place.
     for part in _PART.finditer(tokenizer.mend(passage.written)):
         if tokenizer.is_prose:
             spans = prose_spans(part[0], tokenizer.revision, tokenizer.is_cased)
@@ -85,8 +85,8 @@ def spans_of(passage: Passage) -> np.ndarray:
             codes = np.frombuffer(f" {part[0]} ".encode("utf-32-le", "surrogatepass"), np.int32)
             is_space = _IS_SPACE.take(codes, mode="clip")
             edges = (is_space[1:] != is_space[:-1]).nonzero()[0].astype(np.int32)
-        found.append(edges + part.start())
-    return np.concatenate(found).reshape(-1, 2)
+        found += (edges + part.start()).data
+    return np.frombuffer(found, np.int32).reshape(-1, 2)
 
 
 def _size(passage: Passage) -> int:

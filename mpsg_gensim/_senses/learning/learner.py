@@ -1,7 +1,8 @@
 """The default method for one word: from a sample of its uses to its usages and senses."""
 
+from collections.abc import Callable
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -152,13 +153,14 @@ class Grouper:
         """The last cut about whose new senses both sides of the uses agree, or else the first."""
         if len(cuts) == 1:
             return cuts[0]
-        left, right = map(self._encoder.uses, split_windows(sample.windows))
-        weights = sample.weights
-        error = sqrt(weights @ weights) / len(weights)
-        enough = recipe.MIN_AGREEMENT + recipe.AGREEMENT_ERRORS * error
+        # Most cuts are so clear that a part of a large sample attests them, despite a higher bar.
+        if (step := len(sample.weights) // recipe.GLANCE) > 1:
+            posteriors = self._mixture.pooled(cuts[-1])[3][:, ::step].copy()
+            if self._witness(*(column[::step].copy() for column in sample))(posteriors).all():
+                return cuts[-1]
+        attests, weights = self._witness(*sample), sample.weights
         for groups in cuts[:0:-1]:
-            posteriors = self._mixture.pooled(groups)[3]
-            passes = agreement(left, right, weights, posteriors) > enough
+            passes = attests(posteriors := self._mixture.pooled(groups)[3])
             if earlier:
                 # One that has all of an update differs from earlier text, which is not here to ask.
                 passes |= (1 - posteriors) @ weights < recipe.MIN_USES_IN_UPDATE / 2
@@ -166,6 +168,13 @@ class Grouper:
             if passes.all():
                 return groups
         return cuts[0]
+
+    def _witness(self, windows: np.ndarray, weights: np.ndarray) -> Callable[[np.ndarray], Any]:
+        """A function from the posteriors of these uses to whether each sense is attested."""
+        left, right = map(self._encoder.uses, split_windows(windows))
+        error = sqrt(weights @ weights) / weights.sum()
+        enough = recipe.MIN_AGREEMENT + recipe.AGREEMENT_ERRORS * error
+        return lambda posteriors: agreement(left, right, weights, posteriors) > enough
 
 
 def _continue_earlier(senses: Senses, task: Task) -> None:

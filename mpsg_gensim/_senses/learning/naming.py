@@ -51,6 +51,8 @@ class Namer:
             sense, name = senses[best], self._wv.index_to_key[candidates[columns[best]]]
             if not chosen[sense] and name not in chosen and suits(name, spelling, self._wv):
                 chosen[sense] = name
+                if all(chosen):
+                    break
         return chosen
 
     def scores(

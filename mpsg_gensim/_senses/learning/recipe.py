@@ -10,7 +10,6 @@ import numpy as np
 MAX_USES = 1000
 """The size of a word's sample."""
 
-
 MAX_USAGES = 12
 """A word has this many usages, unless it is to have more senses than that."""
 
@@ -58,6 +57,7 @@ MAX_EARLIER_WEIGHT = 0.3
 # The two sides of a sense's uses must correlate by this much, and by so many standard errors more.
 # The groups were fitted to both sides, so even noise has a little.
 MIN_AGREEMENT, AGREEMENT_ERRORS = 0.1, 3
+GLANCE = 120  # About so many uses are asked first.
 
 # Senses that have been cut apart are refitted to the uses, and keep this share of what they were,
 # so that none can starve. Two seeds then agree better.
