@@ -52,19 +52,11 @@ class MultiKeyedVectors(VectorFiles):
     def senses(self, word: Key) -> list[Sense]:
         """The senses of a word, most probable first. A notebook shows them as a table.
 
-        Args:
-            word: A word, or any one of its senses.
-
-        Raises:
-            KeyError: The word is unknown; the message suggests near spellings.
+        Any one of its senses stands for the word. For an unknown one, `KeyError` suggests others.
         """
         now = snapshot(self)
-        index = locate(now, word).word
-        if rows := now.sense_rows(index):
-            vectors, priors = now.sense_vectors[rows], now.sense_priors[rows].tolist()
-        else:
-            vectors, priors = now.vectors[[index]], [1.0]
-        vectors = np.asarray(vectors)
+        vectors = now.vectors_of(index := locate(now, word).word)
+        priors = now.sense_priors[now.sense_rows(index)].tolist() or [1.0]
         vectors.setflags(write=False)
         spelling = now.index_to_key[index]
         columns = zip(priors, vectors, now.labels_of(index), strict=True)
@@ -104,10 +96,7 @@ class MultiKeyedVectors(VectorFiles):
     ) -> list[Neighbours]:
         """`most_similar_senses` for many queries, which share each pass over the vectors.
 
-        Args:
-            queries: Words, senses or vectors; each is taken as `positive`.
-            topn: How many senses to return for each.
-            restrict_vocab: Search only the senses of this many words from the start.
+        Each is a word, a sense or a vector, and is taken as `positive`.
         """
         if isinstance(queries, Key):
             raise TypeError(f"queries must be a list; for one query, pass [{queries!r}]")

@@ -13,14 +13,7 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from mpsg_gensim._base.checks import check_array, whole_number
 from mpsg_gensim._base.revision import Revision, from_snapshot, snapshot
-from mpsg_gensim._base.settings import (
-    CUSTOM,
-    UNNAMED,
-    MultiSenseWords,
-    Settings,
-    check_tokenizer,
-    worker_count,
-)
+from mpsg_gensim._base.settings import CUSTOM, UNNAMED, Settings, check_tokenizer, worker_count
 from mpsg_gensim._corpus.prose import LATEST_REVISION, check_revision
 from mpsg_gensim._corpus.sentences import is_spacy_text, passage_of, position_in
 from mpsg_gensim._corpus.text import check_encoding
@@ -28,7 +21,7 @@ from mpsg_gensim._corpus.token_checks import judge_start, watch
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.portable import Arrays, Document, write_portable
-from mpsg_gensim._io.storage import Storable, adopt, load_portable
+from mpsg_gensim._io.storage import Storable, adopt
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
 from mpsg_gensim._model.upgrade import upgrade
@@ -46,8 +39,7 @@ from mpsg_gensim._senses.state import METHOD_STATE
 from mpsg_gensim._training.checkpoint import DEFAULT_MINUTES, open_checkpoints
 from mpsg_gensim._training.progress import Listeners, Size
 from mpsg_gensim._training.run import Training
-from mpsg_gensim._uses.annotations import Annotation, annotations
-from mpsg_gensim._uses.scan import Scan
+from mpsg_gensim._uses.scan import Annotation, Scan, annotations
 from mpsg_gensim._vectors.keys import Key
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
 
@@ -93,8 +85,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             punctuation; `"cased"`, which keeps its case; or a function from a string to tokens or
             to `(token, start, end)`. If none is named, `Documents` of raw prose get `"prose"`. No
             file holds a function: after loading, hand it back with `model.tokenizer = function`.
-        checkpoint: A folder to save the state of training in, as for `train`.
-        checkpoint_minutes: The time between checkpoints within an epoch.
+        checkpoint: A folder to save the state in, every `checkpoint_minutes`, as for `train`.
 
     Attributes:
         wv: The vectors of words and senses.
@@ -138,7 +129,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         shrink_windows: bool = True,
         *,
         num_senses: int = 5,
-        multi_sense_words: MultiSenseWords = None,
+        multi_sense_words: int | Iterable[Any] | Mapping[Any, int] | None = None,
         granularity: float = 0.25,
         e_step: str = "passage",
         prior_rate: float | None = None,
@@ -245,7 +236,6 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
             checkpoint: A folder to save the state of training in, after each epoch and every
                 `checkpoint_minutes`. If it has a checkpoint of this same call, training goes on
                 from there.
-            checkpoint_minutes: The time between checkpoints within an epoch.
 
         Returns:
             The number of words trained, and the number read.
@@ -330,13 +320,9 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         other_position: int,
         method: str = "context",
     ) -> float:
-        """How alike two words are, each in its own context.
+        """How alike `tokens[position]` and `other_tokens[other_position]` are, in their contexts.
 
         Args:
-            tokens: The first word's context.
-            position: The first word's index in it.
-            other_tokens: The second word's context.
-            other_position: The second word's index in it.
             method: `"context"` is the cosine of the two `context_vector`s, and measures best.
                 `"max"` is the paper's MaxSim, the cosine of the two most probable senses;
                 `"weighted"` is its WeightedSim, the expected cosine of the senses.
@@ -527,15 +513,6 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         """
         write_portable(path_or_file, *_portable.take_apart(self))
 
-    @classmethod
-    def load_portable(cls: type[_Self], path_or_file: StrPath | IO[bytes]) -> _Self:
-        """Load what `save_portable` wrote. Unlike `load`, it never runs code from the file.
-
-        Raises:
-            ValueError: The file is damaged, too new, or in another format.
-        """
-        return load_portable(cls, path_or_file)
-
     @from_snapshot
     def to_word2vec(self) -> Word2Vec:
         """A copy without senses, as a stock `Word2Vec` that loads without this package."""
@@ -667,11 +644,6 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
         Constants.of(self)
         if space := Space.saved_in(self):
             space.check()
-
-
-def reader_of(model: MultiPrototypeWord2Vec) -> ContextReader:
-    """What reads contexts for the model as it is now."""
-    return model._reader
 
 
 def scan_of(

@@ -12,7 +12,7 @@ from gensim.models.word2vec import LineSentence
 
 from mpsg_gensim import MultiPrototypeWord2Vec
 from mpsg_gensim._base.settings import Settings
-from mpsg_gensim._corpus.corpus import encode_sentences
+from mpsg_gensim._corpus.sentences import encode_sentences
 from mpsg_gensim._kernel import loops
 from mpsg_gensim._senses.network import Network
 from mpsg_gensim._training.run import trainer_factory

@@ -10,7 +10,6 @@ import numpy as np
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: float = math.inf) -> int:
-    """`value` as an int, if it is a whole number within the limits."""
     number = real_number(name, value, lowest, highest)
     if number != int(number):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
@@ -18,7 +17,6 @@ def whole_number(name: str, value: Any, lowest: int, highest: float = math.inf) 
 
 
 def real_number(name: str, value: Any, lowest: float, highest: float = math.inf) -> Any:
-    """`value`, if it is a finite number within the limits."""
     if not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
     number: Any = value

@@ -28,8 +28,9 @@ class Revision(Generic[_T]):
 
     def __init__(self, original: _T) -> None:
         self._original: Any = original
-        self._draft: Any = _blank(original)
-        self._wv_draft = _blank(vars(original)["wv"]) if "wv" in vars(original) else None
+        self._draft: Any = object.__new__(type(original))
+        wv = vars(original).get("wv")
+        self._wv_draft = None if wv is None else object.__new__(type(wv))
 
     def __enter__(self) -> _T:
         if hasattr(original := self._original, _ORIGINAL):
@@ -53,11 +54,6 @@ class Revision(Generic[_T]):
         # so the old attributes are kept until it is over.
         _outgoing = list(map(vars, owners))
         list(map(object.__setattr__, owners, repeat("__dict__"), states))
-
-
-def _blank(like: _T) -> _T:
-    """An object of the same class, without any attribute."""
-    return object.__new__(type(like))
 
 
 def all_or_nothing(method: _Method) -> _Method:
@@ -84,7 +80,7 @@ def snapshot(original: _T) -> _T:
 
     What a snapshot of vectors caches, such as `norms`, serves the original too.
     """
-    view = _blank(original)
+    view = object.__new__(type(original))
     view.__dict__ = state = original.__dict__
     if "wv" in state:
         view.__dict__ = state | {"wv": snapshot(state["wv"])}

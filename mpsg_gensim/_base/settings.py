@@ -31,7 +31,6 @@ MAX_SENSES = 1000
 CUSTOM = "custom"
 TOKENIZERS = ("whitespace", "prose", "cased", CUSTOM)
 
-MultiSenseWords = int | Iterable[Any] | Mapping[Any, int] | None
 _Check = Callable[[str, Any], Any]
 
 
@@ -50,7 +49,7 @@ def _real(lowest: float, highest: float = math.inf, *, unless: tuple[Any, ...] =
     return lambda name, x: x if x in unless else real_number(name, x, lowest, highest)
 
 
-def _words(name: str, value: Any) -> MultiSenseWords:
+def _words(name: str, value: Any) -> int | list[Any] | dict[Any, int] | None:
     if isinstance(value, Mapping):
         return {
             word: whole_number(f"{name}[{word!r}]", count, 1, MAX_SENSES)
@@ -105,7 +104,6 @@ class CustomTokenizer:
 
 
 def check_tokenizer(name: str, value: Any) -> str | CustomTokenizer:
-    """A tokenizer as a model keeps it."""
     if callable(value):
         return value if isinstance(value, CustomTokenizer) else CustomTokenizer(value)
     if value not in TOKENIZERS:

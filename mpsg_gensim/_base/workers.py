@@ -9,7 +9,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -18,18 +18,11 @@ from mpsg_gensim._base.settings import worker_count
 _Kernel = TypeVar("_Kernel")
 _Result = TypeVar("_Result")
 
-SHORT_JOBS = 8
-"""The `burst` for jobs that take some milliseconds."""
-
+SHORT_JOBS = 8  # The `burst` for jobs that take some milliseconds.
 _Reply = SimpleQueue[tuple[Any, BaseException | None]]  # Gets a job's result or its error.
-_Read = Callable[[Any], Any]
 
 
-def _as_it_is(job: Any) -> Any:
-    return job
-
-
-class Workers(Generic[_Kernel]):
+class Workers(AbstractContextManager["Workers[_Kernel]"], Generic[_Kernel]):
     """Threads that each own a kernel object. None is at work once the `with` block is left.
 
     Args:
@@ -45,13 +38,10 @@ class Workers(Generic[_Kernel]):
         self.count, self._new_kernel = worker_count(count), new_kernel
         self._burst = burst if self.count > 1 else 1
         self._max_pending = self.count * (1 + max(backlog, 1)) + self._burst - 1
-        self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
+        self._tasks: SimpleQueue[tuple[Any, Any, Any, _Reply] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._stopping = False
         self.kernels: list[_Kernel] = []
-
-    def __enter__(self) -> "Workers[_Kernel]":
-        return self
 
     def __exit__(self, *error: Any) -> None:
         self._stopping = True
@@ -66,22 +56,22 @@ class Workers(Generic[_Kernel]):
                 thread.join()
 
     def map(
-        self, work: Callable[[_Kernel, Any], _Result], jobs: Iterable[Any], read: _Read = _as_it_is
+        self, work: Callable[..., _Result], jobs: Iterable[Any], read: Any = None
     ) -> Iterator[_Result]:
         """Yield the results in order. `jobs` is iterated in the calling thread, a little ahead.
 
         `read` turns a job into what `work` takes. The calling thread can keep a lone worker fed,
         and so does that too; several workers read their own.
         """
-        if self.count == 1:
-            jobs, read = map(read, jobs), _as_it_is
+        if read and self.count == 1:
+            jobs, read = map(read, jobs), None
         pending: deque[_Reply] = deque()
         for job in jobs:
             pending.append(SimpleQueue())
             if len(self._threads) < min(len(pending), self.count):
                 self._threads.append(threading.Thread(target=self._serve, name="mpsg", daemon=True))
                 self._threads[-1].start()
-            self._tasks.put((lambda kernel, job: work(kernel, read(job)), job, pending[-1]))
+            self._tasks.put((work, read, job, pending[-1]))
             if len(pending) >= self._max_pending:
                 last = pending[self._burst - 1]
                 last.put(_wait_for(last))
@@ -93,13 +83,13 @@ class Workers(Generic[_Kernel]):
     def _serve(self) -> None:
         kernel = None
         while task := self._tasks.get():
-            work, job, reply = task
+            work, read, job, reply = task
             try:
                 if kernel is None:
                     self.kernels.append(kernel := self._new_kernel())
                 if self._stopping:
                     return
-                reply.put((work(kernel, job), None))
+                reply.put((work(kernel, read(job) if read else job), None))
             except BaseException as error:
                 reply.put((None, error))
 

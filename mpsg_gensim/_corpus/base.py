@@ -14,18 +14,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gensim.utils import prune_vocab
-from numpy.typing import NDArray
 
 from mpsg_gensim._corpus.tokenizers import Spans, Tokenizer
-from mpsg_gensim._corpus.tokens import TokenCounter, WordTable
 
 logger = logging.getLogger(__name__)
 
 _OPENING = 1 << 16
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     """Each word's count, in order of first appearance, and the size of the corpus."""
 
     vocab: dict[Any, int]
@@ -33,47 +30,28 @@ class Counts:
     sentences: int
 
 
-@dataclass(frozen=True)
-class Batch:
-    """One job for a worker.
+class Batch(NamedTuple):
+    """One job for a worker. Any thread may call `encode`, at any later time."""
 
-    Attributes:
-        words: The number of tokens, unknown ones included.
-        sentences: Its share of `Counts.sentences`.
-        encode: Returns each token's index or UNKNOWN, and END after each sentence or piece of
-            one; an empty sentence leaves no trace. Any thread may call it, at any later time.
-    """
-
-    words: int
-    sentences: int
-    encode: Callable[[], NDArray[np.int32]]
+    words: int  # Unknown ones included.
+    sentences: int  # Its share of `Counts.sentences`.
+    # Each token's index or UNKNOWN, and END after each sentence or piece of one that is not empty.
+    encode: Callable[[], np.ndarray]
 
 
 @dataclass(slots=True)
 class Passage:
-    """A line, paragraph, record or sentence, and where it stands.
+    """A line, paragraph, record or sentence, and where it stands."""
 
-    Attributes:
-        given: Its tokens; or, until they are asked for, what splits `text` into them.
-        text: The text that they came from, exactly as written, if it was given as text.
-        id: That of its document, which is a record, an item of `sentences` or a plain file.
-        start: How many characters of the document come before `text`.
-        source: The name of its file, if any.
-        line: Its first line in that file, from 1, if the file has lines.
-        fields: Those of its document by name, as they were read. All in a corpus have the same.
-        locate: What `spans` calls.
-        goes_on: Whether it is a part of a paragraph that was cut only for its length.
-    """
-
-    given: list[Any] | Tokenizer
-    text: str | None = None
-    id: Any = None
-    start: int = 0
-    source: str | None = None
-    line: int | None = None
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    locate: Callable[[], Spans] | None = None
-    goes_on: bool = False
+    given: list[Any] | Tokenizer  # Its tokens; or, until they are asked for, what splits `text`.
+    text: str | None = None  # Exactly as written, if it was given as text.
+    id: Any = None  # That of its document: a record, an item of `sentences` or a plain file.
+    start: int = 0  # How many characters of the document come before `text`.
+    source: str | None = None  # The name of its file.
+    line: int | None = None  # Its first in that file, from 1.
+    fields: Mapping[str, Any] = field(default_factory=dict)  # All in a corpus have the same names.
+    locate: Callable[[], Spans] | None = None  # What `spans` calls.
+    goes_on: bool = False  # Whether it is a part of a paragraph that was cut only for its length.
 
     @property
     def tokens(self) -> list[Any]:
@@ -87,7 +65,6 @@ class Passage:
         return " ".join(map(str, self.tokens)) if self.text is None else self.text
 
     def spans(self) -> Spans:
-        """Work out where each token starts and ends in `written`."""
         starts = accumulate((len(str(token)) + 1 for token in self.tokens), initial=0)
         return self.locate() if self.locate else [(a, b - 1) for a, b in pairwise(starts)]
 
@@ -104,38 +81,25 @@ class Passage:
 
 
 class Piece(NamedTuple):
-    """A part of a corpus that can be read by itself.
+    """A part of a corpus that can be read by itself."""
 
-    Attributes:
-        size: About how many bytes of text it holds.
-        span: Where it starts and stops in its source, unless it is all of that.
-        source: What the corpus that made the piece reads it from.
-    """
-
-    size: int
-    span: tuple[int, int] | None = None
-    source: Any = None
+    size: int  # About how many bytes of text it holds.
+    span: tuple[int, int] | None = None  # Where it is in its source, unless it is all of that.
+    source: Any = None  # What the corpus that made the piece reads it from.
 
 
 class Corpus(ABC):
     """Sentences to read in passes. Each call of a method is one pass."""
 
-    is_divisible = False
-    """Whether `only` gives just the pieces that it is asked for."""
-
-    inputs: list[str]
-    """All the files that it reads, which no output may replace."""
+    is_divisible = False  # Whether `only` gives just the pieces that it is asked for.
+    inputs: list[str]  # All the files that it reads, which no output may replace.
 
     def count(
-        self,
-        max_vocab_size: int | None = None,
-        trim_rule: Callable[..., int] | None = None,
-        progress_per: int = 10000,
+        self, max_vocab_size: int | None = None, trim_rule: Any = None, progress_per: int = 10000
     ) -> Counts:
         """Count the words, pruning rare ones on the way exactly as gensim does."""
         max_size = int(min(max_vocab_size or sys.maxsize, sys.maxsize))
-        min_count = 1
-        next_report = 0
+        min_count, next_report = 1, 0
         for counter, at_sentence_end in self.fill_counter(max_size):
             if at_sentence_end and len(counter) > max_size:
                 vocab = counter.to_dict()
@@ -143,12 +107,8 @@ class Corpus(ABC):
                 counter.reset(vocab)
                 min_count += 1
             if counter.sentences >= next_report:
-                logger.info(
-                    "PROGRESS: at sentence #%i, processed %i words, keeping %i word types",
-                    counter.sentences,
-                    counter.words,
-                    len(counter),
-                )
+                line = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
+                logger.info(line, counter.sentences, counter.words, len(counter))
                 next_report = counter.sentences + progress_per
         return Counts(counter.to_dict(), counter.words, counter.sentences)
 
@@ -172,11 +132,14 @@ class Corpus(ABC):
         """Yield the text as its author divided it, in order, with ids and offsets."""
 
     @abstractmethod
-    def fill_counter(self, max_size: int) -> Iterator[tuple[WordTable | TokenCounter, bool]]:
-        """The step of `count`: yield a counter at the start and as it fills, with "may prune now".
+    def fill_counter(self, max_size: int) -> Iterator[tuple[Any, bool]]:
+        """The step of `count`: yield a `WordTable` or its like as it fills, with "may prune now".
 
-        That must be true at each sentence end at which it holds over `max_size` words.
+        It comes empty first. Pruning must be allowed at each sentence end over `max_size` words.
         """
+
+    def numbered(self, key_to_index: dict[Any, int], words: int) -> Iterator[tuple[int, Batch]]:
+        return enumerate(self.batches(key_to_index, words))
 
     def pieces(self, wanted: int, least_bytes: int) -> list[Piece]:
         """Cut the corpus into about `wanted` pieces, as far as it can be cut."""

@@ -38,7 +38,6 @@ class Header(NamedTuple):
 
     @property
     def filled(self) -> int:
-        """How many headings are not blank."""
         return sum(bool(heading.strip()) for heading in self.headings)
 
     @property

@@ -1,10 +1,11 @@
-"""`Documents`: the user's own texts, and how to read them."""
+"""From the user's own texts, as `Documents` or as a method's arguments, to a `Corpus`."""
 
 import os
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -12,10 +13,12 @@ from mpsg_gensim._corpus.base import Corpus
 from mpsg_gensim._corpus.file_fields import Metadata, compiled, fields_of_file
 from mpsg_gensim._corpus.files import FileCorpus
 from mpsg_gensim._corpus.layout import File
+from mpsg_gensim._corpus.prose import LATEST_REVISION
 from mpsg_gensim._corpus.records import Fields, as_typed, is_frame
 from mpsg_gensim._corpus.sentences import SentenceCorpus
 from mpsg_gensim._corpus.sources import find_sources, is_stream
 from mpsg_gensim._corpus.text import can_reopen, check_encoding
+from mpsg_gensim._corpus.token_checks import refuse_raw_prose
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.kinds import source_name
 
@@ -117,6 +120,46 @@ class Documents:
         if check:
             check(corpus.preview())
         return corpus
+
+
+def open_corpus(
+    sentences: Any,
+    corpus_file: Any,
+    *,
+    passes: int,
+    encoding: str = "utf-8",
+    tokenizer: Any = "whitespace",
+    revision: int = LATEST_REVISION,
+    known: Mapping[Any, int] | None = None,
+    is_checked: bool = True,
+    unwrap: bool | None = None,
+) -> Corpus:
+    """Check the corpus arguments of a model's method, and return the corpus unread.
+
+    Args:
+        sentences, corpus_file: One is None, and either may be `Documents`.
+        passes: How often the corpus will be read.
+        encoding, tokenizer, revision, known: The model's; the last is its vocabulary.
+        is_checked: Whether to refuse raw prose in which `"whitespace"` would miss `known` words.
+        unwrap: As in `Documents`, for files of raw text about which nothing was said.
+    """
+    check_encoding(encoding)
+    splitter = Tokenizer(tokenizer, revision, (known or {}).__contains__)
+    check = None
+    if known and is_checked and not splitter.takes_raw_text:
+        check = partial(refuse_raw_prose, known=known)
+    if sentences is None and corpus_file is None:
+        raise TypeError("no corpus: pass either sentences (corpus_iterable) or corpus_file")
+    if sentences is not None and corpus_file is not None:
+        raise TypeError("pass either sentences (corpus_iterable) or corpus_file, not both")
+    given = corpus_file if sentences is None else sentences
+    if not isinstance(given, Documents):
+        if corpus_file is None:
+            return SentenceCorpus(sentences, passes, splitter, check=check)
+        given = Documents(find_sources(corpus_file, passes))
+        # A plain file of tokens is read by its lines, as gensim reads it.
+        unwrap = splitter.takes_raw_text and unwrap
+    return given._corpus(passes, splitter, encoding, unwrap, check)
 
 
 def with_field(text: Any, name: str) -> Documents:

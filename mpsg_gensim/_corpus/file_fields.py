@@ -7,14 +7,8 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from mpsg_gensim._corpus.records import (
-    Column,
-    MissingFieldError,
-    Row,
-    as_typed,
-    frame_rows,
-    is_frame,
-)
+from mpsg_gensim._corpus import records
+from mpsg_gensim._corpus.records import Column, MissingFieldError, Row, as_typed, is_frame
 from mpsg_gensim._corpus.tables import read_table, table_format
 from mpsg_gensim._corpus.text import first_lines
 from mpsg_gensim._io.atomic import local_path
@@ -38,7 +32,7 @@ class Metadata:
 
     def __init__(self, source: Any, encoding: str) -> None:
         self._name = "the metadata" if is_frame(source) else source
-        read: Any = partial(frame_rows, source)
+        read: Any = partial(records.frame_rows, source)
         if not is_frame(source):
             format = table_format(source, first_lines(source, encoding), [_FILE]) or ".csv"
             read = partial(read_table, source, encoding=encoding, format=format)

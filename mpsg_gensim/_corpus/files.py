@@ -11,7 +11,6 @@ from typing import Any
 from mpsg_gensim._corpus.base import Batch, Corpus, Passage, Piece
 from mpsg_gensim._corpus.layout import File
 from mpsg_gensim._corpus.letters import last_separator
-from mpsg_gensim._corpus.prose import prose_words
 from mpsg_gensim._corpus.records import say_once
 from mpsg_gensim._corpus.text import BLOCK_BYTES, can_reopen, read_runs, second_look
 from mpsg_gensim._corpus.token_checks import WATCHED_TOKENS, start_of
@@ -35,7 +34,6 @@ class FileCorpus(Corpus):
 
     @classmethod
     def of(cls, files: list[File], tokenizer: Tokenizer, *other_inputs: str) -> "FileCorpus":
-        """The corpus of whole files."""
         for file in files:
             file.recognise()
         _check_plain_files(files)
@@ -124,7 +122,7 @@ class FileCorpus(Corpus):
         """Yield blocks of whole tokens, each followed by spaces or LF; every file ends in LF."""
         tokenizer = self.tokenizer
         for file in files:
-            if tokenizer.is_prose or not tokenizer.takes_raw_text:
+            if tokenizer.is_built_in:
                 blocks = self._blocks(file, BLOCK_BYTES)
             else:
                 passages = file.passages(tokenizer, count())
@@ -190,10 +188,7 @@ def _in_whole_tokens(
             tail = tail[last_separator(tail, tokenizer.revision) + 1 :]
         if len(tail) > MAX_TOKEN_BYTES:  # It is handed on, to be refused.
             text, tail = f"{text} ", ""
-        text = text.removesuffix(tail)
-        if tokenizer.is_prose:
-            text = prose_words(text, tokenizer.revision, tokenizer.is_cased)
-        yield line, text
+        yield line, tokenizer.words(text.removesuffix(tail))
 
 
 def _batches(plain_text: Iterable[bytes], table: WordTable, batch_words: int) -> Iterator[Batch]:

@@ -27,21 +27,14 @@ _Stretch = tuple[str, int, int, bool]  # The `text`, `start`, `line` and `goes_o
 
 @dataclass
 class File:
-    """A file, or some lines of one.
-
-    Attributes:
-        unwrap: What the user said, where `is_wrapped` may be a guess.
-        fields: Those to read, if it is a table.
-        own_fields: Those that all of it has.
-        format: That of a table, or None for plain text.
-    """
+    """A file, or some lines of one."""
 
     source: Any
     encoding: str
-    unwrap: bool | None
-    fields: Fields
-    own_fields: dict[str, Any]
-    format: str | None = None
+    unwrap: bool | None  # What the user said, where `is_wrapped` may be a guess.
+    fields: Fields  # Those to read, if it is a table.
+    own_fields: dict[str, Any]  # Those that all of it has.
+    format: str | None = None  # That of a table, or None for plain text.
     is_wrapped: bool = False
 
     def recognise(self) -> None:

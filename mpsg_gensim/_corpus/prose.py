@@ -21,14 +21,12 @@ _LONGEST_PART = 60
 _LETTER_APOSTROPHE = re.compile("\u02bc(?<=[\u0400-\u052f].)(?=[\u0400-\u052f])")
 
 
-def check_revision(revision: object) -> int:
-    """Return a stored revision, or raise ValueError if this version does not have it."""
+def check_revision(revision: object) -> None:
     if type(revision) is not int or not FIRST_REVISION <= revision <= LATEST_REVISION:
         raise ValueError(
             f"the model splits text by revision {revision!r} of its tokenizer, and this "
             f"mpsg_gensim has up to {LATEST_REVISION}; upgrade it"
         )
-    return revision
 
 
 def prose_words(text: str, revision: int, cased: bool = False) -> str:

@@ -45,7 +45,6 @@ class Row(NamedTuple):
     line: int | None = None
 
     def error(self, problem: object) -> ValueError:
-        """An error that names the place."""
         line = "" if self.line is None else f", line {self.line}"
         row = "" if self.number is None else f", row {self.number} (from 0)"
         return ValueError(f"{self.table}{line}{row}: {problem}")
@@ -145,7 +144,6 @@ class Fields(NamedTuple):
         ] + [Column((name,), "Name one of those") for name in self.others]
 
     def id_of(self, row: Row, number: int) -> Any:
-        """The id in a row of the `columns`, or else its number."""
         return number if self.id is None else row.values[1]
 
     def of(self, row: Row) -> dict[str, Any]:

@@ -3,26 +3,39 @@
 import inspect
 import os
 import reprlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mpsg_gensim._corpus.base import Batch, Corpus, Passage
 from mpsg_gensim._corpus.records import Fields, Row, frame_rows, is_frame, is_missing, mapped_rows
 from mpsg_gensim._corpus.sources import is_stream
 from mpsg_gensim._corpus.token_checks import start_of
 from mpsg_gensim._corpus.tokenizers import Tokenizer, given_tokens
-from mpsg_gensim._corpus.tokens import MAX_SENTENCE_TOKENS, TokenCounter, TokenEncoder
+from mpsg_gensim._corpus.tokens import MAX_SENTENCE_TOKENS, TokenEncoder
 from mpsg_gensim._io.kinds import source_name
 
 _CHECKED_TEXTS = 50
 _REITERABLE = (
     "pass a list, an object whose __iter__ starts again each time, or a file as corpus_file"
 )
+
+
+class TokenCounter(Counter[Any]):
+    """What a `WordTable` is to files, for lists of any hashable tokens."""
+
+    words = sentences = 0
+
+    def reset(self, counts: Mapping[Any, int]) -> None:
+        self.clear()
+        self.update(counts)
+
+    def to_dict(self) -> dict[Any, int]:
+        return {w.item() if isinstance(w, np.generic) else w: count for w, count in self.items()}
 
 
 class SentenceCorpus(Corpus):
@@ -74,10 +87,7 @@ class SentenceCorpus(Corpus):
                 if words and words >= batch_words:
                     yield Batch(words, sentences, encoder.take().view)
                     words = sentences = 0
-                piece = tokens
-                if len(tokens) > MAX_SENTENCE_TOKENS:
-                    piece = tokens[start : start + MAX_SENTENCE_TOKENS]
-                encoder.add(piece)
+                encoder.add(piece := tokens[start : start + MAX_SENTENCE_TOKENS])
                 words += len(piece)
             sentences += 1
         if words:
@@ -98,7 +108,8 @@ class SentenceCorpus(Corpus):
         counter = TokenCounter()
         yield counter, False
         for tokens in self._token_lists():
-            counter.count(tokens)
+            counter.update(tokens)
+            counter.words, counter.sentences = counter.words + len(tokens), counter.sentences + 1
             yield counter, True
 
     def _token_lists(self) -> Iterator[list[Any]]:
@@ -187,9 +198,7 @@ def is_spacy_text(item: Any) -> bool:
     return hasattr(item, "text_with_ws") and isinstance(item, Iterable)
 
 
-def encode_sentences(
-    sentences: Iterable[Any], key_to_index: Mapping[Any, int]
-) -> NDArray[np.int32]:
+def encode_sentences(sentences: Iterable[Any], key_to_index: Mapping[Any, int]) -> np.ndarray:
     """Return each token's index or UNKNOWN, and END after every sentence, empty or long."""
     encoder = TokenEncoder(key_to_index)
     for sentence in sentences:
@@ -214,15 +223,13 @@ def _token_list(sentence: Any) -> list[Any]:
         )
     elif isinstance(sentence, np.ndarray) and sentence.ndim:
         tokens = sentence.tolist()
+    elif np.iterable(sentence):
+        tokens = list(sentence)
     else:
-        try:
-            iterator = iter(sentence)
-        except TypeError:
-            raise TypeError(
-                f"each sentence must be a list of tokens, got {reprlib.repr(sentence)}; remove "
-                "missing values from the corpus (file names belong in corpus_file)"
-            ) from None
-        tokens = list(iterator)
+        raise TypeError(
+            f"each sentence must be a list of tokens, got {reprlib.repr(sentence)}; remove "
+            "missing values from the corpus (file names belong in corpus_file)"
+        )
     if tokens and hasattr(tokens[0], "text_with_ws"):  # Some of spaCy's tokens.
         return list(map(str, tokens))
     if tokens and type(tokens[0]).__hash__ is None:

@@ -5,19 +5,21 @@ import json
 import os
 import re
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain, islice, takewhile
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import unquote
 
 import smart_open
 
 from mpsg_gensim._base.checks import needing_extra
 from mpsg_gensim._corpus.delimited import HEADER_LINES, delimited_rows, is_delimited
-from mpsg_gensim._corpus.records import Column, Row, arrow_rows, mapped_rows
-from mpsg_gensim._corpus.text import Span, read_written_lines
+from mpsg_gensim._corpus.records import Column, Row, arrow_rows, as_typed, mapped_rows
+from mpsg_gensim._corpus.text import Span, first_lines, read_written_lines
 from mpsg_gensim._io.atomic import format_ending
 from mpsg_gensim._io.kinds import Source, source_name
 
@@ -25,6 +27,7 @@ _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _ARTICLE_START = re.compile(r'<doc(?: \w+="[^\n]*")+>\s')
 _PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)(?=[/\\])")
 _JSON = json.JSONDecoder(strict=False)  # A tab in a string harms nobody.
+_STOPS = ".,;"  # With which a typed label may end.
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
@@ -71,6 +74,29 @@ def read_table(
             head = [(row, None) for row in _rows_within(head[0][0], columns[0])]
         values = chain(head, values)
     return mapped_rows(values, columns, name)
+
+
+def labelled_rows(
+    source: Source, columns: Sequence[Column], encoding: str, needs_header: bool = True
+) -> Iterator[Row]:
+    """The rows that hold anything, as texts without spaces around them.
+
+    Unless it `needs_header`, a CSV or TSV without one may have just these columns, in order.
+    """
+    format = table_format(source, first_lines(source, encoding), columns) or ".tsv"
+    for row in read_table(source, columns, encoding, format, needs_header):
+        texts = [row.text(at).strip() for at in range(len(columns))]
+        # Files that were joined end to end repeat the header.
+        is_header = all(column.matches([text]) for column, text in zip(columns, texts, strict=True))
+        if any(texts) and not is_header:
+            yield row._replace(values=texts, number=None if row.line else row.number)
+
+
+def one_spelling(labels: Iterable[str]) -> dict[str, str]:
+    """For each way to type a label, the commonest; among equals a plain one, or else the first."""
+    counts, best = Counter(labels), dict[str, str]()
+    ranked = sorted(counts, key=lambda s: (-counts[s], s != normalize("NFKC", s).rstrip(_STOPS)))
+    return {label: best.setdefault(as_typed(label).rstrip(_STOPS), label) for label in ranked}
 
 
 def _json_values(lines: Iterator[str], name: str) -> Iterator[tuple[Any, int | None]]:

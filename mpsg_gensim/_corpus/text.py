@@ -117,9 +117,6 @@ def read_runs(
         longest: A longer line, such as all of text8, comes in parts that end at a space.
         errors: As in `bytes.decode`. None is "strict", and refuses binary files too.
         as_written: Keep CRs, and any byte order marks after the first.
-
-    Raises:
-        ValueError: The file is not text, is in another encoding, or is a damaged archive.
     """
     held, line, text = "", 1, "\n"
     try:

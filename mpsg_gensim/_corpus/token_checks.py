@@ -4,7 +4,8 @@ import logging
 import reprlib
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain, islice
 from numbers import Integral
 from typing import Any
@@ -23,18 +24,12 @@ _DISTINCT_SHARE, _TOKENS_TO_REPEAT = 0.8, 5000
 
 
 def warn_unless_words(counts: Mapping[Any, int], known: Container[Any] | None = None) -> None:
-    """Log a warning, with the remedy, if the counted tokens cannot be words.
-
-    Args:
-        counts: Each token's count, in order of first appearance.
-        known: The vocabulary, if a trained model reads the text. Its words are above suspicion.
-    """
     if fault := fault_in(counts, known):
         logger.warning("%s", fault)
 
 
 def fault_in(counts: Mapping[Any, int], known: Container[Any] | None = None) -> str | None:
-    """What is wrong with the counted tokens, and the remedy."""
+    """What is wrong with the counted tokens, and the remedy. `known` words are above suspicion."""
     judged = dict(islice(counts.items(), _JUDGED_TYPES))
     if (total := sum(judged.values())) < _FEWEST_TOKENS:
         return None
@@ -90,11 +85,7 @@ def start_of(passages: Iterable[Passage], tokens: int = WATCHED_TOKENS) -> Itera
 
 
 def is_raw_prose(passages: Iterable[Passage]) -> bool:
-    """Tell whether text that was split at whitespace has punctuation on its words.
-
-    Raises:
-        ValueError: It has no spaces between its words, so no tokenizer of ours will do.
-    """
+    """Tell whether text that was split at whitespace has punctuation on its words."""
     counts = _written_tokens(passages)
     if counts.total() >= _FEWEST_TOKENS and (fault := _unsegmented(counts, counts)):
         raise ValueError(f"{fault} ('whitespace' takes it as it is)")
@@ -159,37 +150,28 @@ def _is_punctuated(token: str) -> bool:
     return unicodedata.category(token[-1]) in ("Po", "Pe", "Pf")
 
 
-class TokenWatch:
-    """Judges the start of a text that a trained model reads: once it is long enough, or on exit."""
+@contextmanager
+def watching(known: Container[Any]) -> Iterator[Callable[[list[Any]], list[Any]]]:
+    """A function to pass sentences through, which judges their start: once long enough, or last."""
+    start: list[Any] = []
 
-    def __init__(self, known: Container[Any]) -> None:
-        self._known, self._room = known, WATCHED_TOKENS
-        self._counts: Counter[Any] = Counter()
-
-    def __enter__(self) -> "TokenWatch":
-        return self
-
-    def __exit__(self, error: Any, *_: Any) -> None:
-        if self._room > 0 and error is None:
-            warn_unless_words(self._counts, self._known)
-
-    def see(self, tokens: list[Any]) -> list[Any]:
-        """Take note of a sentence, and return it."""
-        if self._room > 0:
-            self._counts.update(tokens[: self._room])
-            self._room -= len(tokens)
-            if self._room <= 0:
-                warn_unless_words(self._counts, self._known)
+    def see(tokens: list[Any]) -> list[Any]:
+        if len(start) < WATCHED_TOKENS:
+            start.extend(tokens[:WATCHED_TOKENS])
+            if len(start) >= WATCHED_TOKENS:
+                judge_start([start], known)
         return tokens
+
+    yield see
+    if len(start) < WATCHED_TOKENS:
+        judge_start([start], known)
 
 
 def judge_start(sentences: Iterable[list[Any]], known: Container[Any]) -> None:
-    """Read as many sentences as a `TokenWatch` needs, for its warning alone."""
-    tokens = islice(chain.from_iterable(sentences), WATCHED_TOKENS)
-    warn_unless_words(Counter(tokens), known)
+    """Warn if the first tokens of a text that a trained model reads cannot be its words."""
+    warn_unless_words(Counter(islice(chain.from_iterable(sentences), WATCHED_TOKENS)), known)
 
 
 def watch(sentences: Iterable[list[Any]], known: Container[Any]) -> Iterator[list[Any]]:
-    """Yield the sentences under a `TokenWatch`."""
-    with TokenWatch(known) as watching:
-        yield from map(watching.see, sentences)
+    with watching(known) as see:
+        yield from map(see, sentences)

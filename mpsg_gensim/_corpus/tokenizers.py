@@ -18,15 +18,11 @@ _PUNCTUATION = re.compile(r"[\W_]*")
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """A model's `tokenizer`, which is a name or the user's function, and its revision.
-
-    Attributes:
-        is_word: Whether the two parts of a word that was broken at a line's end make a known one.
-    """
+    """A model's `tokenizer`, which is a name or the user's function, and its revision."""
 
     rule: str | Callable[[str], Iterable[Any]] = "whitespace"
     revision: int = LATEST_REVISION
-    is_word: Callable[[str], bool] = frozenset().__contains__
+    is_word: Callable[[str], bool] = frozenset().__contains__  # For words broken at a line's end.
 
     def __post_init__(self) -> None:
         check_tokenizer("tokenizer", self.rule)
@@ -36,9 +32,18 @@ class Tokenizer:
         """Whether it is one of ours for raw text."""
         return self.rule in ("prose", "cased")
 
+    def words(self, text: str) -> str:
+        """The tokens between spaces, with the text's line feeds; unless the rule is the user's."""
+        return prose_words(text, self.revision, self.rule == "cased") if self.is_prose else text
+
+    def spans(self, text: str) -> Spans:
+        """Where each of those `words` stands."""
+        is_cased = self.rule == "cased"
+        return prose_spans(text, self.revision, is_cased) if self.is_prose else word_spans(text)
+
     @property
-    def is_cased(self) -> bool:
-        return self.rule == "cased"
+    def is_built_in(self) -> bool:
+        return self.is_prose or not self.takes_raw_text
 
     @property
     def takes_raw_text(self) -> bool:
@@ -48,7 +53,7 @@ class Tokenizer:
     def mend(self, text: str) -> str:
         """The text, just as long, with the words whole that were broken at the end of a line."""
         if self.is_prose and self.revision > 2:
-            return mend(text, self._words, self.is_word)
+            return mend(text, lambda part: self.words(part).split(), self.is_word)
         return text
 
     def split(self, text: str) -> list[str]:
@@ -56,11 +61,8 @@ class Tokenizer:
 
     def locate(self, text: str) -> tuple[list[str], Callable[[], Spans]]:
         """The tokens, and a function for their spans, which most callers never need."""
-        if self.is_prose:
-            text = self.mend(text)
-            return self._words(text), lambda: prose_spans(text, self.revision, self.is_cased)
-        if not self.takes_raw_text:
-            return text.split(), lambda: word_spans(text)
+        if self.is_built_in:
+            return self.words(text := self.mend(text)).split(), lambda: self.spans(text)
         if not callable(self.rule):
             raise ValueError(
                 f"this model's tokenizer is {CUSTOM!r}: a function, which no file holds. Hand it "
@@ -69,12 +71,8 @@ class Tokenizer:
             )
         return given_tokens(self.rule(text), text, self.split)
 
-    def _words(self, text: str) -> list[str]:
-        return prose_words(text, self.revision, self.is_cased).split()
-
 
 def word_spans(text: str) -> Spans:
-    """The spans of `text.split()`."""
     return [match.span() for match in _WRITTEN_WORD.finditer(text)]
 
 

@@ -337,55 +337,6 @@ cdef inline bint ends_sentence(int tokens, uint8_t gap) noexcept nogil:
 
 
 @cython.final
-@cython.no_gc
-cdef class Tally:
-    """A count that can be raised in place, which saves a second look-up and a new int."""
-
-    cdef int64_t count
-
-
-@cython.final
-cdef class TokenCounter:
-    """What `WordTable.count` is to files, for lists of any hashable tokens."""
-
-    cdef dict tallies
-    cdef readonly int64_t words, sentences
-
-    def __cinit__(self):
-        self.tallies = {}
-
-    def __len__(self):
-        return len(self.tallies)
-
-    def reset(self, counts):
-        """Replace the words and their counts."""
-        cdef Tally tally
-        self.tallies = {}
-        for word, count in counts.items():
-            self.tallies[word] = tally = Tally()
-            tally.count = count
-
-    def to_dict(self):
-        """Return the words and their counts, in order of arrival."""
-        return {word: (<Tally>tally).count for word, tally in self.tallies.items()}
-
-    def count(self, list sentence not None):
-        """Count one sentence."""
-        cdef PyObject* found
-        cdef Tally tally
-        for token in sentence:
-            found = PyDict_GetItemWithError(self.tallies, token)
-            if found:
-                (<Tally>found).count += 1
-            else:
-                tally = Tally()
-                tally.count = 1
-                self.tallies[token.item() if isinstance(token, np.generic) else token] = tally
-        self.words += len(sentence)
-        self.sentences += 1
-
-
-@cython.final
 cdef class TokenEncoder:
     """What `WordTable.encode` is to files, for lists of any hashable tokens."""
 

@@ -9,19 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-Layout = tuple[tuple[int, ...], str]
-"""The shape and type of a C-ordered array."""
-
+Layout = tuple[tuple[int, ...], str]  # The shape and type of a C-ordered array.
 _CHUNK_BYTES = 1 << 20
 
 
-def layout_of(array: np.ndarray) -> Layout:
-    """What `read_array` can be told to expect."""
-    return array.shape, array.dtype.str
-
-
 def write_array(file: Any, array: np.ndarray) -> None:
-    """Write `array` in C order."""
     npy.write_array(file, np.ascontiguousarray(array), allow_pickle=False)
 
 
@@ -36,13 +28,12 @@ def read_array(
     """Read the array at the file's position.
 
     Args:
-        file: Any binary stream.
         layout: What the array must be. Without one it may be any numbers, in any order.
         mmap: A mode to map the array in, if `file` is a plain file on disk.
         into: An array to fill, whose layout it must have.
         end: Where the array must end, so that a false header allocates nothing.
     """
-    layout = layout if into is None else layout_of(into)
+    layout = layout if into is None else (into.shape, into.dtype.str)
     npy.read_magic(file)
     shape, is_fortran, dtype = npy.read_array_header_1_0(file)
     found, size = f"{'Fortran-ordered ' * is_fortran}{dtype} of shape {shape}", math.prod(shape)

@@ -7,7 +7,6 @@ from typing import Any
 
 
 def json_text(value: Any, **options: Any) -> str:
-    """`value` on one line."""
     return json.dumps(plain(value), ensure_ascii=False, **options)
 
 

@@ -15,6 +15,9 @@ from smart_open.compression import compression_wrapper, get_supported_extensions
 from mpsg_gensim._io.atomic import Source, compression_of, local_path
 
 _EXTRACT = "extract its content to a plain file first"
+_INSTALL = _EXTRACT + ", or run: pip install --upgrade 'smart_open[{}]'"
+# "BZh9" alone could be a word, so the marker of the first block or of the end belongs to it.
+_BZIP2 = [b"BZh%d%s" % (n, mark) for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")]
 
 
 class DamagedError(EOFError, ValueError):
@@ -26,23 +29,10 @@ class Kind(Enum):
 
     GZIP = "a gzip archive", _EXTRACT, b"\x1f\x8b"
     XZ = "an xz archive", _EXTRACT, b"\xfd7zXZ\0"
-    # "BZh9" alone could be a word, so the marker of the first block or of the end belongs to it.
-    BZIP2 = (
-        "a bzip2 archive",
-        _EXTRACT,
-        *(b"BZh%d%s" % (n, mark) for n in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")),
-    )
-    ZSTD = (
-        "a Zstandard archive",
-        f"{_EXTRACT}, or run: pip install --upgrade 'smart_open[zst]'",
-        b"\x28\xb5\x2f\xfd",
-        b"P*M\x18",  # pzstd begins with a frame of its own.
-    )
-    LZ4 = (
-        "an LZ4 archive",
-        f"{_EXTRACT}, or run: pip install --upgrade 'smart_open[lz4]'",
-        b"\x04\x22\x4d\x18",
-    )
+    BZIP2 = "a bzip2 archive", _EXTRACT, *_BZIP2
+    # pzstd begins with a frame of its own.
+    ZSTD = "a Zstandard archive", _INSTALL.format("zst"), b"\x28\xb5\x2f\xfd", b"P*M\x18"
+    LZ4 = "an LZ4 archive", _INSTALL.format("lz4"), b"\x04\x22\x4d\x18"
     ZIP = "a zip archive or an office document", _EXTRACT, b"PK\x03\x04"
     SEVEN_ZIP = "a 7z archive", _EXTRACT, b"7z\xbc\xaf\x27\x1c"
     PDF = "a PDF document", _EXTRACT, b"%PDF-"
@@ -91,9 +81,7 @@ def open_input(source: Source) -> Iterator[tuple[Kind, IO[bytes]]]:
 
     A reader refuses a kind that is not its own with `kind.advice`. That includes a compression
     whose library is missing. A stream is left open, and a pipe stays interactive under `read1`.
-
-    Raises:
-        DamagedError: Here or while reading, if compressed data is cut short or damaged.
+    Compressed data that is cut short or damaged raises `DamagedError`, here or while reading.
     """
     name = source_name(source)
     if isinstance(source, io.TextIOBase):

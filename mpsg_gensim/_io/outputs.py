@@ -48,7 +48,7 @@ def check_distinct(paths: Sequence[Any]) -> None:
 
 def check_not_emptied(path: StrPath, blank: bytes = b"") -> None:
     """Raise `ValueError` if `blank`, an output without results, would replace anything else."""
-    if _earlier(path, len(blank) + 1)[1] not in (b"", blank):
+    if earlier_start(path, len(blank) + 1)[1] not in (b"", blank):
         raise ValueError(
             f"the result is empty, so {os.fspath(path)} was left as it is; check the input, or "
             "remove that file first"
@@ -57,7 +57,7 @@ def check_not_emptied(path: StrPath, blank: bytes = b"") -> None:
 
 def check_not_text(destination: Source) -> None:
     """Raise `ValueError` if a model would replace a corpus, or any other text but vectors."""
-    kind, start = _earlier(destination, 4096)
+    kind, start = earlier_start(destination, 4096)
     if kind is Kind.PLAIN and not _NOT_TEXT.match(start):
         raise ValueError(
             f"{destination} holds text or other data, not a model, and would be lost; save under "
@@ -65,7 +65,7 @@ def check_not_text(destination: Source) -> None:
         )
 
 
-def _earlier(path: Source, size: int) -> tuple[Kind | None, bytes]:
+def earlier_start(path: Source, size: int) -> tuple[Kind | None, bytes]:
     """The kind and the first bytes of what an output would replace, if anything."""
     with suppress(Exception):  # Each store has its own error for a missing file.
         if isinstance(path, str | os.PathLike) and _identity(path):

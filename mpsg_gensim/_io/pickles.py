@@ -54,7 +54,6 @@ class _Summing:
         return count
 
     def write_sum(self) -> None:
-        """End the part that was written."""
         self._file.write(b"%08x" % self._sum)
 
     def check_sum(self, part: str, mmap: str | None = None) -> None:
@@ -108,7 +107,7 @@ def write(
             draft = stack.enter_context(replacing(target))
             file, manifest["tag"] = draft.file, draft.tag
             for name, array in _take_arrays(shell, separately, sep_limit):
-                manifest["beside"][name] = array_io.layout_of(array)
+                manifest["beside"][name] = array.shape, array.dtype.str
                 with draft.side_file(f"{name}.npy") as side_file:
                     array_io.write_array(part := _Summing(side_file), array)
                     part.write_sum()

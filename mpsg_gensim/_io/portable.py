@@ -31,7 +31,6 @@ class Archive(zipfile.ZipFile):
         return json.loads(self.read(_DOCUMENT)) if _DOCUMENT in self.namelist() else None
 
     def array(self, name: str, into: np.ndarray | None = None) -> np.ndarray:
-        """One array, which fills `into` if that is given."""
         with self.open(entry := self.getinfo(f"{name}.npy")) as member:
             return array_io.read_array(member, into=into, end=entry.file_size)
 

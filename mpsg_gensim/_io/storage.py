@@ -4,7 +4,7 @@ import copy
 import logging
 import os
 import weakref
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import IO, Any, ClassVar, TypeVar
 
 import numpy as np
@@ -15,7 +15,6 @@ from mpsg_gensim._io import pickles, portable
 from mpsg_gensim._io.atomic import local_path, named_format
 from mpsg_gensim._io.kinds import Kind, Source, source_name
 from mpsg_gensim._io.outputs import check_not_text
-from mpsg_gensim._io.portable import Arrays, Document
 
 logger = logging.getLogger(__name__)
 
@@ -48,11 +47,16 @@ class PortableRandomState(np.random.RandomState):
 class Storable(SaveLoad):
     """Safe `save` and `load`; list it before the gensim class among the bases.
 
-    A subclass may set `_not_saved`, and implement the private methods that come first below.
+    `_adopt` converts a loaded object of another class, or raises `TypeError`. `_prepare_save` is
+    called on a shallow copy, so it only assigns. `_check_loaded` raises `ValueError` if attributes
+    disagree, without reading mapped vectors; those that are `Storable` have been checked already.
     """
 
-    _not_saved: ClassVar[tuple[str, ...]] = ()
-    """Attributes that are derived from others, and None after `load`."""
+    _not_saved: ClassVar[tuple[str, ...]]  # Derived from other attributes, and None after `load`.
+    _adopt: ClassVar[Callable[..., Any]]
+    _from_portable: ClassVar[Callable[..., Any]]
+    _prepare_save: ClassVar[Callable[..., None]]
+    _check_loaded: ClassVar[Callable[..., None]]
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         _ALIVE.add(self)
@@ -65,29 +69,6 @@ class Storable(SaveLoad):
     def _owners(self) -> list[Any]:
         """The models whose `wv` this is."""
         return [owner for owner in list(_ALIVE) if vars(owner).get("wv") is self]
-
-    @classmethod
-    def _adopt(cls: type[_Self], other: SaveLoad) -> _Self:
-        """Convert a loaded object of another class, or raise `TypeError`. It may be consumed."""
-        raise TypeError(f"it holds a {type(other).__name__}, not a {cls.__name__}")
-
-    @classmethod
-    def _from_portable(cls: type[_Self], document: Document, arrays: Arrays) -> _Self:
-        """Build the object from the content of a portable file."""
-        raise TypeError(f"a {cls.__name__} cannot be read from the portable format")
-
-    def save_portable(self, path_or_file: Source) -> None:
-        """Save the object without pickle."""
-        raise TypeError(f"a {type(self).__name__} has no portable format; choose another name")
-
-    def _prepare_save(self) -> None:
-        """Bring the attributes up to date. Called on a shallow copy, so only assign to them."""
-
-    def _check_loaded(self) -> None:
-        """Raise `ValueError` if the attributes disagree, without reading mapped vectors.
-
-        Attributes that are `Storable` themselves have been checked already.
-        """
 
     def save(
         self,
@@ -140,11 +121,7 @@ class Storable(SaveLoad):
 
     @classmethod
     def load(
-        cls: type[_Self],
-        fname: Source,
-        mmap: str | None = None,
-        *,
-        rethrow: bool = False,
+        cls: type[_Self], fname: Source, mmap: str | None = None, *, rethrow: bool = False
     ) -> _Self:
         """Load what `save` wrote, or a stock gensim file, which gives one sense a word.
 
@@ -165,6 +142,14 @@ class Storable(SaveLoad):
         if mmap not in (None, False, "r", "r+", "c"):
             raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
         return accept(cls, read_saved(fname, mmap or None, cls), fname)
+
+    @classmethod
+    def load_portable(cls: type[_Self], path_or_file: Source) -> _Self:
+        """Load what `save_portable` wrote. Unlike `load`, it never runs code from the file.
+
+        Vectors can also be loaded from the file of a model. The errors are those of `load`.
+        """
+        return accept(cls, read_saved(path_or_file, None, cls, unpickles=False), path_or_file)
 
     def _load_specials(self, fname: str, mmap: str | None, *args: object) -> None:
         if pickles.MANIFEST in vars(self):  # gensim's own `load` has read the pickle, and no more.
@@ -193,11 +178,6 @@ def read_saved(
             # Unless a save has replaced the model meanwhile, and removed its side files.
             if _identity(source) == version:
                 raise
-
-
-def load_portable(cls: type[_Self], source: Source) -> _Self:
-    """Like `cls.load`, but it never unpickles."""
-    return accept(cls, read_saved(source, None, cls, unpickles=False), source)
 
 
 def _objection(kind: Kind, file: IO[bytes], name: str) -> str:

@@ -5,7 +5,6 @@ river and the money, so that the means of the two halves look alike. A cut is th
 its *cores*: the two least alike runs of usages, which pay for those that they leave out.
 """
 
-# `_senses/learning/recipe.py` explains these.
 cdef struct Cutting:
     double common, smallness, left_out, min_share, loyalty
 
@@ -22,12 +21,7 @@ cdef double TOO_LIGHT = 100
 
 @cython.final
 cdef class Cutter(Memory):
-    """Working memory for one word at a time. Each thread needs its own.
-
-    Args:
-        width: The dimensions of a use.
-        max_usages: The most that any word will have.
-    """
+    """Working memory for one word at a time, whose uses have `width` dimensions."""
 
     cdef Cutting rules
     cdef int width, max_usages, size, first_earlier

@@ -28,7 +28,7 @@ def feature_count(int rank, int class_size):
 
 
 cdef class UseEncoder(Memory):
-    """Turns windows into uses. Each thread needs its own.
+    """Turns windows into uses.
 
     Args:
         classes: The class vector of each word, or of the first so many.
@@ -159,18 +159,14 @@ cdef class UseEncoder(Memory):
         """What a neighbour adds to the variates."""
         cdef int slot = PLACES * min(word, CACHED_WORDS + word % SHARED_SLOTS) + place
         if self.occupants[slot] != word + 1:
-            self._profile(word)
+            memset(self.work[1], 0, self.profile_size * sizeof(float))  # It takes the profile.
+            self.passages.whiten_word(word, self.work[1])
+            if word < self.num_classed:
+                own = self.classes + <size_t>word * self.class_size
+                memcpy(self.work[1] + self.passages.rank, own, self.class_size * sizeof(float))
             simd.dots(
                 self.work + 1, 1, self.by_place + place * self.num_axes, self.num_axes,
                 self.profile_size, self.effects[slot], 0,
             )
             self.occupants[slot] = word + 1
         return self.effects[slot]
-
-    cdef void _profile(self, int word) noexcept nogil:
-        """Write it to the second row of `work`."""
-        memset(self.work[1], 0, self.profile_size * sizeof(float))
-        self.passages.whiten_word(word, self.work[1])
-        if word < self.num_classed:
-            own = self.classes + <size_t>word * self.class_size
-            memcpy(self.work[1] + self.passages.rank, own, self.class_size * sizeof(float))

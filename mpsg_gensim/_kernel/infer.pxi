@@ -1,7 +1,7 @@
 """Which sense a word has in a text, and how probable the text is."""
 
 cdef class Disambiguator(Memory):
-    """Posteriors over senses, from a subclass's evidence. Each thread needs its own."""
+    """Posteriors over senses, from a subclass's evidence."""
 
     cdef Vectors vectors
 
@@ -114,11 +114,7 @@ cdef class WindowDisambiguator(Disambiguator):
 
 @cython.final
 cdef class Scorer:
-    """Log-likelihoods under hierarchical softmax. Each thread needs its own.
-
-    Args:
-        cbow_weighting: None for skip-gram; "mean" or "sum" for CBOW.
-    """
+    """Log-likelihoods under hierarchical softmax. `cbow_weighting` is None, "mean" or "sum"."""
 
     cdef Vectors vectors
     cdef Step step

@@ -1,4 +1,7 @@
-"""The compiled loops: one module, so that the C compiler can inline across its parts."""
+"""The compiled loops: one module, so that the C compiler can inline across its parts.
+
+An object with working memory serves one thread. `_senses/learning/` explains each one's `rules`.
+"""
 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer

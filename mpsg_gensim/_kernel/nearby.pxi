@@ -1,6 +1,5 @@
 """The words that stand near the uses of one word, and how much each tells of each sense."""
 
-# `_senses/learning/naming.py` explains these.
 cdef struct Naming:
     int reach, fewest_uses
     float too_rare, too_common, least_score
@@ -12,11 +11,7 @@ cdef struct Sighting:
 
 @cython.final
 cdef class NearbyWords(Memory):
-    """Working memory for one word at a time. Each thread needs its own.
-
-    Args:
-        vectors, shares: Each word's vector, and its share of the text.
-    """
+    """Working memory for one word at a time. `shares` has each word's share of the text."""
 
     cdef Naming rules
     cdef int num_words, size

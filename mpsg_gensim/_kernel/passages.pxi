@@ -73,7 +73,7 @@ def read_windows(int file, Positions positions not None):
 
 @cython.final
 cdef class Passages(Memory):
-    """Turns windows into vectors. Each thread needs its own.
+    """Turns windows into vectors.
 
     Args:
         vectors, norms, counts: Of the words.

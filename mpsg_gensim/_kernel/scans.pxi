@@ -1,5 +1,6 @@
 """Passes over the encoded text: sampling each word's uses, and counting its neighbours."""
 
+
 def choose_uses(
     Ids ids not None, int64_t start, int first_word, int64_t[:, ::1] plan not None,
     int64_t[::1] positions not None,

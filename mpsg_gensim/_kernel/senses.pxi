@@ -4,7 +4,6 @@ The mixture over uses has given each use a prior of its own. The steps make the 
 predict their uses' windows as word vectors do, so the two kinds can be compared.
 """
 
-# `_senses/learning/recipe.py` explains these.
 cdef struct Steps:
     int steps_per_sense, passes
     float rate, window_temperature, min_posterior
@@ -12,12 +11,7 @@ cdef struct Steps:
 
 @cython.final
 cdef class SenseTrainer(Memory):
-    """Each thread needs its own.
-
-    Args:
-        keep_thresholds: gensim's `sample_int`, or None to keep every context word.
-        max_senses: The most that any word will have.
-    """
+    """`keep_thresholds` is gensim's `sample_int`, or None to keep every context word."""
 
     cdef Step step
     cdef Steps rules

@@ -4,6 +4,7 @@ A mixture finds groups in noise too. But there, what the left of a use says of i
 nothing to do with what its right says.
 """
 
+
 def split_windows(windows):
     """Each window with only its left, and each with only its right: (2, uses, WIDTH).
 

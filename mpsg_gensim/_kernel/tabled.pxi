@@ -15,7 +15,7 @@ cdef struct ByteRows:
 
 @cython.final
 cdef class TabledEncoder(UseEncoder):
-    """Takes the arguments of `UseEncoder`, and then the two `ByteRows` of `Tables`."""
+    """Takes the arguments of `UseEncoder`, and then the two of `Space.tables`."""
 
     cdef ByteRows of_passage, of_places
 

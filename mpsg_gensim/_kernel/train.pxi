@@ -25,7 +25,7 @@ cdef float MIN_FAST_PRIOR = 1e-6
 
 @cython.final
 cdef class Trainer(Memory):
-    """Trains the given arrays in place. Each thread needs its own; they share without locks.
+    """Trains the given arrays in place. Threads share them without locks.
 
     Args:
         method: One of METHODS. "pair" and "window" train senses, by an E-step for each context
@@ -95,9 +95,6 @@ cdef class Trainer(Memory):
 
         Another thread may set `stopped` to end it early. It trains its own copy of the tree's top
         `private_levels`, within limits, and the model's moves by the mean of the threads' changes.
-
-        Raises:
-            FloatingPointError: A score was not finite.
         """
         cdef Py_ssize_t at = 0, trained = 0
         cdef int length

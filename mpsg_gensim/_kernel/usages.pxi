@@ -9,7 +9,6 @@ cdef enum:
     USES_AT_ONCE = 32  # So the M-step finds in the cache what the E-step has read.
 
 
-# `_senses/learning/recipe.py` explains these.
 cdef struct Mixing:
     int power_rounds, rounds
     float start_sharpness, min_share, max_weight
@@ -24,12 +23,7 @@ cdef struct Component:
 
 @cython.final
 cdef class Mixture(Memory):
-    """Working memory for one word at a time. Each thread needs its own.
-
-    Args:
-        width: The dimensions of a use.
-        max_uses, max_components: The most that any call will ask for.
-    """
+    """Working memory for one word at a time, whose uses have `width` dimensions."""
 
     cdef Mixing rules
     cdef float sharpness

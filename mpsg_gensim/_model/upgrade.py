@@ -53,5 +53,4 @@ def upgrade(model: Word2Vec) -> None:
 
 
 def renamed_arrays(arrays: Arrays) -> Arrays:
-    """A checkpoint's arrays, under today's names."""
     return {_FIRST_NAMES.get(name, name): array for name, array in arrays.items()}

@@ -12,8 +12,8 @@ from gensim.utils import keep_vocab_item
 
 from mpsg_gensim._base.revision import all_or_nothing, share_grown
 from mpsg_gensim._base.settings import UNNAMED, Settings
-from mpsg_gensim._corpus.corpus import Corpus, open_corpus
-from mpsg_gensim._corpus.documents import Documents
+from mpsg_gensim._corpus.base import Corpus
+from mpsg_gensim._corpus.documents import Documents, open_corpus
 from mpsg_gensim._corpus.token_checks import fault_in, is_raw_prose, warn_unless_words
 from mpsg_gensim._model.huffman import build_tree, grow_tree
 from mpsg_gensim._model.memory import sense_memory
@@ -212,16 +212,9 @@ def corpus_for(
     **options: Any,
 ) -> Corpus:
     """The corpus that these arguments name, to be read as the model's own text was."""
-    return open_corpus(
-        sentences,
-        corpus_file,
-        passes=passes,
-        encoding=encoding or model.encoding,
-        tokenizer=model.tokenizer,
-        revision=model.tokenizer_revision,
-        known=model.wv.key_to_index,
-        **options,
-    )
+    options |= {"tokenizer": model.tokenizer, "revision": model.tokenizer_revision}
+    options |= {"encoding": encoding or model.encoding, "known": model.wv.key_to_index}
+    return open_corpus(sentences, corpus_file, passes=passes, **options)
 
 
 def training_corpus(model: Vocabulary, sentences: Any, corpus_file: Any, passes: int) -> Corpus:

@@ -1,22 +1,26 @@
 """The parts of every page and notebook table. A page is one file, and fetches nothing."""
 
 import html
+import os
 import re
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from mpsg_gensim._corpus.printable import printable
-from mpsg_gensim._io.atomic import StrPath, atomic_write
+from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
 from mpsg_gensim._io.json_text import json_text
 from mpsg_gensim._io.outputs import check_not_emptied
-from mpsg_gensim._io.short_names import short_names
 
 COLOURS = 8  # The classes c0, c1 and so on of `page.css`: one for each of a word's senses.
 _NAMED_FILES = 3
 _CITED_FILE = re.compile('<span class="file">([^<]*)</span>')
+_STREAM = re.compile(r"-?|<.*>|/dev/(stdin|fd/\d+)")
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -48,7 +52,6 @@ def write_page(
 
 
 def resource(package: str, *names: str) -> str:
-    """The text of some files of a package."""
     return "\n".join(files(package).joinpath(name).read_text("utf-8") for name in names)
 
 
@@ -90,6 +93,24 @@ def interval_strip(value: float, low: float | None, high: float | None) -> str:
         marks += f'<line x1="{low:.1%}" x2="{high:.1%}" y1="8" y2="8" stroke-width="3"/>'
     marks += f'<circle cx="{value:.1%}" cy="8" r="4"/>'
     return f'<svg class="strip" aria-hidden="true">{marks}</svg>'
+
+
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Without the layout of the author's disk: the folder that files on a drive or server share."""
+    short = {name: name for name in names}
+    roots: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for name in short:
+        if (local := local_path(name)) is None:
+            uri = urlsplit(name)  # Its other parts may hold a password or a signature.
+            roots[uri.netloc][name] = tuple(uri.path.split("/"))
+        elif not _STREAM.fullmatch(name):
+            path = Path(os.path.abspath(local))
+            roots[path.anchor][name] = path.parts
+    for paths in roots.values():
+        folders = [parts[:-1] for parts in paths.values()]
+        shared = len(os.path.commonprefix(folders))  # noqa: RUF071
+        short |= {name: "/".join(parts[shared:]) for name, parts in paths.items()}
+    return short
 
 
 def files_in_brief(files: Sequence[str]) -> str:

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import asdict, fields, is_dataclass
+from functools import cache
 from itertools import islice, tee
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from mpsg_gensim._corpus.printable import fitted, width_of
+from mpsg_gensim._corpus.records import as_typed
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.outputs import check_output
 from mpsg_gensim._io.record_files import check_record_file, write_records
@@ -124,6 +127,39 @@ class ResultStream(Iterator[_Record]):
         """The next records, which are still to be read."""
         self._records, ahead = tee(self._records)
         return list(islice(ahead, most))
+
+
+@cache
+def with_fields(kind: Any, names: tuple[str, ...]) -> Any:
+    """A subclass of a named tuple with more columns, of any name. Make one with `_make`.
+
+    A field whose name the record has already, such as `label`, is called `field_label`.
+    """
+    if not names:
+        return kind
+    columns = list(kind._fields)
+    for name in names:
+        while name.startswith("_") or as_typed(name) in map(as_typed, columns):
+            name = f"field_{name}"
+        columns.append(name)
+    members = {name: property(itemgetter(at)) for at, name in enumerate(columns)}
+    return type(
+        kind.__name__,
+        (kind,),
+        {
+            **members,
+            "__slots__": (),
+            "_fields": tuple(columns),
+            "_make": classmethod(tuple.__new__),
+            "_replace": lambda self, **new: self._make((self._asdict() | new).values()),
+            "__repr__": lambda self: f"{kind.__name__}({self._asdict()})",
+            "__reduce__": lambda self: (_unpickled, (kind, names, tuple(self))),
+        },
+    )
+
+
+def _unpickled(kind: Any, names: tuple[str, ...], values: tuple[Any, ...]) -> Any:
+    return with_fields(kind, names)._make(values)
 
 
 def is_page(path: StrPath) -> bool:

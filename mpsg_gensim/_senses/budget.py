@@ -12,8 +12,7 @@ from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 logger = logging.getLogger(__name__)
 
-MIN_COUNT = 50
-"""Without `multi_sense_words`, a rarer word has one sense."""
+MIN_COUNT = 50  # Without `multi_sense_words`, a rarer word has one sense.
 
 
 def sense_limits(wv: MultiKeyedVectors, settings: Settings) -> np.ndarray:

@@ -64,7 +64,6 @@ class Network:
 
     @cached_property
     def paths(self) -> tuple[np.ndarray, np.ndarray]:
-        """`flat_paths` of the predicted words."""
         return flat_paths(self.wv, self.predicted_words)
 
     @cached_property
@@ -123,7 +122,6 @@ def word_counts(wv: MultiKeyedVectors) -> np.ndarray:
 
 
 def word_locks(wv: MultiKeyedVectors) -> np.ndarray:
-    """gensim's `vectors_lockf`, with a value for each word."""
     locks = np.asarray(getattr(wv, "vectors_lockf", 1), np.float32).ravel()
     if not len(locks):
         raise ValueError("wv.vectors_lockf is empty; set it to np.ones(1) to train every word")

@@ -8,12 +8,12 @@ import io
 import mmap
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._corpus.corpus import END, UNKNOWN
+from mpsg_gensim._corpus.tokens import END, UNKNOWN
 from mpsg_gensim._kernel.loops import WINDOW_WIDTH, choose_uses, cut_windows, read_windows
 
 _BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
@@ -31,12 +31,10 @@ class Uses(NamedTuple):
     read_windows: Callable[[], np.ndarray]
 
 
-class Spool:
+class Spool(AbstractContextManager["Spool"]):
     """Call `append` for each batch and then `finish`; after that any thread may read windows.
 
-    Attributes:
-        failure: Why the text could not be kept. Writing raises nothing, so that a full disk does
-            not stop the epoch. A spool that has failed cannot be read.
+    A full disk must not stop an epoch, so writing only sets `failure`. Then nothing can be read.
     """
 
     def __init__(self, num_words: int) -> None:
@@ -49,16 +47,12 @@ class Spool:
             self._file = tempfile.TemporaryFile(prefix="mpsg-")  # noqa: SIM115
         self.append(_MARGIN)
 
-    def __enter__(self) -> "Spool":
-        return self
-
     def __exit__(self, *error: Any) -> None:
         self._whole = None
         with suppress(OSError):  # Closing tries again to write to a full disk.
             self._file.close()
 
     def append(self, ids: np.ndarray) -> None:
-        """Add encoded sentences."""
         if not self.failure:
             with self._noting_failure():
                 self._bytes += self._file.write(ids[ids != UNKNOWN].data)

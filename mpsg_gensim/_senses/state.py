@@ -18,19 +18,12 @@ METHOD_STATE = ("_passage_space", "_use_space", "_constants", "_learnt_texts")
 
 @dataclass
 class ModelState:
-    """It shares the model's arrays.
+    """It shares the model's arrays."""
 
-    Attributes:
-        weights: The large arrays, which training changes in place.
-        senses: The sense table, which is replaced whole.
-        method_state: The attributes in `METHOD_STATE`.
-        totals: Those that count on from one epoch to the next.
-    """
-
-    weights: Arrays
-    senses: SenseTable
-    method_state: dict[str, Any]
-    totals: dict[str, Any]
+    weights: Arrays  # The large arrays, which training changes in place.
+    senses: SenseTable  # It is replaced whole.
+    method_state: dict[str, Any]  # The attributes in `METHOD_STATE`.
+    totals: dict[str, Any]  # Those that count on from one epoch to the next.
 
     @classmethod
     def of(cls, model: Word2Vec) -> "ModelState":
@@ -45,7 +38,6 @@ class ModelState:
         vars(model).update(self.method_state | self.totals)
 
     def is_finite(self) -> bool:
-        """Whether no vector has diverged."""
         with np.errstate(all="ignore"):
             arrays = *self.weights.values(), self.senses.vectors
             return all(np.isfinite(np.einsum("ij,ij->i", rows, rows)).all() for rows in arrays)
@@ -58,7 +50,6 @@ def split_method_state(model: Word2Vec, arrays: Arrays) -> Document:
 
 
 def joined_method_state(document: Document, arrays: Arrays) -> dict[str, Any]:
-    """The attributes that `split_method_state` took apart."""
     return {
         name: joined_group(name[1:], document, arrays) if document.get(name[1:]) else None
         for name in METHOD_STATE

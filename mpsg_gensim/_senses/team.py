@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._senses.spool import Uses
 from mpsg_gensim._senses.state import ModelState
 
@@ -34,12 +33,6 @@ class ProcessTeam:
     def broadcast(self, value: _T) -> _T:
         """The leader's value."""
         return value
-
-    def batches(
-        self, corpus: Any, key_to_index: dict[Any, int], batch_words: int
-    ) -> Iterator[tuple[int, Batch]]:
-        """This member's batches, with numbers that do not depend on the size of the team."""
-        return enumerate(corpus.batches(key_to_index, batch_words))
 
     def leaders_state(self, own: ModelState) -> ModelState:
         """The leader's state, with its weights copied into those of `own`."""

@@ -9,7 +9,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from time import monotonic
 from typing import Any
 
@@ -51,7 +51,7 @@ class Checkpoints:
         self._path, self._saved_at = local / "checkpoint.npz", monotonic()
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self) -> Iterator["Checkpoints"]:
         """Make the folder, and keep other jobs out. Fails now if nothing can be written there.
 
         On a file system without locks, only the jobs of this process are kept apart.
@@ -78,7 +78,7 @@ class Checkpoints:
                     f"cannot keep checkpoints in {folder}: {reason}; name a folder that can be "
                     "written"
                 ) from error
-            yield
+            yield self
 
     def tokenizer_revision(self) -> int:
         """That of the call which began these checkpoints. Its text must be read as it was then."""
@@ -158,14 +158,10 @@ class Checkpoints:
                 ) from error
 
 
-@contextmanager
-def open_checkpoints(folder: StrPath | None, minutes: float) -> Iterator[Checkpoints | None]:
-    """Checkpoints in a folder that is claimed for the block, or None without one."""
-    if folder is None:
-        yield None
-    else:
-        with (checkpoints := Checkpoints(folder, minutes)).claimed():
-            yield checkpoints
+def open_checkpoints(
+    folder: StrPath | None, minutes: float
+) -> AbstractContextManager[Checkpoints | None]:
+    return nullcontext() if folder is None else Checkpoints(folder, minutes).claimed()
 
 
 def _lock(descriptor: int) -> None:

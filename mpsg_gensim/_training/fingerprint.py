@@ -9,14 +9,14 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from mpsg_gensim._base.settings import Settings
-from mpsg_gensim._corpus.corpus import Batch
+from mpsg_gensim._corpus.base import Batch
 from mpsg_gensim._senses.budget import sense_limits
 from mpsg_gensim._senses.network import Network, word_counts, word_locks
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._training.progress import Size
 
+# Settings as text, and checksums, each under the reason to give if it differs.
 Fingerprint = tuple[dict[str, str], dict[str, int]]
-"""Settings as text, and checksums, each under the reason to give if it differs."""
 
 
 def fingerprint_of(
@@ -52,7 +52,6 @@ def difference(saved: Fingerprint, ours: Fingerprint) -> str | None:
 
 
 def decisive_settings(settings: Settings) -> dict[str, str]:
-    """The settings that affect what is learnt."""
     return _as_text(settings.values(decisive=True))
 
 

@@ -58,21 +58,13 @@ class Size(NamedTuple):
 
 @dataclass
 class Position:
-    """With the weights, all that it takes to go on. It counts the work of the whole team.
+    """With the weights, all that it takes to go on. It counts the work of the whole team."""
 
-    Attributes:
-        seed: That of the call.
-        epoch: The number of finished epochs.
-        finished: What they held.
-        current: What has been trained of the next.
-        batches: The numbers of those batches, if there are checkpoints.
-    """
-
-    seed: int
-    epoch: int = 0
-    finished: Tally = field(default_factory=Tally)
-    current: Tally = field(default_factory=Tally)
-    batches: set[int] = field(default_factory=set)
+    seed: int  # That of the call.
+    epoch: int = 0  # The number of finished epochs.
+    finished: Tally = field(default_factory=Tally)  # What they held.
+    current: Tally = field(default_factory=Tally)  # What has been trained of the next.
+    batches: set[int] = field(default_factory=set)  # Those batches' numbers, for checkpoints.
 
     def finish_epoch(self) -> None:
         self.finished = self.finished.plus(self.current)

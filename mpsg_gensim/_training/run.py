@@ -13,7 +13,7 @@ from gensim.models import Word2Vec
 from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.workers import SHORT_JOBS, Workers
-from mpsg_gensim._corpus.corpus import Batch
+from mpsg_gensim._corpus.base import Batch
 from mpsg_gensim._kernel.loops import Trainer
 from mpsg_gensim._model.upgrade import upgrade
 from mpsg_gensim._senses.joint import JointSenses
@@ -56,7 +56,7 @@ class Training:
     """
 
     model: Word2Vec
-    corpus: Any  # Whatever `team.batches` takes: for one process, a `Corpus`.
+    corpus: Any  # A `Corpus`, or a rank's share of one.
     size: Size
     listeners: Listeners
     queue_factor: int = 2
@@ -199,7 +199,7 @@ class Training:
         return int.from_bytes(self.model.random.bytes(7), "little")
 
     def _batches(self) -> Iterator[tuple[int, Batch]]:
-        return self.team.batches(self.corpus, self.model.wv.key_to_index, self.model.batch_words)
+        return self.corpus.numbered(self.model.wv.key_to_index, self.model.batch_words)
 
 
 def trainer_factory(network: Network, settings: Settings, step: str) -> Callable[[], Trainer]:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._corpus.corpus import END, encode_sentences
-from mpsg_gensim._corpus.prose import prose_spans, prose_words
-from mpsg_gensim._corpus.token_checks import WATCHED_TOKENS, TokenWatch
+from mpsg_gensim._corpus.sentences import encode_sentences
+from mpsg_gensim._corpus.token_checks import WATCHED_TOKENS, watching
 from mpsg_gensim._corpus.tokenizers import Tokenizer
-from mpsg_gensim._corpus.tokens import WordTable, plain_spaces
+from mpsg_gensim._corpus.tokens import END, WordTable, plain_spaces
 from mpsg_gensim._senses.context.reader import in_batches
 
 _CHARACTERS_PER_BLOCK, _CHARACTERS_PER_TOKEN = 1 << 17, 6
@@ -21,17 +20,11 @@ _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # The las
 
 
 class Block:
-    """Some whole passages.
-
-    Attributes:
-        ids: Each token's index or UNKNOWN, and END after each passage. A position is one in this.
-        offset: How many positions the text has before these.
-        starts: The position at which each passage starts.
-        lengths: How many positions each has.
-    """
+    """Some whole passages. A position is one in their `ids`, which have an END after each."""
 
     def __init__(self, passages: list[Passage], ids: np.ndarray, offset: int = 0) -> None:
-        self.passages, self.ids, self.offset = passages, ids, offset
+        self.passages, self.ids = passages, ids
+        self.offset = offset  # How many positions the text has before these.
         self.starts = np.r_[0, np.flatnonzero(ids == END)[:-1] + 1]
         self.lengths = np.diff(self.starts, append=len(ids))
 
@@ -51,10 +44,10 @@ class Block:
 def read_blocks(passages: Iterable[Passage], key_to_index: Mapping[Any, int]) -> Iterator[Block]:
     """One pass over a text, whose start is judged as every text's is."""
     table, judged, offset = None, 0, 0
-    with TokenWatch(key_to_index) as watch:
+    with watching(key_to_index) as see:
         for some in in_batches(passages, _CHARACTERS_PER_BLOCK, _size):
             for passage in some if judged < WATCHED_TOKENS else ():
-                judged += len(watch.see(passage.opening().tokens))
+                judged += len(see(passage.opening().tokens))
             tokenizer = built_in_tokenizer(some[0])
             if tokenizer and all(passage.given is tokenizer for passage in some):
                 table = table or WordTable(key_to_index)
@@ -67,9 +60,7 @@ def read_blocks(passages: Iterable[Passage], key_to_index: Mapping[Any, int]) ->
 
 def built_in_tokenizer(passage: Passage) -> Tokenizer | None:
     """That of a passage which is not yet split, unless it is the user's function."""
-    given = passage.given
-    is_ours = isinstance(given, Tokenizer) and (given.is_prose or not given.takes_raw_text)
-    return given if is_ours else None  # type: ignore[return-value]
+    return given if isinstance(given := passage.given, Tokenizer) and given.is_built_in else None
 
 
 def spans_of(passage: Passage) -> np.ndarray:
@@ -79,8 +70,7 @@ def spans_of(passage: Passage) -> np.ndarray:
     found = bytearray()  # It grows in place.
     for part in _PART.finditer(tokenizer.mend(passage.written)):
         if tokenizer.is_prose:
-            spans = prose_spans(part[0], tokenizer.revision, tokenizer.is_cased)
-            edges = np.fromiter(chain.from_iterable(spans), np.int32)
+            edges = np.fromiter(chain.from_iterable(tokenizer.spans(part[0])), np.int32)
         else:
             codes = np.frombuffer(f" {part[0]} ".encode("utf-32-le", "surrogatepass"), np.int32)
             is_space = _IS_SPACE.take(codes, mode="clip")
@@ -99,8 +89,6 @@ def _encode(passages: list[Passage], tokenizer: Tokenizer, table: WordTable) -> 
     found = []
     # The last line's end comes apart, since adding it would copy a huge passage.
     for text in chain(map(re.Match.group, _PART.finditer("\n".join(lines))), "\n"):
-        if tokenizer.is_prose:
-            text = prose_words(text, tokenizer.revision, tokenizer.is_cased)
-        plain = plain_spaces(f"{text} ".encode("utf-8", "surrogatepass"))
+        plain = plain_spaces(f"{tokenizer.words(text)} ".encode("utf-8", "surrogatepass"))
         found.append(table.encode(plain, len(plain), by_line=True).copy())
     return np.concatenate(found)

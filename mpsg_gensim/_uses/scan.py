@@ -1,14 +1,16 @@
-"""The one pass from a text to the uses of some words, with their senses."""
+"""The one pass from a text to the uses of some words, with their senses and places."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._corpus.base import Corpus
+from mpsg_gensim._corpus.base import Corpus, Passage
+from mpsg_gensim._results.results import with_fields
 from mpsg_gensim._sense import Sense, sense_key
 from mpsg_gensim._senses.context.reader import ContextReader
-from mpsg_gensim._uses.blocks import Block, read_blocks
+from mpsg_gensim._uses.blocks import Block, read_blocks, spans_of
 from mpsg_gensim.keyedvectors import selected_senses
 
 
@@ -24,26 +26,17 @@ class Found(NamedTuple):
 class Scan:
     """Iterating reads the corpus, and yields what is `Found`.
 
-    Args:
-        reader: That of the model.
-        words: A word or many, or None for all that have several senses. A sense stands for just
-            the uses that have it.
-        corpus: The text.
-
-    Attributes:
-        inputs: The files that it reads.
-        named: By word, the senses that `words` names.
-        senses: The same in one list.
-        owners: For each number of a sense, the index of its word.
-        counts: For each number of a sense, the uses that have been found so far.
+    `words` is one or many, or None for all that have several senses. A sense stands for just the
+    uses that have it. `named` has by word the senses that they name, and `senses` all in one list.
     """
 
     def __init__(self, reader: ContextReader, words: Any, corpus: Corpus) -> None:
         self.reader, self.wv, self._corpus = reader, reader.network.wv, corpus
         self.inputs = corpus.inputs
         sizes = np.diff(self.wv.sense_table.offsets).clip(1)
-        self._firsts, self.owners = np.r_[0, sizes.cumsum()], np.arange(len(sizes)).repeat(sizes)
-        self.counts = np.zeros(len(self.owners), np.int64)
+        self._firsts = np.r_[0, sizes.cumsum()]
+        self.owners = np.arange(len(sizes)).repeat(sizes)  # By a sense's number, its word's index.
+        self.counts = np.zeros(len(self.owners), np.int64)  # By the same, the uses found so far.
         self._is_wanted = (sizes[self.owners] > 1) & (words is None)
         self.named = selected_senses(self.wv, () if words is None else words)
         self.senses = [sense for senses in self.named.values() for sense in senses]
@@ -83,6 +76,58 @@ class Scan:
         return self.numbers(sense.word)[sense.index]
 
     def numbers(self, word: Any) -> range:
-        """Those of a word's senses."""
         index = self.wv.key_to_index[word]
         return range(*self._firsts[index : index + 2])
+
+
+class Annotation(NamedTuple):
+    """One use of a word. The fields of its document follow these, as further attributes.
+
+    Attributes:
+        id: Its document: the id field or row number of a record, or the path of a plain file.
+        start: How many characters of the document's original text come before it.
+        end: Where it ends, so that `document[start:end]` is `text`.
+        text: The use as it is written, such as `Bank`.
+        word: The model's word for it, such as `bank`.
+        sense: The key of its most probable sense, such as `bank#1`.
+        label: That sense's label.
+        probability: That sense's probability here.
+    """
+
+    id: Any
+    start: int
+    end: int
+    text: str
+    word: Any
+    sense: str
+    label: str
+    probability: float
+
+
+def annotations(scan: Scan) -> Iterator[Annotation]:
+    """Read the text as its records are asked for."""
+    names, new = cache(scan.names), tuple.__new__  # Twice as quick as the constructor.
+    for passage, spans, tokens, readings in located(scan):
+        text, id, at = passage.written, passage.id, passage.start
+        kind, fields = with_fields(Annotation, tuple(passage.fields)), passage.fields.values()
+        for (a, b), (sense, p) in zip(spans[tokens].tolist(), readings, strict=False):
+            yield new(kind, (id, at + a, at + b, text[a:b], *names(sense), p, *fields))
+
+
+def located(
+    scan: Iterable[Found],
+) -> Iterator[tuple[Passage, np.ndarray, np.ndarray, Iterator[tuple[Any, float]]]]:
+    """Each passage with uses, its tokens' spans, and which tokens the uses are.
+
+    The caller takes a sense and its probability from the last item for each of those.
+    """
+    passage = None
+    for block, positions, senses, probabilities in scan:
+        numbers = block.numbers(positions)
+        readings = zip(senses.tolist(), probabilities.tolist(), strict=True)
+        held, firsts = np.unique(numbers, return_index=True)
+        by_passage = np.split(positions - block.starts[numbers], firsts[1:])
+        for number, tokens in zip(held.tolist(), by_passage, strict=True):
+            if passage is not block.passages[number]:  # A long one has many runs of uses.
+                spans = spans_of(passage := block.passages[number])
+            yield passage, spans, tokens, readings

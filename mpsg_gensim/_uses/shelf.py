@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ class Scratch:
         return (pickle.load(self._file) for _ in range(self._length))
 
 
-class Shelf:
+class Shelf(AbstractContextManager["Shelf"]):
     """In a `with` block, `add` uses as the text goes by, and then `order` some quotations.
 
     All orders are filled as the block ends, so each passage is read and split just once.
@@ -49,9 +49,6 @@ class Shelf:
         self._waiting: list[np.ndarray] = []  # Positions in that block.
         self._tokenizer: Any = None  # It holds the vocabulary, so it stays out of the file.
         self._orders: list[tuple[list[int], Choice, list[Use]]] = []
-
-    def __enter__(self) -> "Shelf":
-        return self
 
     def __exit__(self, error: type | None, *details: Any) -> None:
         with closing(self._file):

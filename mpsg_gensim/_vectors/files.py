@@ -20,7 +20,6 @@ from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.kinds import Source, source_name
 from mpsg_gensim._io.outputs import check_distinct, check_not_emptied
 from mpsg_gensim._io.portable import Arrays, Document
-from mpsg_gensim._io.storage import load_portable
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim._vectors import formats
 from mpsg_gensim._vectors.keys import check_keys
@@ -45,11 +44,6 @@ class VectorFiles(SenseStore):
         document, arrays = self._take_apart()
         own = {"kind": "vectors", "settings": {"vector_size": int(self.vector_size)}}
         portable.write_portable(path_or_file, portable.new_document() | own | document, arrays)
-
-    @classmethod
-    def load_portable(cls: type[_Self], path_or_file: StrPath | IO[bytes]) -> _Self:
-        """Load portable vectors, or those of a portable model. It never runs code from the file."""
-        return load_portable(cls, path_or_file)
 
     def _take_apart(self) -> tuple[Document, Arrays]:
         """What JSON can hold of the vectors, and their arrays."""
@@ -262,10 +256,10 @@ class VectorFiles(SenseStore):
     def _read_counts(self, fvocab: Source, senses: bool, encoding: str, errors: str) -> None:
         counts = formats.read_values(fvocab, "count", encoding, errors)
         for index, word in enumerate(self.index_to_key):
-            num_senses = len(self.sense_rows(index)) or 1
-            keys = [word]
-            if senses:
-                keys = [sense_key(word, k) for k in (*range(num_senses), *self.labels_of(index))]
+            labels = self.labels_of(index)
+            keys = (
+                [sense_key(word, k) for k in (*range(len(labels)), *labels)] if senses else [word]
+            )
             if not any(key in counts for key in keys):
                 logger.warning("%s has no count for %r", source_name(fvocab), word)
             self.expandos["count"][index] = sum(counts.get(key, 0) for key in keys)

@@ -205,7 +205,6 @@ def vector_rows(keys: list[bytes], vectors: Iterable[np.ndarray], binary: bool) 
 
 
 def value_rows(keys: list[bytes], values: np.ndarray, gap: bytes) -> Iterator[bytes]:
-    """A key and its value on each line."""
     return (key + gap + f"{value!s}\n".encode() for key, value in zip(keys, values, strict=True))
 
 

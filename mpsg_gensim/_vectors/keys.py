@@ -60,8 +60,7 @@ class Place(NamedTuple):
 def find(wv: SenseStore, key: Any) -> Place | None:
     """The place of `key`, or None. A real word wins over a sense key of the same spelling.
 
-    Raises:
-        KeyError: It is a `Sense` that its word no longer has, which must not pass for unknown.
+    A `Sense` that its word no longer has must not pass for unknown, and raises `KeyError`.
     """
     if (index := wv.get_index(key, -1)) >= 0:
         return Place(index)

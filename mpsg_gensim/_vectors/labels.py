@@ -11,9 +11,7 @@ from mpsg_gensim._base.units import blocks, unit_rows
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim._vectors.table import SenseTable
 
-ONLY = "only"
-"""The label of the sense of a word that has just one."""
-
+ONLY = "only"  # The label of the sense of a word that has just one.
 _MOST_BYTES = 64  # Every row of the table is as wide as the longest label.
 _FAMILIAR_WORDS = 2500
 # How much it counts against a candidate to be near the word's other senses.
@@ -54,7 +52,6 @@ def encoded(labels: Iterable[str]) -> np.ndarray:
 
 
 def decoded(rows: np.ndarray) -> list[str]:
-    """The reverse of `encoded`."""
     return [row.tobytes().rstrip(b"\0").decode() for row in np.asarray(rows)]
 
 

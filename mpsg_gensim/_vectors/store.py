@@ -79,6 +79,11 @@ class SenseStore(Storable, KeyedVectors):
             return range(0)
         return range(self.sense_offsets[word_index], self.sense_offsets[word_index + 1])
 
+    def vectors_of(self, word_index: int) -> np.ndarray:
+        """A copy of the vector of each of the word's senses, even if it has just one."""
+        rows = self.sense_rows(word_index)
+        return np.asarray(self.sense_vectors[rows] if rows else self.vectors[[word_index]])
+
     def fill_labels(self) -> None:
         """Give a label to each sense that has none, as in an old or imported file."""
         now = snapshot(self)  # If a revision comes between, this is lost with the old state.

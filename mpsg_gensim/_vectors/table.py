@@ -25,29 +25,19 @@ class SenseTable(NamedTuple):
 
     A word with one meaning owns none. Any other owns two or more, most probable first. The
     `word_` arrays have a row for each word, and may end early where the rest would be zero.
-
-    Attributes:
-        contexts: The direction of the mean of the sense's uses.
-        lengths: The length of that mean.
-        labels: The sense's label in UTF-8, padded with zeros.
-        given: Whether a person chose that label.
-        word_classes: What kinds of words stand beside the word.
-        word_contexts: The mean of the uses of a word that has one sense.
-        word_uses: How many uses the word's senses, or that mean, stand for.
-        word_edited: Whether a person chose the word's senses.
     """
 
     offsets: np.ndarray
     vectors: np.ndarray
     priors: np.ndarray
-    contexts: np.ndarray
-    lengths: np.ndarray | None = None
-    labels: np.ndarray | None = None
-    given: np.ndarray | None = None
-    word_classes: np.ndarray | None = None
-    word_contexts: np.ndarray | None = None
-    word_uses: np.ndarray | None = None
-    word_edited: np.ndarray | None = None
+    contexts: np.ndarray  # The direction of the mean of the sense's uses.
+    lengths: np.ndarray | None = None  # The length of that mean.
+    labels: np.ndarray | None = None  # In UTF-8, padded with zeros.
+    given: np.ndarray | None = None  # Whether a person chose that label.
+    word_classes: np.ndarray | None = None  # What kinds of words stand beside the word.
+    word_contexts: np.ndarray | None = None  # The mean of the uses of a word that has one sense.
+    word_uses: np.ndarray | None = None  # How many uses the word's senses, or that mean, stand for.
+    word_edited: np.ndarray | None = None  # Whether a person chose the word's senses.
 
     @classmethod
     def empty(cls, num_words: int, vector_size: int) -> "SenseTable":

@@ -1,8 +1,9 @@
 """What the senses mean: which words are ambiguous, how each sense is used, and how often.
 
-ambiguous_words(model, topn=20)
-print(describe_senses(model, ["cell"], corpus_file="corpus.txt")["cell"])
-print(compare(model, "1850s/", "1950s/", topn=20))
+The functions share these arguments. `model` is a `MultiPrototypeWord2Vec`. Text is `sentences`
+(`Documents`, strings for the model's tokenizer, or token lists, which count as joined by spaces) or
+`corpus_file` (files, folders or binary streams), whose `encoding` is by default the training
+corpus's. It is read once, for all words. An unknown word or sense raises `KeyError` before that.
 """
 
 from mpsg_gensim._results.results import Results

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from mpsg_gensim._corpus.corpus import encode_sentences
 from mpsg_gensim._corpus.printable import printable
+from mpsg_gensim._corpus.sentences import encode_sentences
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._sense import Sense
 from mpsg_gensim._uses.blocks import Block
@@ -58,19 +58,13 @@ def align_senses(
     """Match the senses of a model that was trained from scratch with those of an older one.
 
     Both tag the text, in one pass, so their vectors need have nothing in common. No old sense is
-    matched twice.
+    matched twice. The matches are in the order of `new_model.wv.senses`.
 
     Args:
         old_model: The model whose senses are known.
         new_model: The model whose senses are in question. Its tokenizer splits the text.
-        sentences: Lists of tokens, or strings for that tokenizer.
-        corpus_file: The same as files, folders or binary streams, a passage a line.
         words: The words or new senses to match. By default, all words that have several senses in
             either model.
-        encoding: That of the files, if not the training corpus's.
-
-    Returns:
-        A match for each sense of those words, in the order of `new_model.wv.senses`.
     """
     old, new = as_it_is_now(old_model), as_it_is_now(new_model)
     earlier = scan_of(old, None, ())

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._corpus.corpus import END, UNKNOWN
+from mpsg_gensim._corpus.tokens import END, UNKNOWN
 from mpsg_gensim._kernel.loops import WINDOW_WIDTH, UseEncoder
 from mpsg_gensim._sense import Sense
 from mpsg_gensim._senses.spool import Spool
@@ -64,13 +64,7 @@ class Collection:
     A word goes by its index. Each of the senses in `apart` counts as a word of its own, and they
     are numbered on from the last word. Beyond those, each word has a number for its artefacts,
     which are thus context to other words and no evidence for their own; but the words and senses
-    whose numbers are `named` keep all their uses.
-
-    Attributes:
-        totals: The uses of each word.
-        counts: After `finish`, those that are evidence, and no copies or artefacts.
-        word_of: For each of those numbers, the index of its word.
-        files: Those that its text came from.
+    whose numbers are `named` keep all their uses. `word_of` has each number's word.
     """
 
     def __init__(
@@ -79,7 +73,7 @@ class Collection:
         self._scan, self._quoted, wv = scan, quoted, scan.wv
         numbers = list(map(scan.number, apart))
         self.word_of = np.r_[np.arange(len(wv)), scan.owners[numbers], np.arange(len(wv))]
-        self.totals = np.zeros(len(wv) + len(apart), np.int64)
+        self.totals = np.zeros(len(wv) + len(apart), np.int64)  # The uses of each.
         self.files: set[str] = set()
         self._counted_as = scan.owners.copy()  # By the number of a sense.
         self._counted_as[numbers] = range(len(wv), len(self.totals))
@@ -122,7 +116,7 @@ class Collection:
             raise self._spool.failure
         if not self.totals.any():
             raise ValueError(f"the {name} text holds no word that the model knows")
-        self.counts = self._spool.counts[: len(self.totals)]
+        self.counts = self._spool.counts[: len(self.totals)]  # Without copies and artefacts.
         self._starts = np.array(self._starts)
         if self._documents < _FEWEST_DOCUMENTS:
             logger.warning(
@@ -154,7 +148,6 @@ class Collection:
                 yield Occurrences(positions, documents, windows, uses, Sample.of(uses, documents))
 
     def quotes(self, positions: list[int]) -> list[Use]:
-        """Order the uses at these positions."""
         return self._shelf.order(at - WINDOW_WIDTH for at in positions)
 
     def _is_new(self, ids: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
-from mpsg_gensim._corpus.corpus import END
+from mpsg_gensim._corpus.tokens import END
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._senses.context.reader import in_batches
 from mpsg_gensim._uses import Found, Scan
@@ -59,15 +59,10 @@ def collocations(
     """Count what stands within three tokens of each sense of a word, in one pass.
 
     Args:
-        model: A model.
         words: A word or a sense, or several.
-        sentences: `Documents`, lists of tokens, or strings for the model's tokenizer.
-        corpus_file: Files, folders or binary streams instead.
         topn: The most to list for each sense, best first.
-        encoding: That of the files, if not the training corpus's.
 
     Raises:
-        KeyError: A word or sense is unknown.
         ValueError: The text has no use of any.
     """
     topn, phrases = whole_number("topn", topn, 1), phrases_of(model, words)

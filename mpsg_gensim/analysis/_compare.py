@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def compare(
     examples: int = 2,
     encoding: str | None = None,
 ) -> Comparison:
-    """Rank words by how much their use differs between two collections. `print` the result.
+    """Rank words by how much their use differs between two collections, the largest `Change` first.
 
     It compares the uses themselves, so it also sees change in a word that has one sense. Each
     side is read once, into temporary files; memory does not grow with it.
@@ -60,13 +60,6 @@ def compare(
         names: What to call the two sides; by default their values, files or folders.
         topn: How many words to return; None for all.
         examples: How many examples to give for each word from each side.
-        encoding: That of the files, if not the training corpus's.
-
-    Returns:
-        A `Change` for each word, the largest first.
-
-    Raises:
-        KeyError: A word is unknown. This is raised before any text is read.
     """
     model = as_it_is_now(model)
     if (by is None) == (second is None) or (by is None and values is not None):
@@ -89,7 +82,7 @@ def compare(
         (one, two), found_sides = pair, _read(scans, division, pair)
         space = Space.of_any(model)
         found = list(_measures(pair, space, None if words is None else named, examples))
-        if missing := sorted(set(named) - {measure.word for measure in found}):
+        if missing := sorted(set(named) - {word for word, *_ in found}):
             logger.warning(
                 "left out, for want of uses in %i documents on each side: %s",
                 _FEWEST_DOCUMENTS,
@@ -97,7 +90,7 @@ def compare(
             )
         comparison = Comparison((), Change, [file for scan in scans for file in scan.inputs])
         comparison.names, comparison.compared = sides or found_sides, len(found)
-        for word, score, low, high, firsts, seconds in sorted(found, key=lambda m: -m.score)[:topn]:
+        for word, score, low, high, firsts, seconds in sorted(found, key=lambda m: -m[1])[:topn]:
             senses = wv.senses(keys[word]) if word < len(wv) else [apart[word - len(wv)]]
             change = Change(
                 word=keys[word],
@@ -143,19 +136,10 @@ def _read(scans: list[Scan], division: Division | None, sides: Sequence[Collecti
     return division.values if division else names_of_files([side.files for side in sides])
 
 
-class _Measure(NamedTuple):
-    word: int
-    score: float
-    low: float
-    high: float
-    first_examples: list[int]
-    second_examples: list[int]
-
-
 def _measures(
     sides: Sequence[Collection], space: Space, words: list[int] | None, examples: int
-) -> Iterator[_Measure]:
-    """Each of these words, or of all that are frequent enough, if it is in enough documents."""
+) -> Iterator[tuple[int, float, float, float, list[int], list[int]]]:
+    """Each word that is in enough documents, its score, its interval, and each side's examples."""
 
     def shifts(words: np.ndarray, most: int) -> Iterator[_Shift]:
         words = np.sort(words[counts[words] >= _FEWEST_DOCUMENTS])
@@ -175,4 +159,4 @@ def _measures(
         shift = style.without(word_class, shift) if style else shift
         score = beyond_chance(shift, one.sample, two.sample)
         furthest = one.furthest(-shift, examples), two.furthest(shift, examples)
-        yield _Measure(word, score, *interval(shift, one.sample, two.sample), *furthest)
+        yield word, score, *interval(shift, one.sample, two.sample), *furthest

@@ -14,12 +14,11 @@ from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._kernel.loops import cut_windows
-from mpsg_gensim._results.fields import with_fields
-from mpsg_gensim._results.results import ResultStream
+from mpsg_gensim._results.results import ResultStream, with_fields
 from mpsg_gensim._senses.context.space import Space
 from mpsg_gensim._senses.learning.examples import read_marks
 from mpsg_gensim._uses import Block, Found, Scan, Shelf, UseSampler
-from mpsg_gensim._uses.annotations import located
+from mpsg_gensim._uses.scan import located
 from mpsg_gensim.analysis._inputs import as_it_is_now, not_in_text, phrases_of
 from mpsg_gensim.analysis._lines import Concordance, Line
 from mpsg_gensim.keyedvectors import selected_senses
@@ -66,21 +65,16 @@ def concordance(
     """List the uses of a word with their senses and the text around them, in one pass.
 
     Args:
-        model: A model.
         words: A word, a sense such as `"charge#trial"`, a phrase such as `"top up"`, or several.
-        sentences: `Documents`, strings, or token lists, which count as joined by spaces.
-        corpus_file: Files, folders or binary streams instead.
         sort: `"left"` or `"right"`, by the words on that side, nearest first; or `"probability"`,
             surest first. By default, lines are in the order of the text.
         like: An example, in which brackets may mark the word. The likest uses come first.
         sample: The most lines: the likest, or else a random choice that is the same each time.
-        encoding: That of the files, if not the training corpus's.
 
     Returns:
         A list of `Line`s. Without `sort`, `like` or `sample`, a stream of them, to be read once.
 
     Raises:
-        KeyError: A word or sense is unknown. This is raised before any text is read.
         ValueError: The text has no use of any.
     """
     if sort is not None and sort not in ORDERS:

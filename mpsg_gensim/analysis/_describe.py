@@ -97,7 +97,7 @@ def describe_senses(
     restrict_vocab: int | None = _FAMILIAR_WORDS,
     encoding: str | None = None,
 ) -> Descriptions:
-    """Describe the senses of some words. `print` the result, or any part of it.
+    """Describe each word's senses, in the order of `wv.senses`. `print` the result or any part.
 
     The corpus is read once, and memory does not grow with it: context words and examples come
     from a fixed random sample of each sense's uses. Without a corpus there are neighbours only.
@@ -105,18 +105,9 @@ def describe_senses(
     Args:
         model: A model; without a corpus, its `wv` is enough.
         words: A word or many. A sense, such as `bank#river`, stands for itself alone.
-        sentences: Lists of tokens, or strings for the model's tokenizer.
-        corpus_file: The same as files, folders or binary streams, a passage a line.
         topn: How many neighbours and context words to give for each sense.
         examples: How many examples to give for each sense.
         restrict_vocab: Take neighbours from this many frequent words; None for all.
-        encoding: That of the files, if not the training corpus's.
-
-    Returns:
-        For each word, its senses in the order of `wv.senses`.
-
-    Raises:
-        KeyError: A word is unknown. This is raised before the corpus is read.
     """
     wv = vectors_of(model := as_it_is_now(model))
     topn, examples = whole_number("topn", topn, 0), whole_number("examples", examples, 0)
@@ -143,18 +134,10 @@ def sense_frequencies(
     words: Any = None,
     encoding: str | None = None,
 ) -> dict[Any, list[int]]:
-    """Count the uses of each sense in a text, in one pass. A use has its most probable sense.
+    """For each word, how many uses have each of `wv.senses` as their most probable sense.
 
-    Args:
-        model: A model.
-        sentences: Lists of tokens, or strings for the model's tokenizer.
-        corpus_file: The same as files, folders or binary streams, a passage a line.
-        words: The word or words to count. By default, all with several senses that occur. Given
-            a sense, such as `bank#river`, its word's other senses count 0.
-        encoding: That of the files, if not the training corpus's.
-
-    Returns:
-        For each word, its counts in the order of `wv.senses`.
+    By default, `words` are all with several senses that occur. Given a sense, such as `bank#river`,
+    its word's other senses count 0.
     """
     scan = scan_now(model, words, sentences, corpus_file, encoding)
     deque(scan, maxlen=0)

@@ -112,14 +112,10 @@ def entry(
     Args:
         model: A model whose senses can be taught.
         words: A word or many. A sense stands for itself alone, except on the page.
-        sentences: `Documents`, strings or lists of tokens. They are read once, for all words.
-        corpus_file: The same as files or folders.
         topn: How many collocations to give for each sense.
         examples: How many examples to give for each sense.
-        encoding: That of the files, if not the training corpus's.
 
     Raises:
-        KeyError: A word is unknown. This is raised before the corpus is read.
         ValueError: The text lacks a word.
     """
     topn, examples = whole_number("topn", topn, 0), whole_number("examples", examples, 0)

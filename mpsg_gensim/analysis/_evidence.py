@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._corpus.corpus import END
+from mpsg_gensim._corpus.tokens import END
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim._uses import Drawn, Scan, Shelf, Use, UseSampler
 

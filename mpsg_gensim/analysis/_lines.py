@@ -20,21 +20,14 @@ _SPACES = re.compile(r"\s+")
 class Line(NamedTuple):
     """One use in a concordance. The fields of its document follow these, as further attributes.
 
-    For a phrase, `label`, `sense` and `word` are those of its words, with spaces between.
+    The other columns are those of `Annotation`. For a phrase, `label`, `sense` and `word` are those
+    of its words, with spaces between, and `probability` is the product of theirs.
 
     Attributes:
         left: About 150 characters of its passage before it, exactly as they are written.
-        text: The use as it is written.
         right: As much after it.
-        label: That of its most probable sense.
-        sense: That sense's key, such as `bank#1`.
-        probability: That sense's probability here; for a phrase, the product of its words'.
-        word: The model's word for it.
         source: The name of its file, if any.
         line: Its line in that file, or its record's, from 1.
-        id: That of its document.
-        start: How many characters of the document come before it.
-        end: Where it ends, so that `document[start:end]` is `text`.
     """
 
     left: str

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from gensim.utils import grouper
 
-from mpsg_gensim._io.short_names import short_names
+from mpsg_gensim._results.pages import short_names
 from mpsg_gensim._uses.blocks import Block
 from mpsg_gensim.analysis._groups import date_order, read_date, value_text
 

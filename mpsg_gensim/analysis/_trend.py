@@ -34,10 +34,9 @@ def trend(
     examples: int = 2,
     encoding: str | None = None,
 ) -> Trend:
-    """Count the senses of some words in each period or category, in one pass.
+    """Count senses in each period or category: a row for each word, sense and group, in turn.
 
     Args:
-        model: A model.
         words: A word or many. A sense, such as `bank#river`, gives just its own rows.
         sentences: `Documents` that have the field; or a DataFrame, or rows.
         corpus_file: The same, or the files of a table.
@@ -45,10 +44,6 @@ def trend(
         step: A number of years, `"year"`, `"month"`, `"day"` or `"category"`. By default, dates go
             by year, and other values are categories.
         examples: How many uses to cite for each group and sense.
-        encoding: That of the files, if not the training corpus's.
-
-    Returns:
-        A row for each word, sense and group, in that order.
 
     Raises:
         ValueError: A date is ambiguous or unreadable, or the text has none of the words.

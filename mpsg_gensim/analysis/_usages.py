@@ -11,7 +11,7 @@ import numpy as np
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._corpus.corpus import END, UNKNOWN
+from mpsg_gensim._corpus.tokens import END, UNKNOWN
 from mpsg_gensim._kernel.loops import WINDOW_WIDTH, cut_windows
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._senses.learning import recipe
@@ -101,13 +101,9 @@ def usages(
     Args:
         model: A model whose senses can be taught.
         words: A word; or many, whose usages follow each other. A sense stands for its uses alone.
-        sentences: `Documents`, strings or lists of tokens.
-        corpus_file: The same as files or folders.
         examples: How many examples to give for each usage.
-        encoding: That of the files, if not the training corpus's.
 
     Raises:
-        KeyError: A word is unknown. This is raised before the corpus is read.
         ValueError: The text lacks a word.
     """
     examples = whole_number("examples", examples, 0)
@@ -142,7 +138,7 @@ class Survey:
         sizes = np.bincount(nearest := found.posteriors.argmax(axis=0))
         centres = sample.windows[:1, WINDOW_WIDTH // 2].repeat(len(found.means))
         vectors = self._encoder.leaning(centres, found.means, recipe.LEAN, True)
-        candidates, scores = self._namer.scores(sample, found.posteriors, vectors)
+        candidates, scores = self._namer.nearby.scores(*sample, found.posteriors, vectors)
         names = [wv.index_to_key[index] for index in candidates]
         share = min(sum(sense.prior for sense in scan.named[word]) / len(nearest), 1)
         tokens = ([wv.index_to_key[id] for id in ids if id >= 0] for ids in sample.windows.tolist())

@@ -8,7 +8,7 @@ from typing import Any
 from mpsg_gensim._corpus.base import Passage
 from mpsg_gensim._corpus.printable import printable
 from mpsg_gensim._corpus.text import first_lines, read_lines
-from mpsg_gensim._corpus.token_checks import TokenWatch, refuse_raw_prose
+from mpsg_gensim._corpus.token_checks import refuse_raw_prose, watching
 from mpsg_gensim._io.atomic import atomic_write
 from mpsg_gensim._io.outputs import check_not_emptied
 from mpsg_gensim._io.record_files import write_csv
@@ -21,7 +21,7 @@ from mpsg_gensim.cli._files import check_format, load, model_and_text, spelt
 from mpsg_gensim.cli._options import Arguments, option
 from mpsg_gensim.cli._senses import gloss, is_ambiguous
 from mpsg_gensim.keyedvectors import selected_senses
-from mpsg_gensim.model import MultiPrototypeWord2Vec, reader_of
+from mpsg_gensim.model import MultiPrototypeWord2Vec
 
 _LONGEST_LINE = 1 << 20
 _FILES = option("corpus TEXT", "files or folders; by default, stdin", nargs="*", default=["-"])
@@ -34,10 +34,7 @@ _WORDS = option(
 
 
 @options.on_text(
-    _FILES,
-    options.output("write here; .gz, .bz2 and .xz compress"),
-    options.LABELS,
-    options.JSON,
+    _FILES, options.output("write here; .gz, .bz2 and .xz compress"), options.LABELS, options.JSON
 )
 def tag(arguments: Arguments) -> None:
     """Each line or record of the input gives one line of tokens."""
@@ -45,13 +42,13 @@ def tag(arguments: Arguments) -> None:
     with (
         model_and_text(arguments, streams=True) as (model, documents),
         atomic_write(path) if path else nullcontext(sys.stdout.buffer) as file,
-        TokenWatch(model.wv.key_to_index) as watch,
+        watching(model.wv.key_to_index) as see,
     ):
         corpus: Any = corpus_for(model, documents, None, passes=1)
         for run in corpus.runs(None if arguments.json else _LONGEST_LINE):
             lines = map(model.tokenize, run.removesuffix("\n").split("\n"))
             # On one thread, since reading and writing text take longer than choosing senses.
-            tagged = reader_of(model).tag(map(watch.see, lines), 1, arguments.labels)
+            tagged = model._reader.tag(map(see, lines), 1, arguments.labels)
             text = "\n".join(map(json_line if arguments.json else " ".join, tagged))
             text += "\n" if run.endswith("\n") else " "
             is_empty = is_empty and not run.strip()
@@ -65,10 +62,7 @@ def tag(arguments: Arguments) -> None:
 
 
 @options.on_text(
-    _FILES,
-    options.output("a .csv, .tsv or .jsonl file (default: print CSV)"),
-    _WORDS,
-    options.JSON,
+    _FILES, options.output("a .csv, .tsv or .jsonl file (default: print CSV)"), _WORDS, options.JSON
 )
 def annotate(arguments: Arguments) -> None:
     """Without --word, every word that has several senses is listed."""
@@ -101,13 +95,13 @@ def disambiguate(arguments: Arguments) -> None:
     if model.tokenizer == "whitespace":
         passages = (Passage(read_marks(line, str.split)[0], line) for line in head)
         refuse_raw_prose(passages, model.wv.key_to_index)
-    with TokenWatch(model.wv.key_to_index) as watch:
+    with watching(model.wv.key_to_index) as see:
         for line in lines:
             # Brackets in a corpus, as in "[sic]", are not marks.
             tokens, marked = (
                 (model.tokenize(line), []) if from_input else read_marks(line, model.tokenize)
             )
-            watch.see(tokens)
+            see(tokens)
             positions = sorted({*marked, *(at for at, word in enumerate(tokens) if word in words)})
             if not (words or marked):
                 positions = [at for at, token in enumerate(tokens) if is_ambiguous(model.wv, token)]

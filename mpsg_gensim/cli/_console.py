@@ -26,12 +26,10 @@ def show(result: object = "") -> None:
 
 
 def show_json(result: Any) -> None:
-    """Print a result for a program, on one line."""
     print(json_line(result))
 
 
 def json_line(result: Any) -> str:
-    """A result as one line of JSON."""
     return printable_json(json_text(result))
 
 
@@ -58,7 +56,6 @@ def shows_progress(arguments: Arguments) -> bool:
 
 
 def report(error: BaseException) -> None:
-    """Print an error on one line."""
     if isinstance(error, OSError) and error.filename and error.strerror:
         message = f"{error.filename}: {error.strerror}"
     elif isinstance(error, KeyError) and error.args:

@@ -15,7 +15,7 @@ from mpsg_gensim._io.outputs import check_output
 from mpsg_gensim._io.record_files import check_record_file
 from mpsg_gensim._io.storage import accept
 from mpsg_gensim._model.stock import is_word2vec, read_source
-from mpsg_gensim._sense import sense_key, split_sense_key
+from mpsg_gensim.analysis._inputs import phrases_of
 from mpsg_gensim.cli._console import shows_progress
 from mpsg_gensim.cli._options import Arguments, UsageError
 from mpsg_gensim.cli._progress import reading_bar
@@ -71,15 +71,8 @@ def use_tokenizer(loaded: Loaded, tokenizer: Any) -> None:
 
 def spelt(model: Loaded, keys: Iterable[str]) -> list[str]:
     """Words and sense keys as the model spells them. The library refuses unknown ones."""
-
-    def spell(typed: str) -> str:
-        if isinstance(model, MultiPrototypeWord2Vec) and typed not in model.wv:
-            word, sense = split_sense_key(typed) or (typed, None)
-            if len(tokens := model.tokenize(word)) == 1:
-                return tokens[0] if sense is None else sense_key(tokens[0], sense)
-        return typed
-
-    return list(map(spell, keys))
+    phrases = ((key, phrases_of(model, [key])[0]) for key in keys)
+    return [key if words[1:] else words[0] for key, words in phrases]
 
 
 def text_sources(names: Iterable[str], passes: int = 1) -> list[Source]:

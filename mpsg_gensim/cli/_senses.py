@@ -62,7 +62,6 @@ def gloss(sense: SenseDescription) -> str:
 
 
 def is_ambiguous(wv: MultiKeyedVectors, token: str) -> bool:
-    """Whether `token` is a word with several senses."""
     return token in wv.key_to_index and len(wv.senses(token)) > 1
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.settings import Settings, worker_count
-from mpsg_gensim._corpus.corpus import Counts
+from mpsg_gensim._corpus.base import Counts
 from mpsg_gensim._corpus.token_checks import warn_unless_words
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._model.vocabulary import choose_tokenizer, training_corpus
@@ -44,9 +44,8 @@ def train(
         sentences: The whole corpus. Every rank goes through it, and trains on its share.
         corpus_file: The whole corpus, as files that every rank can open. Each reads its share.
         comm: An mpi4py communicator; by default `COMM_WORLD`.
-        checkpoint: A folder, where rank 0 saves the state of training and looks for it. The job
+        checkpoint: A folder, as for the model's `train`, which only rank 0 needs to reach. The job
             that goes on from there may have another number of ranks.
-        checkpoint_minutes: The time between checkpoints within an epoch.
         **settings: Arguments of `MultiPrototypeWord2Vec`. `workers` is for each rank, and so are
             `callbacks`, which must leave the weights alone.
 

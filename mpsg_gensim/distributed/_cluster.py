@@ -5,23 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from mpsg_gensim._base.units import blocks
-from mpsg_gensim._corpus.corpus import Batch
 from mpsg_gensim._senses.spool import Uses
 from mpsg_gensim._senses.state import ModelState
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._vectors.table import SenseTable
 from mpsg_gensim.distributed._merge import Rows, merge_changes, merge_priors
 from mpsg_gensim.distributed._ranks import Ranks
-from mpsg_gensim.distributed._shares import Share
 
 logger = logging.getLogger(__name__)
-
-_T = TypeVar("_T")
 
 # Ranks that start from random vectors soon go separate ways, so the first rounds are shorter: at
 # most this share of all the words before them, or one rank's share if that is more.
@@ -43,20 +39,10 @@ class Cluster(ProcessTeam):
 
     def __init__(self, ranks: Ranks, corpus_words: int) -> None:
         self._ranks, self.rank, self.size = ranks, ranks.rank, ranks.size
+        vars(self).update(gather=ranks.gather, broadcast=ranks.broadcast)
         self._longest_round = corpus_words / rounds_per_epoch(ranks.size)
         self._replicas: list[_Replica] = []
         self._priors: _Priors | None = None
-
-    def gather(self, value: _T) -> list[_T]:
-        return self._ranks.gather(value)
-
-    def broadcast(self, value: _T) -> _T:
-        return self._ranks.broadcast(value)
-
-    def batches(
-        self, corpus: Share, key_to_index: dict[Any, int], batch_words: int
-    ) -> Iterator[tuple[int, Batch]]:
-        return corpus.batches(key_to_index, batch_words)
 
     def leaders_state(self, own: ModelState) -> ModelState:
         for array in own.weights.values():

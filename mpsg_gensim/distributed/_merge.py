@@ -20,7 +20,6 @@ class Rows(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        """Their size in a message."""
         return self.indices.nbytes + self.values.nbytes
 
 

@@ -6,7 +6,7 @@ import pickle
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from time import sleep
 from typing import Any, NamedTuple, TypeVar
@@ -54,7 +54,7 @@ def check_ranks_joined(world_size: int) -> None:
         )
 
 
-class Ranks:
+class Ranks(AbstractContextManager["Ranks"]):
     """Within the `with` block, an error on one rank is raised on all.
 
     There is one operation, in which every rank hears from every other. So a rank that fails need
@@ -73,9 +73,6 @@ class Ranks:
         self._has_failed = False
         self.rank: int = comm.Get_rank()
         self.size: int = comm.Get_size()
-
-    def __enter__(self) -> "Ranks":
-        return self
 
     def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
         try:
@@ -100,7 +97,6 @@ class Ranks:
         return received
 
     def gather(self, value: _T) -> list[_T]:
-        """Every rank's value."""
         return self.swap([value] * self.size)
 
     def broadcast(self, value: _T) -> _T:

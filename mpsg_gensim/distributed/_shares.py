@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mpsg_gensim._corpus.corpus import Batch, Corpus, Counts
+from mpsg_gensim._corpus.base import Batch, Corpus, Counts
 
 _PIECES = 1024
 _MIN_PIECE_BYTES = 1 << 16
@@ -31,12 +31,10 @@ class Share:
         own = [at for at in self._visited if self._takes(at, turn=at)]
         return self._corpus.only([self.pieces[at] for at in own]).count()
 
-    def batches(
-        self, key_to_index: dict[Any, int], batch_words: int
-    ) -> Iterator[tuple[int, Batch]]:
-        """The numbered batches of this rank's pieces, and its turns of those without an owner."""
+    def numbered(self, key_to_index: dict[Any, int], words: int) -> Iterator[tuple[int, Batch]]:
+        """The batches of this rank's pieces, and its turns of those without an owner."""
         turn = 0
-        by_piece = self._read.batches_by_piece(key_to_index, batch_words)
+        by_piece = self._read.batches_by_piece(key_to_index, words)
         for at, batches in zip(self._visited, by_piece, strict=True):
             for number, batch in enumerate(batches, at * _BATCHES_PER_PIECE):
                 if self._takes(at, turn):

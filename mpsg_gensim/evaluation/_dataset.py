@@ -10,9 +10,8 @@ from typing import Any
 
 from mpsg_gensim._corpus.delimited import split_line
 from mpsg_gensim._corpus.documents import Documents
-from mpsg_gensim._corpus.labelled import one_spelling
 from mpsg_gensim._corpus.records import Fields, MissingFieldError
-from mpsg_gensim._corpus.tables import table_format
+from mpsg_gensim._corpus.tables import one_spelling, table_format
 from mpsg_gensim._corpus.text import first_lines
 from mpsg_gensim.evaluation import _readers
 from mpsg_gensim.evaluation._readers import Use, find_file

@@ -11,8 +11,8 @@ from reprlib import repr as brief
 from unicodedata import normalize
 
 from mpsg_gensim._corpus.delimited import split_line
-from mpsg_gensim._corpus.labelled import labelled_rows
 from mpsg_gensim._corpus.records import Column, MissingFieldError, Row
+from mpsg_gensim._corpus.tables import labelled_rows
 from mpsg_gensim._corpus.text import read_lines
 
 LABELLED_COLUMNS = ("word", "sense", "left", "target", "right")

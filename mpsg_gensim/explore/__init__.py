@@ -11,8 +11,13 @@ from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.outputs import check_output
-from mpsg_gensim._io.short_names import short_names
-from mpsg_gensim._results.pages import files_in_brief, resource, script_data, write_page
+from mpsg_gensim._results.pages import (
+    files_in_brief,
+    resource,
+    script_data,
+    short_names,
+    write_page,
+)
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim._uses import Scan, Use
 from mpsg_gensim._vectors.search import SenseSearch
@@ -50,12 +55,10 @@ def write_explorer(
     Args:
         model: A model; without a corpus, its `wv` is enough.
         path: Where to write. If anything goes wrong, an earlier file there stays whole.
-        sentences: `Documents`, strings or lists of tokens to take examples and context words
-            from, in one pass.
-        corpus_file: The same as files or folders.
+        sentences: Text to take examples and context words from, as for `analysis.describe_senses`.
+            So are `corpus_file` and `encoding`.
         topn: Every word with several senses is described in full, and so are this many of the
             most frequent words.
-        encoding: That of the files, if not the training corpus's.
     """
     topn, model = whole_number("topn", topn, 1), as_it_is_now(model)
     if not len(wv := vectors_of(model)):
@@ -86,8 +89,7 @@ def _content(model: Model, split: list[int], scan: Scan | None, topn: int) -> di
         return list(dict.fromkeys(chain(split, range(min(count, len(wv))))))
 
     def sense_rows(word: int) -> list[Any]:
-        rows = wv.sense_rows(word)
-        priors = wv.sense_priors[rows].tolist() if rows else [1]
+        priors = wv.sense_priors[rows := wv.sense_rows(word)].tolist() or [1]
         labels = wv.labels_of(word) if rows else [""]
         return [
             [round(prior, 3), label, [[numbers[w], k] if k else numbers[w] for w, k in nearest]]
@@ -165,8 +167,4 @@ def _map(wv: MultiKeyedVectors, word: int, neighbours: list[list[_Place]]) -> li
 
 
 def _units(wv: MultiKeyedVectors, places: list[_Place]) -> np.ndarray:
-    vectors = [
-        wv.sense_vectors[rows[k]] if (rows := wv.sense_rows(word)) else wv.vectors[word]
-        for word, k in places
-    ]
-    return unit_rows(np.array(vectors, np.float32))
+    return unit_rows(np.array([wv.vectors_of(word)[k] for word, k in places], np.float32))

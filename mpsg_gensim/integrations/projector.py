@@ -1,14 +1,12 @@
 """Export for TensorBoard's embedding projector. Writing it needs no extra."""
 
 import os
-from contextlib import ExitStack
-
-import numpy as np
-import smart_open
+from collections.abc import Iterator
 
 from mpsg_gensim._base.revision import snapshot
-from mpsg_gensim._io.atomic import StrPath, atomic_write, local_path
-from mpsg_gensim._io.outputs import check_output
+from mpsg_gensim._io.atomic import StrPath, local_path
+from mpsg_gensim._io.outputs import check_output, earlier_start
+from mpsg_gensim._vectors.formats import write_together
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 __all__ = ["write_projector"]
@@ -56,41 +54,29 @@ def write_projector(
     check_output(prefix + _CONFIG)
     _refuse_foreign_files(prefix)
 
-    counts = wv.expandos.get("count")
-    with ExitStack() as files:  # None of the three is replaced until all are written.
-        vectors, metadata, config = (
-            files.enter_context(atomic_write(prefix + name))
-            for name in (_VECTORS, _METADATA, _CONFIG)
-        )
-        config.write(_CONFIG_TEXT)
-        metadata.write(b"sense\tword\tprior\tcount\tsenses\tlabel\n")
-        for index, word in enumerate(wv.index_to_key[:restrict_vocab]):
-            senses = wv.senses(word)
-            np.savetxt(vectors, [sense.vector for sense in senses], "%.9g", "\t")
-            for sense in senses:
+    words, counts = wv.index_to_key[:restrict_vocab], wv.expandos.get("count")
+
+    def metadata() -> Iterator[bytes]:
+        yield b"sense\tword\tprior\tcount\tsenses\tlabel\n"
+        for index, word in enumerate(words):
+            for sense in (senses := wv.senses(word)):
                 count = 0 if counts is None else round(counts[index] * sense.prior)
                 name = sense.labelled_key if len(senses) > 1 else word
                 key = sense.labelled_key if labels else sense.key
                 fields = key, word, f"{sense.prior:.4g}", count, len(senses), name
                 line = "\t".join(str(field).translate(_SEPARATORS) for field in fields)
-                metadata.write(f"{line}\n".encode(errors="backslashreplace"))
-        for file in vectors, metadata, config:
-            file.flush()  # A full disk must show before the first is replaced.
+                yield f"{line}\n".encode(errors="backslashreplace")
+
+    row = b"\t".join([b"%.9g"] * wv.vector_size) + b"\n"
+    vectors = (row % tuple(sense.vector.tolist()) for word in words for sense in wv.senses(word))
+    files = (_VECTORS, vectors), (_METADATA, metadata()), (_CONFIG, [_CONFIG_TEXT])
+    write_together(((prefix + name, rows) for name, rows in files), append=False)
 
 
 def _refuse_foreign_files(prefix: str) -> None:
-    if _start_of(prefix + _CONFIG) == _CONFIG_TEXT:
-        return
-    for path in (prefix + name for name in (_CONFIG, _VECTORS, _METADATA)):
-        if os.path.exists(path) or _start_of(path) is not None:
-            raise FileExistsError(
-                f"{path} is not from an earlier export of senses; choose another folder"
-            )
-
-
-def _start_of(path: str) -> bytes | None:
-    try:
-        with smart_open.open(path, "rb") as file:
-            return file.read(len(_CONFIG_TEXT) + 1)
-    except Exception:  # Each store has its own error for a missing file.
-        return None
+    if earlier_start(prefix + _CONFIG, len(_CONFIG_TEXT) + 1)[1] != _CONFIG_TEXT:
+        for path in (prefix + name for name in (_CONFIG, _VECTORS, _METADATA)):
+            if os.path.exists(path) or earlier_start(path, 1)[0]:
+                raise FileExistsError(
+                    f"{path} is not from an earlier export of senses; choose another folder"
+                )

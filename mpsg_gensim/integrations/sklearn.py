@@ -45,14 +45,9 @@ class SenseVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     Args:
         model: A trained `MultiPrototypeWord2Vec` or the path of one, which `fit` leaves as it is
-            and clones share. Without it, `fit` trains a model on the documents, by the arguments
-            below; None stands for the model's default.
-        vector_size: As for the model.
-        window: As for the model.
-        min_count: As for the model.
-        epochs: As for the model.
-        num_senses: As for the model; 1 gives a plain word2vec baseline.
-        granularity: As for the model.
+            and clones share. Without it, `fit` trains a model on the documents, with the settings
+            from `vector_size` to `granularity`; None stands for the model's default.
+        num_senses: 1 gives a plain word2vec baseline.
         settings: Any other arguments of the model. Here `tokenizer` is `"prose"` and `workers`
             is 1 unless they are given.
         features: Which vectors. `"words+context"` puts the mean of the word vectors beside that

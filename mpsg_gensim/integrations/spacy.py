@@ -50,13 +50,7 @@ class SenseTagger:
     def initialize(
         self, get_examples: Any = None, *, nlp: Language | None = None, model: Any = None
     ) -> None:
-        """Give the component its model.
-
-        Args:
-            get_examples: Unused; spaCy passes it.
-            nlp: Unused; spaCy passes it.
-            model: A `MultiPrototypeWord2Vec` or the path of one. None keeps the present model.
-        """
+        """Give the component a `model`, or the path of one. spaCy passes the other arguments."""
         self.model = self._require_model() if model is None else trained_model(model)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -96,15 +90,13 @@ class SenseTagger:
         return self
 
     def _annotate(self, docs: list[Doc]) -> None:
-        from mpsg_gensim.model import reader_of  # Not at the top, which every pipeline imports.
-
         model = self._require_model()
         _add_extensions()  # A worker process may have been sent this object without them.
         spell = cache(partial(_spell, model))
         keys_of = cache(partial(_sense_keys, model, self.with_labels))
         texts = [_known_words(doc, spell) for doc in docs]
         uses = ((words, at) for words, positions in texts for at in positions.values())
-        read = partial(reader_of(model).read, with_vectors=True)
+        read = partial(model._reader.read, with_vectors=True)
         parts = [read(some) for some in minibatch(uses, _USES_AT_ONCE)]
         answers = chain.from_iterable(zip(*part, strict=True) for part in parts)
         for doc, (_, positions) in zip(docs, texts, strict=True):

@@ -27,19 +27,14 @@ def plot_senses(model_or_wv: Model, word: Any, *, topn: int = 8, ax: Axes | None
     """Draw each sense of `word` as a disc whose area is its prior, among its nearest words.
 
     Distances on the page approximate those between the vectors; the axes have no meaning.
-    Labels move aside where they would overlap, at whatever size the figure is drawn.
+    Labels move aside where they would overlap, at whatever size the figure is drawn. It returns the
+    axes: `ax.figure.savefig(path)` saves the picture.
 
     Args:
         model_or_wv: A `MultiPrototypeWord2Vec` or its `MultiKeyedVectors`.
         word: A word; or a sense, such as `bank#1` or `bank#river`, to draw just that.
         topn: How many neighbours to show for each sense.
         ax: Where to draw; by default, in a new pyplot figure.
-
-    Returns:
-        The axes. `ax.figure.savefig(path)` saves the picture.
-
-    Raises:
-        KeyError: The word is unknown; the message suggests near spellings.
     """
     wv = vectors_of(as_it_is_now(model_or_wv))
     topn = whole_number("topn", topn, 0)

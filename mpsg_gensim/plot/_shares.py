@@ -27,15 +27,12 @@ _Senses = Iterable[tuple[int, np.ndarray]]  # For each, the number of its look, 
 def plot_change(
     change: Change, names: tuple[str, str] = ("first", "second"), *, ax: Axes | None = None
 ) -> Axes:
-    """Draw one result of `analysis.compare`: each sense's share on both sides.
+    """Draw one result of `analysis.compare`: each sense's share on both sides. Returns the axes.
 
     Args:
         change: The result.
         names: What to call the two sides.
         ax: Where to draw; by default, in a new pyplot figure.
-
-    Returns:
-        The axes.
     """
     shares = np.array([change.first_shares, change.second_shares]).T  # (senses, sides)
     ax = ax or new_axes(8, 1.4 + 0.35 * max(2, len(shares)))[0]
@@ -59,16 +56,14 @@ def plot_trend(
     """Draw what `analysis.trend` returned, or some of its rows, with a panel for each word.
 
     Periods lie on a time axis, with intervals as bands, and a line breaks at a gap. Categories are
-    points with intervals. A hollow point has too few documents for an interval.
+    points with intervals. A hollow point has too few documents for an interval. It returns the
+    first axes: `ax.figure.savefig("bank.pdf")` saves the picture.
 
     Args:
         rows: The rows. Those without a date have no place on a time axis.
         rates: Whether to draw uses per million tokens, which have no intervals, in place of shares.
             By default, only if no word has several senses.
         ax: Where to draw all the words together; by default, in a new pyplot figure.
-
-    Returns:
-        The (first) axes. `ax.figure.savefig("bank.pdf")` saves the picture.
     """
     rows = list(rows)
     periods = [row for row in rows if is_period(row.group)]

@@ -16,7 +16,6 @@ _COLOURS = (
 
 
 def sense_colour(index: int) -> str:
-    """That of a word's sense in every chart."""
     return _COLOURS[index % len(_COLOURS)]
 
 

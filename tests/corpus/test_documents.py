@@ -15,7 +15,7 @@ from command_line import mpsg
 from small_models import AMBIGUOUS, TEXT, Callback, assert_same, small, trained
 
 from mpsg_gensim import Documents, MultiPrototypeWord2Vec
-from mpsg_gensim._corpus.corpus import open_corpus
+from mpsg_gensim._corpus.documents import open_corpus
 from mpsg_gensim.distributed._shares import Share
 
 AWKWARD = [
@@ -233,7 +233,7 @@ def test_ranks_share_out_tables_and_wrapped_files(tmp_path):
     assert len(shares[0].pieces) > 3
     counts = [share.count() for share in shares]
     assert sum((Counter(part.vocab) for part in counts), Counter()) == whole.vocab
-    batches = [batch for share in shares for _, batch in share.batches({}, 1000)]
+    batches = [batch for share in shares for _, batch in share.numbered({}, 1000)]
     assert sum(batch.words for batch in batches) == whole.words
     assert sum(batch.sentences for batch in batches) == 3 * len(lines)
 

@@ -6,9 +6,8 @@ import pandas as pd
 import pytest
 
 from mpsg_gensim import Documents
-from mpsg_gensim._corpus.corpus import open_corpus
-from mpsg_gensim._corpus.documents import with_field
-from mpsg_gensim._results.fields import with_fields
+from mpsg_gensim._corpus.documents import open_corpus, with_field
+from mpsg_gensim._results.results import with_fields
 from mpsg_gensim.model import Annotation
 
 YEAR = r"(?P<year>\d{4})"

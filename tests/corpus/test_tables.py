@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from small_models import small, trained
 
 from mpsg_gensim import Documents, MultiPrototypeWord2Vec
-from mpsg_gensim._corpus.corpus import open_corpus
+from mpsg_gensim._corpus.documents import open_corpus
 
 FRAME = pd.DataFrame({"id": ["a", "b"], "text": ["one, two", 'say "three"']})
 ROWS = list(FRAME.itertuples(index=False, name=None))

@@ -9,7 +9,7 @@ from gensim.models import Phrases
 from gensim.test.utils import datapath
 
 from mpsg_gensim import MultiPrototypeWord2Vec
-from mpsg_gensim._corpus.corpus import open_corpus
+from mpsg_gensim._corpus.documents import open_corpus
 from mpsg_gensim._corpus.token_checks import warn_unless_words
 from mpsg_gensim.analysis import sense_frequencies
 

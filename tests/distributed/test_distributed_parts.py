@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from planted import planted_corpus
 
 from mpsg_gensim import distributed
-from mpsg_gensim._corpus.corpus import open_corpus
+from mpsg_gensim._corpus.documents import open_corpus
 from mpsg_gensim.distributed import _shares
 from mpsg_gensim.distributed._cluster import _joined
 from mpsg_gensim.distributed._merge import Rows, merge_changes, merge_priors
@@ -91,7 +91,7 @@ FILES = {
 
 
 def batches_by_rank(corpus, vocabulary, ranks):
-    shares = (Share(corpus, rank, ranks).batches(vocabulary, 50) for rank in range(ranks))
+    shares = (Share(corpus, rank, ranks).numbered(vocabulary, 50) for rank in range(ranks))
     return [[(number, batch.encode().tolist()) for number, batch in share] for share in shares]
 
 

@@ -10,7 +10,7 @@ from sample_vectors import assert_same, sample_vectors
 from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
 from mpsg_gensim._io.atomic import atomic_write
 from mpsg_gensim._io.outputs import check_output
-from mpsg_gensim._io.short_names import short_names
+from mpsg_gensim._results.pages import short_names
 from mpsg_gensim.explore import write_explorer
 
 

@@ -8,20 +8,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from random_models import (
-    NAMING,
-    NEARNESS,
-    Arrays,
-    cutter,
-    encode,
-    mixture,
-    no_earlier_senses,
-    random_model,
-    random_space,
-    random_table,
-)
-
-from mpsg_gensim._kernel import loops
 from mpsg_gensim._kernel.loops import (
     METHODS,
     WINDOW_WIDTH,
@@ -37,6 +23,20 @@ from mpsg_gensim._kernel.loops import (
     count_neighbours,
     feature_count,
 )
+from random_models import (
+    NAMING,
+    NEARNESS,
+    Arrays,
+    cutter,
+    encode,
+    mixture,
+    no_earlier_senses,
+    random_model,
+    random_space,
+    random_table,
+)
+
+from mpsg_gensim._kernel import loops
 
 
 def misaligned(array):

@@ -8,6 +8,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import twin_senses
+from mpsg_gensim._kernel.loops import (
+    TabledEncoder,
+    UseEncoder,
+    count_neighbours,
+    cut_windows,
+    feature_count,
+)
 from random_models import (
     END,
     OBJECTIVES,
@@ -22,14 +29,6 @@ from random_models import (
     random_text,
 )
 from twin import PASSAGE_REACH as REACH
-
-from mpsg_gensim._kernel.loops import (
-    TabledEncoder,
-    UseEncoder,
-    count_neighbours,
-    cut_windows,
-    feature_count,
-)
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 CACHED_WORDS = 8192

@@ -8,9 +8,8 @@ from itertools import product
 import numpy as np
 import pytest
 import twin
-from random_models import OBJECTIVES, SIZES, Arrays, encode, random_model, random_text
-
 from mpsg_gensim._kernel.loops import METHODS
+from random_models import OBJECTIVES, SIZES, Arrays, encode, random_model, random_text
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 each_method = pytest.mark.parametrize("method", METHODS)

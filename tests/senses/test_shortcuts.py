@@ -4,10 +4,11 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
+from mpsg_gensim._corpus.tokens import END
+from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, cut_windows
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._corpus.corpus import END, encode_sentences
-from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, cut_windows
+from mpsg_gensim._corpus.sentences import encode_sentences
 from mpsg_gensim._senses import spool as spools
 from mpsg_gensim._senses.context.space import Space
 from mpsg_gensim._senses.learning.fitting import _with_diagonal_passage

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from mpsg_gensim import Documents
 from mpsg_gensim._corpus.base import Passage
-from mpsg_gensim._corpus.corpus import encode_sentences
+from mpsg_gensim._corpus.sentences import encode_sentences
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._uses import blocks
 from mpsg_gensim._uses.sample import UseSampler

@@ -15,16 +15,8 @@
 #define TABLE mpsg_avx2
 #define NAME "avx2"
 typedef __m256 vec;
-#define v_set _mm256_set1_ps
-#define v_load _mm256_loadu_ps
-#define v_store _mm256_storeu_ps
-#define v_add _mm256_add_ps
-#define v_sub _mm256_sub_ps
-#define v_mul _mm256_mul_ps
-#define v_div _mm256_div_ps
-#define v_min _mm256_min_ps
-#define v_max _mm256_max_ps
-#define v_fma _mm256_fmadd_ps
+#define INTEL(name) _mm256_##name##_ps
+#define v_fma INTEL(fmadd)
 
 static inline vec v_if_negative(vec x, vec yes, vec no) { return _mm256_blendv_ps(no, yes, x); }
 static inline vec v_to_exponent(vec x) {

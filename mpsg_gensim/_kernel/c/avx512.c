@@ -15,16 +15,8 @@
 #define TABLE mpsg_avx512
 #define NAME "avx512"
 typedef __m512 vec;
-#define v_set _mm512_set1_ps
-#define v_load _mm512_loadu_ps
-#define v_store _mm512_storeu_ps
-#define v_add _mm512_add_ps
-#define v_sub _mm512_sub_ps
-#define v_mul _mm512_mul_ps
-#define v_div _mm512_div_ps
-#define v_min _mm512_min_ps
-#define v_max _mm512_max_ps
-#define v_fma _mm512_fmadd_ps
+#define INTEL(name) _mm512_##name##_ps
+#define v_fma INTEL(fmadd)
 
 static inline vec v_if_negative(vec x, vec yes, vec no) {
     return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(x, v_set(0), _CMP_LT_OQ), no, yes);

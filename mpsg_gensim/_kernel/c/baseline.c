@@ -10,15 +10,7 @@
 
 #define NAME "sse2"
 typedef __m128 vec;
-#define v_set _mm_set1_ps
-#define v_load _mm_loadu_ps
-#define v_store _mm_storeu_ps
-#define v_add _mm_add_ps
-#define v_sub _mm_sub_ps
-#define v_mul _mm_mul_ps
-#define v_div _mm_div_ps
-#define v_min _mm_min_ps
-#define v_max _mm_max_ps
+#define INTEL(name) _mm_##name##_ps
 
 static inline vec v_fma(vec a, vec b, vec c) { return v_add(v_mul(a, b), c); }
 static inline vec v_if_negative(vec x, vec yes, vec no) {

@@ -8,9 +8,17 @@
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define MPSG_X86 1
-#elif defined(__aarch64__) || defined(_M_ARM64)
-#define MPSG_ARM 1
-#else
+/* Intel's names differ only by the width, which each instruction set's file fills in. */
+#define v_set INTEL(set1)
+#define v_load INTEL(loadu)
+#define v_store INTEL(storeu)
+#define v_add INTEL(add)
+#define v_sub INTEL(sub)
+#define v_mul INTEL(mul)
+#define v_div INTEL(div)
+#define v_min INTEL(min)
+#define v_max INTEL(max)
+#elif !defined(__aarch64__) && !defined(_M_ARM64)
 #error "mpsg_gensim needs an x86-64 or AArch64 processor"
 #endif
 

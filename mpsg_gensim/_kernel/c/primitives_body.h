@@ -24,6 +24,11 @@
 #define UNROLL _Pragma("GCC unroll 12")
 #endif
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
+/* Compiles F(n) for each constant n up to `top`, and runs that of `count`. */
+#define CASE(F, n, top) case n: if (n <= (top)) F(n); break
+#define SWITCH(count, top, F) \
+    switch (count) { CASE(F, 1, top); CASE(F, 2, top); CASE(F, 3, top); CASE(F, 4, top); \
+                     CASE(F, 5, top); CASE(F, 6, top); CASE(F, 7, top); CASE(F, 8, top); }
 
 /* GCC would rather read a vector twice than keep it, and reads are what these loops lack. */
 #if defined(__GNUC__) && defined(MPSG_X86) && !defined(MPSG_EMULATED)
@@ -46,6 +51,12 @@ INLINE void store_some(float *to, vec x, int count) {
 INLINE vec ones_in_first(int count) {
     static const float ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     return v_load(ones + 16 - count);
+}
+
+INLINE float sum_of(vec x) {
+    float sums[4];
+    v_sum_each(sums, x, x, x, x);
+    return sums[0];
 }
 
 /* ---- dots ---- */
@@ -102,9 +113,7 @@ static void dots(float *const *a, int a_count, float *const *b, int left, int si
                  int stride) {
     for (; left >= TILE_COLUMNS; left -= TILE_COLUMNS, b += TILE_COLUMNS, out += TILE_COLUMNS)
         dots_columns(a, a_count, b, TILE_COLUMNS, size, out, stride);
-    EACH(rest, TILE_COLUMNS) {
-        if (rest && rest == left) dots_columns(a, a_count, b, rest, size, out, stride);
-    }
+    EACH(n, TILE_COLUMNS) if (n && n == left) dots_columns(a, a_count, b, n, size, out, stride);
 }
 
 /* ---- accumulate ---- */
@@ -159,9 +168,8 @@ INLINE void accumulate_band(weighted_sum sum, int rows, int size) {
         int left = (size - at + LANES - 1) / LANES;
         columns = left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
         int back = columns == left ? -size & (LANES - 1) : 0;
-#define TILE(n) case n: if (n <= most) accumulate_tile(sum, rows, at, n, back, LANES); break
-        switch (columns) { TILE(1); TILE(2); TILE(3); TILE(4); TILE(5); TILE(6); TILE(7); TILE(8); }
-#undef TILE
+#define TILE(n) accumulate_tile(sum, rows, at, n, back, LANES)
+        SWITCH(columns, most, TILE)
     }
 }
 
@@ -172,14 +180,8 @@ static void accumulate(float *const *to, int to_count, float *const *from, int f
         weighted_sum sum = {to + i, from, NULL, weight + (ptrdiff_t)i * i_stride,
                             scale ? scale + i : NULL, from_count, i_stride, j_stride, 0};
         rows = to_count - i <= 6 ? to_count - i : 4;
-        switch (rows) {
-        case 1: accumulate_band(sum, 1, size); break;
-        case 2: accumulate_band(sum, 2, size); break;
-        case 3: accumulate_band(sum, 3, size); break;
-        case 4: accumulate_band(sum, 4, size); break;
-        case 5: accumulate_band(sum, 5, size); break;
-        default: accumulate_band(sum, 6, size);
-        }
+#define BAND(n) accumulate_band(sum, n, size)
+        SWITCH(rows, 6, BAND)
     }
 }
 
@@ -231,36 +233,19 @@ INLINE vec log_likelihood_of(vec s, vec e, vec h, vec n) {
     return v_sub(v_mul(h, s), v_mul(n, v_add(v_max(s, v_set(0)), log_one_plus(e))));
 }
 
-INLINE vec logistic_lanes(float *scores, const float *hits, const float *trials, int count,
-                          int wants_likelihood) {
-    vec s = load_some(scores, count), h = load_some(hits, count), n = load_some(trials, count);
-    vec zero = v_set(0), one = v_set(1);
-    vec e = exp_within(v_min(s, v_sub(zero, s)));
-    vec sigmoid = v_div(v_if_negative(s, e, one), v_add(one, e));
-    v_store(scores, v_sub(h, v_mul(n, sigmoid)));
-    return wants_likelihood ? log_likelihood_of(s, e, h, n) : zero;
-}
-
-INLINE vec logistic_row(float *scores, int columns, const float *hits, const float *trials,
-                        int wants_likelihood) {
-    vec total = v_set(0);
-    for (int at = 0; at < columns; at += LANES)
-        total = v_add(total, logistic_lanes(scores + at, hits + at, trials + at, columns - at,
-                                            wants_likelihood));
-    return total;
-}
-
 static void logistic(float *scores, int rows, int columns, int stride, const float *hits,
                      const float *trials, float *log_likelihood) {
+    const vec zero = v_set(0), one = v_set(1);
     for (int i = 0; i < rows; i++, scores += stride) {
-        if (log_likelihood) {
-            float sums[4];
-            vec total = logistic_row(scores, columns, hits, trials, 1);
-            v_sum_each(sums, total, total, total, total);
-            log_likelihood[i] = sums[0];
-        } else {
-            logistic_row(scores, columns, hits, trials, 0);
+        vec total = zero;
+        for (int at = 0; at < columns; at += LANES) {
+            vec s = load_some(scores + at, columns - at), e = exp_within(v_min(s, v_sub(zero, s)));
+            vec h = load_some(hits + at, columns - at), n = load_some(trials + at, columns - at);
+            vec sigmoid = v_div(v_if_negative(s, e, one), v_add(one, e));
+            v_store(scores + at, v_sub(h, v_mul(n, sigmoid)));
+            if (log_likelihood) total = v_add(total, log_likelihood_of(s, e, h, n));
         }
+        if (log_likelihood) log_likelihood[i] = sum_of(total);
     }
 }
 
@@ -294,7 +279,7 @@ static double burn(int rounds, float *sink) {
     EACH(i, 12) sums[i] = v_set(sink[1] + (float)i);
     for (int round = 0; round < rounds; round++) EACH(i, 12) sums[i] = v_fma(sums[i], factor, factor);
     EACH(i, 11) sums[11] = v_add(sums[11], sums[i]);
-    v_sum_each(sink, sums[11], sums[11], sums[11], sums[11]);
+    sink[0] = sum_of(sums[11]);
     return 2.0 * 12 * LANES * rounds;
 }
 

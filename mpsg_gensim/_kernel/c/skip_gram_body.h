@@ -23,9 +23,7 @@ INLINE void score_group(const mpsg_window *window, float *const *inputs, int row
     int left = window->num_outputs;
     for (; left >= columns; left -= columns, outputs += columns, scores += columns * rows)
         score_tile(inputs, rows, outputs, columns, size, scores);
-    EACH(rest, columns) {
-        if (rest && rest == left) score_tile(inputs, rows, outputs, rest, size, scores);
-    }
+    EACH(n, columns) if (n && n == left) score_tile(inputs, rows, outputs, n, size, scores);
 }
 
 /* Replaces each score by alpha * (hits - trials * sigmoid(score)). */
@@ -36,7 +34,6 @@ static void to_errors(mpsg_window *window, int count) {
     window->probe += 0 * scores[0];
     if (window->wants_likelihood) {
         vec total = zero;
-        float sums[4];
         for (int at = 0; at < count; at += LANES) {
             vec s = load_some(scores + at, count - at);
             vec n = trials ? v_load(trials + at) : one;
@@ -44,8 +41,7 @@ static void to_errors(mpsg_window *window, int count) {
             vec e = exp_within(v_min(s, v_sub(zero, s)));
             total = v_add(total, log_likelihood_of(s, e, v_load(hits + at), n));
         }
-        v_sum_each(sums, total, total, total, total);
-        window->log_likelihood += sums[0];
+        window->log_likelihood += sum_of(total);
     }
     for (int at = 0; at < count; at += LANES) {
         vec e = exp_within(v_min(v_sub(zero, v_load(scores + at)), v_set(80)));
@@ -130,14 +126,9 @@ INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
 INLINE void step_groups(mpsg_window *window, int size) {
     for (int first = 0, rows; window->num_outputs && first < window->num_inputs; first += rows) {
         rows = window->num_inputs - first;
-        switch (rows = rows > GROUP ? (rows + 1) / 2 : rows) {
-        case 1: step_group(window, first, 1, size); break;
-        case 2: step_group(window, first, 2, size); break;
-        case 3: step_group(window, first, 3, size); break;
-        case 4: step_group(window, first, 4, size); break;
-        case 5: step_group(window, first, 5, size); break;
-        default: step_group(window, first, GROUP, size);
-        }
+        rows = rows > GROUP ? (rows + 1) / 2 : rows;
+#define STEP(n) step_group(window, first, n, size)
+        SWITCH(rows, GROUP, STEP)
     }
 }
 

@@ -12,15 +12,10 @@ from gensim import matutils
 from gensim.models import Word2Vec
 
 from mpsg_gensim._base.workers import Workers
-from mpsg_gensim._corpus.corpus import UNKNOWN, encode_sentences
-from mpsg_gensim._kernel.loops import (
-    WINDOW_WIDTH,
-    Disambiguator,
-    PassageDisambiguator,
-    UseEncoder,
-    WindowDisambiguator,
-    cut_windows,
-)
+from mpsg_gensim._corpus.sentences import encode_sentences
+from mpsg_gensim._corpus.tokens import UNKNOWN
+from mpsg_gensim._kernel import loops
+from mpsg_gensim._kernel.loops import WINDOW_WIDTH, Disambiguator, UseEncoder, cut_windows
 from mpsg_gensim._senses.context.space import Constants, Space
 from mpsg_gensim._senses.network import ATTRIBUTES, Network
 from mpsg_gensim._senses.state import METHOD_STATE
@@ -71,7 +66,6 @@ class ContextReader:
     def read(
         self, uses: Iterable[TokensAt], with_vectors: bool = False, workers: int = 1
     ) -> SensesInContext:
-        """What the model makes of each use."""
 
         def read_some(kernels: _Kernels, job: _Job) -> SensesInContext:
             disambiguator, encoder = kernels
@@ -92,12 +86,11 @@ class ContextReader:
         return SensesInContext([*chain(*words)], [*chain(*posteriors)], np.concatenate(vectors))
 
     def similarity(self, pair: Iterable[TokensAt], method: str) -> float:
-        """How alike two uses are."""
         if method not in _SIMILARITIES:
             raise ValueError(f"method must be one of {_SIMILARITIES}, not {method!r}")
 
         def represent(word: int, posterior: np.ndarray) -> np.ndarray:
-            units = np.array([matutils.unitvec(vector) for vector in self.sense_vectors(word)])
+            units = np.array([matutils.unitvec(vector) for vector in self._wv.vectors_of(word)])
             return units[posterior.argmax()] if method == "max" else posterior @ units
 
         words, posteriors, vectors = self.read(pair, with_vectors=method == "context")
@@ -137,11 +130,6 @@ class ContextReader:
         """The kernel's form of a text in which only the first so many words are known."""
         ids = encode_sentences(sentences, self._wv.key_to_index)
         return np.where(ids < known_words, ids, np.int32(UNKNOWN))
-
-    def sense_vectors(self, word: int) -> np.ndarray:
-        """A row for each of the word's senses, even if it has just one."""
-        rows = self._wv.sense_rows(word)
-        return np.asarray(self._wv.sense_vectors[rows] if rows else self._wv.vectors[[word]])
 
     def likeliest(self, ids: np.ndarray, positions: np.ndarray) -> Iterator[Choices]:
         """The likeliest senses at these positions in encoded text, for a run of them at a time."""
@@ -243,12 +231,12 @@ class ContextReader:
         network, constants = self.network, self.constants
         vectors = network.inputs(self._known_words)
         if self.space:
-            encoder, contexts = self.space.encoder(), self._table.contexts
-            return PassageDisambiguator(vectors, encoder, contexts, constants.sharpness), encoder
+            encoder, senses = self.space.encoder(), (self._table.contexts, constants.sharpness)
+            return loops.PassageDisambiguator(vectors, encoder, *senses), encoder
         if not len(self._table.priors):
             return Disambiguator(vectors), None
         window = network.outputs, network.window, constants.noise_words
-        return WindowDisambiguator(vectors, *window), None
+        return loops.WindowDisambiguator(vectors, *window), None
 
 
 def _sources(model: Word2Vec) -> list[Any]:

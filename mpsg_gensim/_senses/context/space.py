@@ -9,14 +9,8 @@ from gensim.models import Word2Vec
 
 from mpsg_gensim._base.checks import check_array, real_number, whole_number
 from mpsg_gensim._base.units import blocks, unit_rows
-from mpsg_gensim._kernel.loops import (
-    NEIGHBOUR_COLUMNS,
-    SPARE_ROWS,
-    Passages,
-    TabledEncoder,
-    UseEncoder,
-    feature_count,
-)
+from mpsg_gensim._kernel import loops
+from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, SPARE_ROWS, UseEncoder, feature_count
 from mpsg_gensim._senses.network import word_counts
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
@@ -121,14 +115,7 @@ class _ByteRows(NamedTuple):
 
 
 class Space(NamedTuple):
-    """All that it takes to make a `UseEncoder`.
-
-    Attributes:
-        classes, projection, prediction: As for `UseEncoder`.
-        fitted_uses: The size of the sample that they were fitted to.
-        tables: What each word adds to the passage from next door, and to the variates from each
-            neighbour's place; only once it is `tabled`.
-    """
+    """All that it takes to make a `UseEncoder`."""
 
     wv: MultiKeyedVectors
     classes: np.ndarray
@@ -136,7 +123,8 @@ class Space(NamedTuple):
     constants: Constants
     projection: np.ndarray
     prediction: np.ndarray
-    fitted_uses: int
+    fitted_uses: int  # The size of the sample that those two were fitted to.
+    # Once `tabled`: what each word adds to a passage, and to the variates from each place.
     tables: tuple[_ByteRows, ...] = ()
 
     @classmethod
@@ -170,7 +158,6 @@ class Space(NamedTuple):
 
     @property
     def width(self) -> int:
-        """The dimensions of a use."""
         return len(self.passage.axes) + len(self.projection)
 
     def word_class(self, word: int) -> np.ndarray:
@@ -190,10 +177,10 @@ class Space(NamedTuple):
         wv.fill_norms()
         words = wv.vectors, np.ascontiguousarray(wv.norms, np.float32), word_counts(wv)
         nearness = 1 / (np.arange(1, constants.reach + 1) ** constants.decay).astype(np.float32)
-        passages = Passages(*words, *self.passage, nearness, constants.doubt)
+        passages = loops.Passages(*words, *self.passage, nearness, constants.doubt)
         maps = self.classes, self.projection, self.prediction, constants.passage_weight
         if self.tables:
-            return TabledEncoder(passages, *maps, *self.tables)
+            return loops.TabledEncoder(passages, *maps, *self.tables)
         return UseEncoder(passages, *maps)
 
     def tabled(self) -> "Space":

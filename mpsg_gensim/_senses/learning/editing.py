@@ -91,7 +91,6 @@ def _one_of_several(wv: MultiKeyedVectors, key: Any) -> tuple[int, int]:
 
 
 def check_new_label(wv: MultiKeyedVectors, word: int, label: str) -> None:
-    """Raise unless a sense of the word can have this label."""
     check_label(label)
     if (key := sense_key(wv.index_to_key[word], label)) in wv.key_to_index:
         raise ValueError(f"the key {key!r} is in use as a word; choose another label")

@@ -10,9 +10,9 @@ from numbers import Integral
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from mpsg_gensim._corpus.labelled import labelled_rows, one_spelling
 from mpsg_gensim._corpus.records import Column, MissingFieldError, Row
 from mpsg_gensim._corpus.sentences import is_spacy_text, passage_of, position_in
+from mpsg_gensim._corpus.tables import labelled_rows, one_spelling
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.atomic import StrPath
 
@@ -24,17 +24,12 @@ _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # Our CSV files put it there.
 
 
 class Example(NamedTuple):
-    """One use to teach.
-
-    Attributes:
-        weight: How much it tells of what its sense is like. A use in a burst tells less.
-        share: The part of all the word's uses that it stands for; 0 unless it was sampled.
-    """
+    """One use to teach."""
 
     tokens: list[Any]
     position: int
-    weight: float = 1
-    share: float = 0
+    weight: float = 1  # How much it tells of what its sense is like. A use in a burst tells less.
+    share: float = 0  # The part of all the word's uses that it stands for, if it was sampled.
 
 
 def read_marks(text: str, tokenize: Tokenize) -> tuple[list[str], list[int]]:

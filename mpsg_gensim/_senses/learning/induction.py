@@ -95,7 +95,6 @@ class Induction:
                 on_progress(done, total)
 
     def _learn_some(self, learner: Learner, samples: Samples) -> tuple[list[int], list[_Found]]:
-        """The words of a job, and their senses."""
         found = []
         for word, sample in samples.items():
             task = self._task(word)

@@ -8,14 +8,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._kernel.loops import (
-    Cutter,
-    Mixture,
-    SenseTrainer,
-    UseEncoder,
-    agreement,
-    split_windows,
-)
+from mpsg_gensim._kernel import loops
+from mpsg_gensim._kernel.loops import Cutter, Mixture, UseEncoder, agreement, split_windows
 from mpsg_gensim._senses.context.space import Space
 from mpsg_gensim._senses.learning import recipe
 from mpsg_gensim._senses.learning.naming import Namer
@@ -27,19 +21,13 @@ _MIXING, _CUTTING = recipe.Mixing(), recipe.Cutting()
 
 
 class Task(NamedTuple):
-    """What to learn for one word.
-
-    Attributes:
-        fewest, most: The limits on its number of senses.
-        earlier: Its senses from before, if any.
-        earlier_weight: How much text those stand for, against the text that is sampled now. With
-            0, they only pass on their labels.
-    """
+    """What to learn for one word."""
 
     word: int
-    fewest: int
+    fewest: int  # Senses.
     most: int
     earlier: Senses | None = None
+    # How much text those stand for, against what is sampled now. With 0 they only pass on labels.
     earlier_weight: float = 0
 
     @property
@@ -50,20 +38,12 @@ class Task(NamedTuple):
 
 
 class Usages(NamedTuple):
-    """Groups of one word's sampled uses. A fine one is often one phrase or one topic.
+    """Groups of one word's sampled uses. A fine one is often one phrase or one topic."""
 
-    Attributes:
-        means: The mean of each one's uses, (usages, width).
-        masses, counts: The weight of those uses, and their number.
-        posteriors: (usages, uses).
-        uses: The sample as vectors, (uses, width).
-    """
-
-    means: np.ndarray
-    masses: np.ndarray
-    counts: np.ndarray
-    posteriors: np.ndarray
-    uses: np.ndarray
+    means: np.ndarray  # Of each one's uses, (usages, width).
+    masses: np.ndarray  # The weight of those uses.
+    counts: np.ndarray  # Their number.
+    posteriors: np.ndarray  # (usages, uses)
 
 
 class Learner:
@@ -74,7 +54,7 @@ class Learner:
         self._distinct, self._namer = recipe.distinct_below(granularity), Namer(network.wv)
         self._grouper = Grouper(self._encoder, space.constants.sharpness, max_senses)
         self._lean = recipe.LEAN if network.sg else recipe.CBOW_LEAN
-        self._trainer = network.sg and SenseTrainer(
+        self._trainer = network.sg and loops.SenseTrainer(
             network.outputs,
             window=network.window,
             shrink_windows=network.shrink_windows,
@@ -84,8 +64,7 @@ class Learner:
         )
 
     def learn(self, task: Task, sample: Sample, seed: int) -> Senses:
-        """The word's senses, from a sample of its uses."""
-        means, _, counts, posteriors, _ = self._grouper.senses(task, sample, self._distinct)
+        means, _, counts, posteriors = self._grouper.senses(task, sample, self._distinct)
         priors = counts / counts.sum()
         if len(priors) == 1:
             return Senses.new(self._word_vectors[task.word, None], priors, means)
@@ -94,7 +73,7 @@ class Learner:
         if self._trainer:
             self._trainer.train(senses.vectors, sample.windows, sample.weights, posteriors, seed)
         if not all(labels := senses.labels):
-            labels[:] = self._namer.labels(task.word, sample, posteriors, senses.vectors, [*labels])
+            labels[:] = self._namer.labels(task.word, sample, posteriors, senses.vectors, labels)
         return senses
 
     def place(self, word: int, means: np.ndarray) -> np.ndarray:
@@ -114,10 +93,9 @@ class Grouper:
         self._emphasis[: encoder.passages.rank] = recipe.PASSAGE_WEIGHT
 
     def usages(self, sample: Sample) -> Usages:
-        """Fine groups of the uses."""
         uses, weights = self._encoder.uses(sample.windows), sample.weights
         limits = 1, recipe.MAX_USAGES, recipe.MIN_USES
-        return Usages(*self._mixture.fit(uses, weights, uses[:0], weights[:0], *limits), uses)
+        return Usages(*self._mixture.fit(uses, weights, uses[:0], weights[:0], *limits))
 
     def senses(self, task: Task, sample: Sample, distinct: float) -> Usages:
         """The finest groups of the usages that are distinct, and that both sides attest.
@@ -133,7 +111,7 @@ class Grouper:
         earlier, only_refits = len(worth), task.only_refits
         sizes = max(task.fewest - earlier, 1), max(recipe.MAX_USAGES, task.most)
         limits = *((0, 0) if only_refits else sizes), min_uses
-        usages = Usages(*self._mixture.fit(uses, weights, means, worth, *limits), uses)
+        usages = Usages(*self._mixture.fit(uses, weights, means, worth, *limits))
         if only_refits or len(masses := usages.masses) == task.fewest:
             return usages
         if earlier:
@@ -143,11 +121,11 @@ class Grouper:
         rules = task.fewest, task.most, distinct, min_uses
         cuts = self._cutter.cuts(usages.means * self._emphasis, masses, earlier, *rules)
         groups = self._finest_attested(cuts[task.fewest - 1 :], sample, earlier)
-        senses = Usages(*self._mixture.pooled(groups), uses)
+        senses = Usages(*self._mixture.pooled(groups))
         if len(senses.means) == 1 or earlier:
             return senses
         anchors = senses.means, np.float32(recipe.ANCHOR) * senses.counts
-        return Usages(*self._mixture.fit(uses, weights, *anchors, 0, 0, 0), uses)
+        return Usages(*self._mixture.fit(uses, weights, *anchors, 0, 0, 0))
 
     def _finest_attested(self, cuts: np.ndarray, sample: Sample, earlier: int) -> np.ndarray:
         """The last cut about whose new senses both sides of the uses agree, or else the first."""

@@ -1,6 +1,6 @@
 """Labels from the text: the word that most tells a sense's uses from all others."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,22 +29,13 @@ class Namer:
         too_common = max(_TOO_COMMON, np.sort(shares)[-_COMMONEST_WORDS:][0])
         rules = {"reach": _REACH, "fewest_uses": _FEWEST_USES, "least_score": _LEAST_SCORE}
         rules |= {"too_rare": max(_TOO_RARE, _RARE_COUNT / total), "too_common": too_common}
-        self._wv, self._nearby = wv, NearbyWords(wv.vectors, shares, rules)
+        self._wv, self.nearby = wv, NearbyWords(wv.vectors, shares, rules)
 
     def labels(
-        self,
-        word: int,
-        sample: Sample,
-        posteriors: np.ndarray,
-        vectors: np.ndarray,
-        labels: Sequence[str],
+        self, word: int, sample: Sample, posteriors: np.ndarray, vectors: np.ndarray, labels: Any
     ) -> list[str]:
-        """`labels`, in which each empty one is replaced if a word of the sample tells enough.
-
-        Args:
-            posteriors, vectors: A row for each sense.
-        """
-        candidates, scores = self.scores(sample, posteriors, vectors)
+        """`labels`, in which each empty one is replaced if a word of the sample tells enough."""
+        candidates, scores = self.nearby.scores(*sample, posteriors, vectors)
         chosen, spelling = list(labels), self._wv.index_to_key[word]
         senses, columns = np.nonzero(scores > _LEAST_SCORE)
         for best in np.argsort(-scores[senses, columns], kind="stable").tolist():
@@ -54,9 +45,3 @@ class Namer:
                 if all(chosen):
                     break
         return chosen
-
-    def scores(
-        self, sample: Sample, posteriors: np.ndarray, vectors: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Some words that stand near the uses, and how much each tells of each group of them."""
-        return self._nearby.scores(*sample, posteriors, vectors)

@@ -7,11 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_USES = 1000
-"""The size of a word's sample."""
-
-MAX_USAGES = 12
-"""A word has this many usages, unless it is to have more senses than that."""
+MAX_USES = 1000  # The size of a word's sample.
+MAX_USAGES = 12  # A word has this many, unless it is to have more senses than that.
 
 
 class Mixing(NamedTuple):

@@ -11,19 +11,13 @@ from mpsg_gensim._vectors.table import SenseTable
 
 
 class Senses(NamedTuple):
-    """Those of one word, even if it has just one. Each array has a row for each.
-
-    Attributes:
-        means: The mean of its uses.
-        labels: Strings; an empty one has yet to be chosen.
-        given: Whether a person chose that label.
-    """
+    """Those of one word, even if it has just one. Each array has a row for each."""
 
     vectors: np.ndarray
     priors: np.ndarray
-    means: np.ndarray
-    labels: np.ndarray
-    given: np.ndarray
+    means: np.ndarray  # Of its uses.
+    labels: np.ndarray  # Strings; an empty one has yet to be chosen.
+    given: np.ndarray  # Whether a person chose that label.
 
     @classmethod
     def new(
@@ -35,7 +29,6 @@ class Senses(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable["Senses"]) -> "Senses":
-        """All their rows, in turn."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._corpus.corpus import END
+from mpsg_gensim._corpus.tokens import END
 from mpsg_gensim._kernel.loops import WINDOW_WIDTH, count_neighbours
 from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._senses.team import ProcessTeam
@@ -35,16 +35,12 @@ Samples = dict[int, Sample | None]
 
 
 class Sampler:
-    """Every member makes one, and asks it for the same samples in the same order.
-
-    Attributes:
-        seen: Each word's uses in the whole text.
-    """
+    """Every member makes one, and asks it for the same samples in the same order."""
 
     def __init__(self, text: Spool, team: ProcessTeam, uses_per_scan: int) -> None:
         self._text, self.team, self._uses_per_scan = text, team, uses_per_scan
         counts = team.gather(text.counts)
-        self.seen: np.ndarray = sum(counts[1:], counts[0])
+        self.seen: np.ndarray = sum(counts[1:], counts[0])  # Each word's uses in the whole text.
         self._before = sum(counts[: team.rank], np.zeros_like(self.seen))
 
     def digest(self, words: Sequence[Any]) -> int:
@@ -125,7 +121,6 @@ def has_context(windows: np.ndarray) -> np.ndarray:
 
 
 def _runs(words: np.ndarray, quotas: np.ndarray, size: int) -> list[np.ndarray]:
-    """Cut `words` into runs of about `size` uses."""
     runs = np.cumsum(quotas[words]) // size
     return np.split(words, np.flatnonzero(np.diff(runs)) + 1) if len(words) else []
 

@@ -13,10 +13,10 @@ from scipy.special import softmax
 from mpsg_gensim._base.checks import whole_number
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._corpus.corpus import END
 from mpsg_gensim._corpus.records import as_typed
 from mpsg_gensim._corpus.sentences import is_spacy_text
 from mpsg_gensim._corpus.tokenizers import Tokenizer
+from mpsg_gensim._corpus.tokens import END
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._kernel.loops import cut_windows
 from mpsg_gensim._sense import Sense, sense_key
@@ -258,7 +258,6 @@ class Teacher:
 
 
 def space_of(reader: ContextReader) -> Space:
-    """That of a model that can be taught."""
     if reader.space is None:
         raise ValueError(
             "only senses that were learnt with e_step='passage' can be taught, relearnt or sorted. "
