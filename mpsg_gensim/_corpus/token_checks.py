@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from numbers import Integral
 from typing import Any
 
@@ -117,7 +117,7 @@ def _written_tokens(passages: Iterable[Passage]) -> Counter[str]:
 
 def _prose_marks(counts: Mapping[Any, int], suspects: Iterable[str]) -> list[str]:
     """The punctuated suspects, unless they are so few as to be abbreviations."""
-    punctuated = list(filter(_is_punctuated, suspects))
+    punctuated = list(filter(_is_punctuated, filterfalse(str.isalnum, suspects)))
     detached = counts.get(".", 0) + counts.get(",", 0)
     least = max(_PUNCTUATED_SHARE * sum(counts.values()), detached)
     return punctuated if sum(counts[token] for token in punctuated) > least else []
@@ -127,7 +127,8 @@ def _unsegmented(counts: Mapping[Any, int], suspects: Iterable[str]) -> str | No
     def characters(tokens: Iterable[Any]) -> int:
         return sum(len(token) * counts[token] for token in tokens if isinstance(token, str))
 
-    if characters(long := list(filter(_is_long, suspects))) <= characters(counts) / 2:
+    long = list(filter(_is_long, suspects))
+    if not long or characters(long) <= characters(counts) / 2:
         return None
     return (
         "most of the text is in tokens too long for words, such as "

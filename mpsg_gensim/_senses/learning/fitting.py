@@ -69,14 +69,15 @@ def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler) -> S
     size = min(int(_USES_PER_ROOT_OF_WORDS * np.sqrt(sampler.seen.sum())), FITTED_USES)
     jobs = sampler.draw(sampler.thinned(size), _USES_PER_PRODUCT)
     sums = sampler.total(_sums_of_products(*sources, uses) for uses in jobs)
-    if sums is None or not sums[0, 0]:
+    if sums is None or not (count := int(sums[0, 0])):
         return plain
+    sums /= count
     projection, prediction = _canonical_correlation(sums, plain.projection.shape[1])
     passage, projection, prediction = sampler.team.broadcast(
         _with_diagonal_passage(passage, projection, prediction, classes.shape[1])
     )
     prediction = np.pad(prediction, ((len(passage.axes), 0), (0, 0)))  # Only variates predict.
-    return Space(wv, classes, passage, plain.constants, projection, prediction, int(sums[0, 0]))
+    return Space(wv, classes, passage, plain.constants, projection, prediction, count)
 
 
 class _Repeated:
@@ -126,17 +127,16 @@ def _sums_of_products(
     return np.block(blocks)
 
 
-def _canonical_correlation(sums: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarray]:
+def _canonical_correlation(moments: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarray]:
     """The mixes of features that correlate best with the centre's profile: the variates.
 
-    Returns:
-        The projection onto them, (variates, features), and what each predicts of the centre's unit
-        vector, (variates, vector_size).
+    It uses up the mean products. It returns the projection onto the variates, (variates, features),
+    and what each predicts of the centre's unit vector, (variates, vector_size).
     """
-    means = sums[0] / sums[0, 0]
-    covariance = sums / sums[0, 0] - np.outer(means[: len(sums)], means)
-    features, profile = slice(1, num_features), slice(num_features, len(sums))
-    unit_vector = slice(len(sums), None)
+    means, size = moments[0].copy(), len(moments)
+    covariance = np.subtract(moments, np.outer(means[:size], means), out=moments)
+    features, profile = slice(1, num_features), slice(num_features, size)
+    unit_vector = slice(size, None)
 
     # Once both sides are white, the singular values of their covariance are the correlations.
     of_features = _square_root(covariance[features, features], _FEATURE_RIDGE)
@@ -153,9 +153,10 @@ def _canonical_correlation(sums: np.ndarray, num_features: int) -> tuple[np.ndar
 
 
 def _square_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
-    """The lower triangle that whitens when it is divided by."""
+    """The lower triangle that whitens when it is divided by. It adds the ridge in place."""
     spread = max(ridge * covariance.diagonal().mean(), _ROUNDING)
-    return np.linalg.cholesky(covariance + spread * np.eye(len(covariance)))
+    np.fill_diagonal(covariance, covariance.diagonal() + spread)
+    return np.linalg.cholesky(covariance)
 
 
 def _with_diagonal_passage(
