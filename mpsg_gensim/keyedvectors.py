@@ -55,7 +55,7 @@ class MultiKeyedVectors(VectorFiles):
         Any one of its senses stands for the word. For an unknown one, `KeyError` suggests others.
         """
         now = snapshot(self)
-        vectors = now.vectors_of(index := locate(now, word).word)
+        vectors = now.sense_vectors_of(index := locate(now, word).word)
         priors = now.sense_priors[now.sense_rows(index)].tolist() or [1.0]
         vectors.setflags(write=False)
         spelling = now.index_to_key[index]

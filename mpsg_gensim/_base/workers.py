@@ -38,7 +38,7 @@ class Workers(AbstractContextManager["Workers[_Kernel]"], Generic[_Kernel]):
         self.count, self._new_kernel = worker_count(count), new_kernel
         self._burst = burst if self.count > 1 else 1
         self._max_pending = self.count * (1 + max(backlog, 1)) + self._burst - 1
-        self._tasks: SimpleQueue[tuple[Any, Any, Any, _Reply] | None] = SimpleQueue()
+        self._tasks: SimpleQueue[tuple[Callable[..., Any], Any, _Reply] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._stopping = False
         self.kernels: list[_Kernel] = []
@@ -55,23 +55,15 @@ class Workers(AbstractContextManager["Workers[_Kernel]"], Generic[_Kernel]):
             if thread.is_alive() and thread is not threading.current_thread():
                 thread.join()
 
-    def map(
-        self, work: Callable[..., _Result], jobs: Iterable[Any], read: Any = None
-    ) -> Iterator[_Result]:
-        """Yield the results in order. `jobs` is iterated in the calling thread, a little ahead.
-
-        `read` turns a job into what `work` takes. The calling thread can keep a lone worker fed,
-        and so does that too; several workers read their own.
-        """
-        if read and self.count == 1:
-            jobs, read = map(read, jobs), None
+    def map(self, work: Callable[[_Kernel, Any], _Result], jobs: Iterable) -> Iterator[_Result]:
+        """Yield the results in order. `jobs` is read in the calling thread, a little ahead."""
         pending: deque[_Reply] = deque()
         for job in jobs:
             pending.append(SimpleQueue())
             if len(self._threads) < min(len(pending), self.count):
                 self._threads.append(threading.Thread(target=self._serve, name="mpsg", daemon=True))
                 self._threads[-1].start()
-            self._tasks.put((work, read, job, pending[-1]))
+            self._tasks.put((work, job, pending[-1]))
             if len(pending) >= self._max_pending:
                 last = pending[self._burst - 1]
                 last.put(_wait_for(last))
@@ -83,13 +75,13 @@ class Workers(AbstractContextManager["Workers[_Kernel]"], Generic[_Kernel]):
     def _serve(self) -> None:
         kernel = None
         while task := self._tasks.get():
-            work, read, job, reply = task
+            work, job, reply = task
             try:
                 if kernel is None:
                     self.kernels.append(kernel := self._new_kernel())
                 if self._stopping:
                     return
-                reply.put((work(kernel, read(job) if read else job), None))
+                reply.put((work(kernel, job), None))
             except BaseException as error:
                 reply.put((None, error))
 

@@ -410,21 +410,19 @@ cdef class Step(Memory):
         self.hot_rows = self.matrix(HOT_SLOTS, self.size)
         self.hot_origins = self.matrix(HOT_SLOTS, self.size)
 
-    cdef void fetch_hot_rows(self) noexcept nogil:
-        cdef int slot
-        for slot in range(1, 1 << self.private_levels):
-            if self.layer.hot_nodes[slot]:
-                simd.scale(self.hot_origins[slot], self.layer.hot_nodes[slot], self.size, 1)
-                memcpy(self.hot_rows[slot], self.hot_origins[slot], self.size * sizeof(float))
+    cdef void exchange_hot_rows(self, int levels, float share) noexcept nogil:
+        """For the top levels: add a share of this thread's change, and copy the result.
 
-    cdef void publish_hot_rows(self, float share) noexcept nogil:
-        """Add a share of this thread's change. Each copy nears the optimum: sums overshoot it."""
+        Each copy nears the optimum, so a sum of the changes would overshoot it.
+        """
         cdef int slot, i
         cdef float* shared
-        for slot in range(1, 1 << self.private_levels):
+        for slot in range(1, 1 << min(levels, self.private_levels)):
             if shared := self.layer.hot_nodes[slot]:
-                for i in range(self.size):
+                for i in range(self.size if share else 0):
                     shared[i] += share * (self.hot_rows[slot][i] - self.hot_origins[slot][i])
+                simd.scale(self.hot_origins[slot], shared, self.size, 1)
+                memcpy(self.hot_rows[slot], self.hot_origins[slot], self.size * sizeof(float))
 
 
 def alias_table(const double[::1] weights):

@@ -51,7 +51,7 @@ cdef class Trainer(Memory):
     cdef uint64_t random_state
     cdef float alpha, prior_rate
     cdef double loss
-    cdef int unpublished
+    cdef unsigned int centres
     cdef public bint stopped
 
     def __cinit__(
@@ -112,13 +112,13 @@ cdef class Trainer(Memory):
             self.random_state = seed
             self.random_state = random_bits(&self.random_state)
             self.step.seed_noise(seed)
-            self.step.fetch_hot_rows()
-            self.unpublished = 0
+            self.step.exchange_hot_rows(HOT_LEVELS, 0)
+            self.centres = 0
             while at < ids.shape[0]:
                 length = self._read_sentence(&ids[0], ids.shape[0], &at)
                 self._train_sentence(length)
                 trained += length
-            self.step.publish_hot_rows(1.0 / self.workers)
+            self.step.exchange_hot_rows(HOT_LEVELS, 1.0 / self.workers)
             restore_denormals(denormals)
         if self.step.diverged:
             raise FloatingPointError
@@ -141,7 +141,7 @@ cdef class Trainer(Memory):
         return length
 
     cdef void _train_sentence(self, int length) noexcept nogil:
-        cdef int centre, reach, before, after, word, first, topped = 0
+        cdef int centre, reach, before, after, word, first, turn, levels, topped = 0
         for centre in range(length - 1):
             self._set_other(centre, self.sentence[centre + 1])
         for centre in range(length):
@@ -171,11 +171,13 @@ cdef class Trainer(Memory):
                 self.top.note(word, centre, before, after)
                 topped = self._train_top(topped, centre, length)
 
-            self.unpublished += 1
-            if self.unpublished == WORDS_BETWEEN_PUBLISHING:
-                self.step.publish_hot_rows(1.0 / self.workers)
-                self.step.fetch_hot_rows()
-                self.unpublished = 0
+            self.centres += 1
+            if self.centres % WORDS_BETWEEN_PUBLISHING == 0:
+                # Each deeper level meets half as many words, and so waits twice as long.
+                turn, levels = self.centres // WORDS_BETWEEN_PUBLISHING, SHALLOW_PRIVATE_LEVELS
+                while turn % 2 == 0:
+                    turn, levels = turn // 2, levels + 1
+                self.step.exchange_hot_rows(levels, 1.0 / self.workers)
         if self.tallied_levels:
             self.top.end_sentence(length)
 

@@ -44,8 +44,8 @@ def sense_memory(
     if rows and is_default:
         work += vocab_size * (_OF_WORD + _FLOAT * min(size, MAX_RANK))
         work += _OF_DIMENSION * size + _FITTING * min(0.5 + vocab_size / 6000, 1)
-        text = int(word_counts(wv).sum()) * _FLOAT
-        work += text if text <= MAX_MAPPED_BYTES else 0
+    text = int(word_counts(wv).sum()) * _FLOAT
+    work += text if text <= MAX_MAPPED_BYTES else 0
 
     # With a high min_count the peak comes earlier, while the words are counted.
     counted = distinct_words if vocab_size == len(wv) else 0

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -37,7 +37,6 @@ class Job(NamedTuple):
     seed: int
     alpha: float = 0.0
     private_levels: int = 0
-    ids: Any = None
 
 
 @dataclass
@@ -102,14 +101,14 @@ class Epoch:
     def _train(self, jobs: Iterator[Job], workers: Workers[Trainer]) -> tuple[Tally, list[int]]:
         """What the jobs held and, for a checkpoint, their numbers."""
         own, numbers = Tally(), []
-        for job, done in workers.map(_train_batch, jobs, _encoded):
+        for number, done, ids in workers.map(_train_batch, jobs):
             own = own.plus(done)
             self.model.running_training_loss += done.loss
-            self.team.note(job.ids)
+            self.team.note(ids)
             if self.checkpoints:
-                numbers.append(job.number)
+                numbers.append(number)
             if self.spool:
-                self.spool.append(job.ids)
+                self.spool.append(ids)
             self._report(self._so_far(own))
         return own, numbers
 
@@ -133,11 +132,8 @@ def _private_levels(words_per_thread: int) -> int:
     return _FIRST_PRIVATE_LEVELS + warm_ups.bit_length() - 1 if warm_ups else 0
 
 
-def _encoded(job: Job) -> Job:
-    return job._replace(ids=job.batch.encode())
-
-
-def _train_batch(trainer: Trainer, job: Job) -> tuple[Job, Tally]:
-    trained_words, loss = trainer.train(job.ids, job.alpha, job.seed, job.private_levels)
-    read, known_words = (job.batch.sentences, job.batch.words), int(np.count_nonzero(job.ids >= 0))
-    return job, Tally(1, *read, trained_words, loss, known_words)
+def _train_batch(trainer: Trainer, job: Job) -> tuple[int, Tally, np.ndarray]:
+    ids = job.batch.encode()
+    trained_words, loss = trainer.train(ids, job.alpha, job.seed, job.private_levels)
+    read, known_words = (job.batch.sentences, job.batch.words), int(np.count_nonzero(ids >= 0))
+    return job.number, Tally(1, *read, trained_words, loss, known_words), ids

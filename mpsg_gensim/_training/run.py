@@ -1,7 +1,7 @@
 """One call of `train`: its epochs, its callbacks, and the senses that it ends with."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,12 +14,13 @@ from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._corpus.base import Batch
+from mpsg_gensim._corpus.files import FileCorpus
 from mpsg_gensim._kernel.loops import Trainer
 from mpsg_gensim._model.upgrade import upgrade
 from mpsg_gensim._senses.joint import JointSenses
 from mpsg_gensim._senses.learning.induction import Induction
 from mpsg_gensim._senses.network import Network, word_locks
-from mpsg_gensim._senses.spool import Spool
+from mpsg_gensim._senses.spool import MAX_MAPPED_BYTES, Spool
 from mpsg_gensim._senses.state import ModelState, make_writable
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._training.checkpoint import Checkpoints
@@ -133,13 +134,15 @@ class Training:
     def _run_epochs(self, position: Position) -> None:
         model, listeners, team, induction = self.model, self.listeners, self.team, self._induction
         is_watched = any(team.gather(listeners.watch_epochs))
+        kept = self._kept_batches() if model.epochs > 1 and not is_watched else []
         for number in range(position.epoch, model.epochs):
             listeners.announce("on_epoch_begin", model)
             is_due = is_watched or number == model.epochs - 1
             learns_senses = is_due and induction and induction.reads_text
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
                 epoch = Epoch(model, self.size, listeners, team, self.checkpoints, position, spool)
-                self._train_epoch(epoch)
+                self._train_epoch(epoch, kept or self._batches())
+                kept = [] if is_due else kept
                 self._check_text_was_of_use(number, position.current)
                 if spool:  # Learning the senses takes a while.
                     epoch.save_checkpoint()
@@ -151,13 +154,13 @@ class Training:
             position.finish_epoch()
             epoch.save_checkpoint()
 
-    def _train_epoch(self, epoch: Epoch) -> None:
+    def _train_epoch(self, epoch: Epoch, batches: Iterable[tuple[int, Batch]]) -> None:
         model, settings = self.model, Settings.of(self.model)
         self.team.begin_epoch(ModelState.of(model), with_senses=bool(self._joint))
         new_trainer = trainer_factory(Network.of(model), settings, self._step)
         try:
             with Workers(settings.workers, new_trainer, self.queue_factor, SHORT_JOBS) as workers:
-                epoch.run(self._batches(), workers)
+                epoch.run(batches, workers)
             if not ModelState.of(model).is_finite():
                 raise FloatingPointError
         except FloatingPointError:
@@ -197,6 +200,12 @@ class Training:
 
     def _new_seed(self) -> int:
         return int.from_bytes(self.model.random.bytes(7), "little")
+
+    def _kept_batches(self) -> list[tuple[int, Batch]]:
+        """Those of short files, read and looked up once for all epochs. An iterable may vary."""
+        is_short = self.size.is_counted and 4 * (self.size.words or 0) <= MAX_MAPPED_BYTES
+        batches = self._batches() if is_short and isinstance(self.corpus, FileCorpus) else ()
+        return [(number, batch._replace(encode=batch.encode().view)) for number, batch in batches]
 
     def _batches(self) -> Iterator[tuple[int, Batch]]:
         return self.corpus.numbered(self.model.wv.key_to_index, self.model.batch_words)

@@ -79,7 +79,7 @@ class SenseStore(Storable, KeyedVectors):
             return range(0)
         return range(self.sense_offsets[word_index], self.sense_offsets[word_index + 1])
 
-    def vectors_of(self, word_index: int) -> np.ndarray:
+    def sense_vectors_of(self, word_index: int) -> np.ndarray:
         """A copy of the vector of each of the word's senses, even if it has just one."""
         rows = self.sense_rows(word_index)
         return np.asarray(self.sense_vectors[rows] if rows else self.vectors[[word_index]])

@@ -167,4 +167,4 @@ def _map(wv: MultiKeyedVectors, word: int, neighbours: list[list[_Place]]) -> li
 
 
 def _units(wv: MultiKeyedVectors, places: list[_Place]) -> np.ndarray:
-    return unit_rows(np.array([wv.vectors_of(word)[k] for word, k in places], np.float32))
+    return unit_rows(np.array([wv.sense_vectors_of(word)[k] for word, k in places], np.float32))

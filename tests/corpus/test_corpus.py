@@ -15,13 +15,13 @@ from gensim.test.utils import datapath
 from gensim.utils import RULE_DEFAULT, RULE_KEEP
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mpsg_gensim._corpus.tokens import END, UNKNOWN, WordTable, plain_spaces
 
 from mpsg_gensim._corpus import text as _text
 from mpsg_gensim._corpus.documents import open_corpus
 from mpsg_gensim._corpus.files import MAX_TOKEN_BYTES
 from mpsg_gensim._corpus.sentences import encode_sentences
 from mpsg_gensim._corpus.tokenizers import Tokenizer
+from mpsg_gensim._corpus.tokens import END, UNKNOWN, WordTable, plain_spaces
 
 WHITESPACE = [c for c in map(chr, range(sys.maxunicode + 1)) if c.isspace()]
 FRAGMENTS = ["a", "B", "é", "e\u0301", "銀", "😀", "'s", "\u200b", "\x1b", "abcdefgh", ",", "\r\n"]

@@ -25,10 +25,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["mpsg_gensim"], enable_loader_override=False):
-    from mpsg_gensim._corpus.tokens import END
-
     from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
     from mpsg_gensim._corpus.documents import open_corpus
+    from mpsg_gensim._corpus.tokens import END
     from mpsg_gensim._io.kinds import Kind, open_input
     from mpsg_gensim._model.stock import read_source
     from mpsg_gensim.evaluation import read_dataset

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import twin
+
 from mpsg_gensim._kernel.loops import (
     SPARE_ROWS,
     Cutter,

@@ -8,6 +8,20 @@ from functools import partial
 
 import numpy as np
 import pytest
+from random_models import (
+    NAMING,
+    NEARNESS,
+    Arrays,
+    cutter,
+    encode,
+    mixture,
+    no_earlier_senses,
+    random_model,
+    random_space,
+    random_table,
+)
+
+from mpsg_gensim._kernel import loops
 from mpsg_gensim._kernel.loops import (
     METHODS,
     WINDOW_WIDTH,
@@ -23,20 +37,6 @@ from mpsg_gensim._kernel.loops import (
     count_neighbours,
     feature_count,
 )
-from random_models import (
-    NAMING,
-    NEARNESS,
-    Arrays,
-    cutter,
-    encode,
-    mixture,
-    no_earlier_senses,
-    random_model,
-    random_space,
-    random_table,
-)
-
-from mpsg_gensim._kernel import loops
 
 
 def misaligned(array):

@@ -3,13 +3,6 @@
 import numpy as np
 import pytest
 import twin
-from mpsg_gensim._kernel.loops import (
-    PassageDisambiguator,
-    Scorer,
-    WindowDisambiguator,
-    cut_windows,
-    read_windows,
-)
 from random_models import (
     END,
     OBJECTIVES,
@@ -25,6 +18,13 @@ from random_models import (
 )
 
 from mpsg_gensim._kernel import loops
+from mpsg_gensim._kernel.loops import (
+    PassageDisambiguator,
+    Scorer,
+    WindowDisambiguator,
+    cut_windows,
+    read_windows,
+)
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 REACH = twin.PASSAGE_REACH

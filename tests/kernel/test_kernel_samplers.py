@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from mpsg_gensim._kernel.loops import alias_table, choose_uses
 from random_models import END, UNKNOWN, Arrays, encode, random_model, zipf_counts
+
+from mpsg_gensim._kernel.loops import alias_table, choose_uses
 
 
 def assert_frequencies(counts, trials, chances):

@@ -8,13 +8,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import twin_senses
-from mpsg_gensim._kernel.loops import (
-    TabledEncoder,
-    UseEncoder,
-    count_neighbours,
-    cut_windows,
-    feature_count,
-)
 from random_models import (
     END,
     OBJECTIVES,
@@ -29,6 +22,14 @@ from random_models import (
     random_text,
 )
 from twin import PASSAGE_REACH as REACH
+
+from mpsg_gensim._kernel.loops import (
+    TabledEncoder,
+    UseEncoder,
+    count_neighbours,
+    cut_windows,
+    feature_count,
+)
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 CACHED_WORDS = 8192
@@ -101,7 +102,9 @@ def test_moments(sizes):
     vectors, space = expected.model.words, expected.space
     whitened = (twin_senses.unit(vectors) - space.mean) @ space.axes.T
     classes = np.pad(expected.classes, ((0, 1), (0, 0)))
-    sums = _sums_of_products(*map(np.float32, (vectors, whitened, classes)), view, uses)
+    wv, table = SimpleNamespace(vectors=np.float32(vectors)), SimpleNamespace(values=whitened)
+    tabled = SimpleNamespace(wv=wv, tables=[table], classes=np.float32(classes))
+    sums = _sums_of_products(tabled, view, uses)
     assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
 
 

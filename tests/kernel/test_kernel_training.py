@@ -8,8 +8,9 @@ from itertools import product
 import numpy as np
 import pytest
 import twin
-from mpsg_gensim._kernel.loops import METHODS
 from random_models import OBJECTIVES, SIZES, Arrays, encode, random_model, random_text
+
+from mpsg_gensim._kernel.loops import METHODS
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -209,7 +210,7 @@ def test_threads_share_the_top_nodes_unless_told_otherwise():
 @pytest.mark.parametrize(("method", "window"), [("skip-gram", 1), ("skip-gram", 2), ("window", 1)])
 def test_private_copies_are_published_within_a_batch(method, window):
     arrays = Arrays(random_model(2, num_words=1000, senses=(0,)))
-    text = random_text([twin.CENTRES_BETWEEN_PUBLISHING - 30, 80], 1000)
+    text = random_text([2 * twin.CENTRES_BETWEEN_PUBLISHING - 30, 80], 1000)
     assert_trains_as_twin(arrays, method, text, window=window, workers=2, alpha=0.01)
 
 

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import twin_senses
-from mpsg_gensim._kernel.loops import NearbyWords, agreement, split_windows
 from random_models import (
     CUTTING,
     MIXING,
@@ -19,6 +18,8 @@ from random_models import (
     no_earlier_senses,
 )
 from twin_senses import REACH, unit
+
+from mpsg_gensim._kernel.loops import NearbyWords, agreement, split_windows
 
 each_instruction_set = pytest.mark.usefixtures("instruction_set")
 WIDTH = 20

@@ -146,13 +146,18 @@ class Training:
             else:
                 steps += [[partial(step, *each)] for each in windows(sentence, window)]
         deepest = MAX_PRIVATE_LEVELS_OF_SKIP_GRAM if method == "skip-gram" else MAX_PRIVATE_LEVELS
-        outputs, private = self.model.outputs, self._private_nodes(min(private_levels, deepest))
-        for start in range(0, len(steps), CENTRES_BETWEEN_PUBLISHING):
-            before = outputs[private]
+        outputs, published = self.model.outputs, self.model.outputs.copy()
+        starts = range(0, len(steps), CENTRES_BETWEEN_PUBLISHING)
+        for turn, start in enumerate(starts, 1):
             for each in chain(*steps[start : start + CENTRES_BETWEEN_PUBLISHING]):
                 each()
+            # Each deeper level waits twice as long as the one above, but not beyond the batch.
+            due = MAX_PRIVATE_LEVELS - 1 + (turn & -turn).bit_length()
+            levels = min(private_levels, deepest, deepest if turn == len(starts) else due)
+            rows = self._private_nodes(levels)
             # The threads' changes to these nodes are averaged, and the others changed nothing.
-            outputs[private] = before + (outputs[private] - before) / workers
+            published[rows] += (outputs[rows] - published[rows]) / workers
+            outputs[rows] = published[rows]
         return self.loss
 
     def skip_gram(self, word, context, first_level=0):

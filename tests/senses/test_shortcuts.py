@@ -4,13 +4,14 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
-from mpsg_gensim._corpus.tokens import END
-from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, cut_windows
 
 from mpsg_gensim._base.units import unit_rows
 from mpsg_gensim._corpus.sentences import encode_sentences
+from mpsg_gensim._corpus.tokens import END
+from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, cut_windows
 from mpsg_gensim._senses import spool as spools
 from mpsg_gensim._senses.context.space import Space
+from mpsg_gensim._senses.learning import fitting, learner, recipe
 from mpsg_gensim._senses.learning.fitting import _with_diagonal_passage
 from mpsg_gensim._senses.learning.sampling import by_word
 from mpsg_gensim._senses.spool import Spool, Uses
@@ -88,3 +89,26 @@ def test_a_long_burst_keeps_every_use_for_the_priors(bursts):
     assert sample.windows.tolist() == windows.tolist()
     by_burst = np.bincount(positions // 10_000, sample.weights)
     assert by_burst == pytest.approx(np.mean(bursts))
+
+
+def relearnt(model, text, **settings):
+    return type(model).from_word2vec(model, text, **settings).wv
+
+
+def test_a_glance_at_a_large_sample_attests_what_all_of_it_would(model, planted, monkeypatch):
+    asked, split_windows = [], learner.split_windows
+    monkeypatch.setattr(
+        learner, "split_windows", lambda some: asked.append(len(some)) or split_windows(some)
+    )
+    quick, glanced = relearnt(model, planted), sum(asked)
+    asked.clear()
+    monkeypatch.setattr(recipe, "GLANCE", recipe.MAX_USES)
+    np.testing.assert_array_equal(relearnt(model, planted).sense_vectors, quick.sense_vectors)
+    assert len(quick.sense_vectors)
+    assert glanced < sum(asked)
+
+
+def test_threads_fit_the_space_that_one_would(model, planted, monkeypatch):
+    monkeypatch.setattr(fitting, "_USES_PER_PRODUCT", 500)
+    one, two = (relearnt(model, planted, workers=workers) for workers in (1, 2))
+    np.testing.assert_array_equal(one.sense_contexts, two.sense_contexts)

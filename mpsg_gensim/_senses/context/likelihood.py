@@ -60,7 +60,7 @@ def _readings(reader: ContextReader, context: list[Any]) -> tuple[np.ndarray, np
     for position, key in enumerate(context):
         if key in wv.key_to_index:
             (word,), (posterior,), _ = reader.read([(context, position)])
-            vectors = wv.vectors_of(word)
+            vectors = wv.sense_vectors_of(word)
         else:
             posterior, vectors = np.ones(1), wv[[key]]
         totals = (totals[:, np.newaxis] + vectors).reshape(-1, wv.vector_size)

@@ -90,7 +90,9 @@ class ContextReader:
             raise ValueError(f"method must be one of {_SIMILARITIES}, not {method!r}")
 
         def represent(word: int, posterior: np.ndarray) -> np.ndarray:
-            units = np.array([matutils.unitvec(vector) for vector in self._wv.vectors_of(word)])
+            units = np.array(
+                [matutils.unitvec(vector) for vector in self._wv.sense_vectors_of(word)]
+            )
             return units[posterior.argmax()] if method == "max" else posterior @ units
 
         words, posteriors, vectors = self.read(pair, with_vectors=method == "context")

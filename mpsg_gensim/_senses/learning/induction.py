@@ -19,9 +19,9 @@ from mpsg_gensim._senses.learning.earlier import EarlierSenses
 from mpsg_gensim._senses.learning.learner import Learner, Task
 from mpsg_gensim._senses.learning.recipe import MAX_USES
 from mpsg_gensim._senses.learning.rows import Senses, table_of
-from mpsg_gensim._senses.learning.sampling import Sampler, Samples, by_word
+from mpsg_gensim._senses.learning.sampling import Sampler, by_word
 from mpsg_gensim._senses.network import Network, word_locks
-from mpsg_gensim._senses.spool import Spool
+from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._vectors.labels import with_labels
 
@@ -55,7 +55,7 @@ class Induction:
         wv, earlier, team, limits = self._wv, self._earlier, self._team, self._limits
         sampler = Sampler(text, team, max(_MIN_USES_PER_SCAN, wv.vectors.size // 16))
         wv.fill_norms(force=True)
-        space = earlier.space_for(wv, sampler)
+        space = earlier.space_for(wv, sampler, self._settings.workers)
         self._weights = earlier.uses / sampler.seen.clip(1)
 
         # The size of each word's sample, 0 if it is left as it is, and the senses it can end with.
@@ -89,18 +89,19 @@ class Induction:
         settings, done, total = self._settings, 0, int(quotas.sum())
         new_learner = partial(Learner, self._network, space.tabled(), settings.granularity, most)
         with Workers(settings.workers, new_learner, burst=SHORT_JOBS) as workers:
-            for words, found in workers.map(self._learn_some, sampler.draw(quotas), by_word):
+            for uses, found in workers.map(self._learn_some, sampler.draw(quotas)):
                 yield from found
-                done = min(done + int(quotas[words].sum()) * self._team.size, total)
+                done = min(done + uses * self._team.size, total)
                 on_progress(done, total)
 
-    def _learn_some(self, learner: Learner, samples: Samples) -> tuple[list[int], list[_Found]]:
+    def _learn_some(self, learner: Learner, uses: Uses) -> tuple[int, list[_Found]]:
+        """The number of a job's uses, and the senses of its words."""
         found = []
-        for word, sample in samples.items():
+        for word, sample in by_word(uses).items():
             task = self._task(word)
             if senses := learner.learn(task, sample, self._seed) if sample else task.earlier:
                 found.append((word, senses))
-        return list(samples), found
+        return len(uses.positions), found
 
     def _task(self, word: int) -> Task:
         space, (fewest, most) = self._earlier.space, self._limits[word].tolist()

@@ -31,9 +31,6 @@ class Sample(NamedTuple):
         return Sample(self.windows[chosen], weights * len(weights) / weights.sum())
 
 
-Samples = dict[int, Sample | None]
-
-
 class Sampler:
     """Every member makes one, and asks it for the same samples in the same order."""
 
@@ -103,7 +100,7 @@ class Sampler:
             del positions  # Before the next scan allocates its own.
 
 
-def by_word(uses: Uses) -> Samples:
+def by_word(uses: Uses) -> dict[int, Sample | None]:
     """Each word of a job, with a sample of its uses that have a context, if any."""
     windows = uses.read_windows()
     rows = np.flatnonzero(has_context(windows))

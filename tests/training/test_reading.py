@@ -1,0 +1,41 @@
+"""A short text from files is read once for all epochs, and trains the same model."""
+
+import numpy as np
+import pytest
+from gensim.models.callbacks import CallbackAny2Vec
+
+from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim._corpus.files import FileCorpus
+from mpsg_gensim._training import run
+
+SETTINGS = {"vector_size": 8, "min_count": 1, "epochs": 3, "workers": 1, "batch_words": 50}
+TEXT = [[f"w{word}" for word in line] for line in np.random.default_rng(0).zipf(1.5, (60, 9)) % 40]
+
+
+@pytest.fixture
+def path(tmp_path):
+    (path := tmp_path / "text.txt").write_text("".join(" ".join(line) + "\n" for line in TEXT))
+    return path
+
+
+@pytest.mark.parametrize(("most_bytes", "passes"), [(run.MAX_MAPPED_BYTES, 1), (100, 3)])
+def test_only_a_short_file_is_kept(path, monkeypatch, most_bytes, passes):
+    reads, batches = [], FileCorpus.batches
+    monkeypatch.setattr(run, "MAX_MAPPED_BYTES", most_bytes)
+    monkeypatch.setattr(FileCorpus, "batches", lambda *call: reads.append(1) or batches(*call))
+    from_file = MultiPrototypeWord2Vec(corpus_file=path, **SETTINGS)
+    assert len(reads) == passes
+    from_list = MultiPrototypeWord2Vec(TEXT, **SETTINGS)
+    np.testing.assert_array_equal(from_file.wv.vectors, from_list.wv.vectors)
+
+
+def test_a_callback_may_change_the_file_between_epochs(path):
+    class Shorten(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            path.write_text("w1 w2 w3\n")
+
+    model = MultiPrototypeWord2Vec(**SETTINGS)
+    model.build_vocab(corpus_file=path)
+    size = {"total_examples": model.corpus_count, "total_words": model.corpus_total_words}
+    _, read = model.train(corpus_file=path, epochs=3, callbacks=[Shorten()], **size)
+    assert read == model.corpus_total_words + 2 * 3
