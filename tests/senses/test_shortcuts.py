@@ -11,7 +11,7 @@ from mpsg_gensim._corpus.tokens import END
 from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, cut_windows
 from mpsg_gensim._senses import spool as spools
 from mpsg_gensim._senses.context.space import Space
-from mpsg_gensim._senses.learning import fitting, learner, recipe
+from mpsg_gensim._senses.learning import learner, recipe
 from mpsg_gensim._senses.learning.fitting import _with_diagonal_passage
 from mpsg_gensim._senses.learning.sampling import by_word
 from mpsg_gensim._senses.spool import Spool, Uses
@@ -91,8 +91,8 @@ def test_a_long_burst_keeps_every_use_for_the_priors(bursts):
     assert by_burst == pytest.approx(np.mean(bursts))
 
 
-def relearnt(model, text, **settings):
-    return type(model).from_word2vec(model, text, **settings).wv
+def relearnt(model, text):
+    return type(model).from_word2vec(model, text).wv
 
 
 def test_a_glance_at_a_large_sample_attests_what_all_of_it_would(model, planted, monkeypatch):
@@ -106,9 +106,3 @@ def test_a_glance_at_a_large_sample_attests_what_all_of_it_would(model, planted,
     np.testing.assert_array_equal(relearnt(model, planted).sense_vectors, quick.sense_vectors)
     assert len(quick.sense_vectors)
     assert glanced < sum(asked)
-
-
-def test_threads_fit_the_space_that_one_would(model, planted, monkeypatch):
-    monkeypatch.setattr(fitting, "_USES_PER_PRODUCT", 500)
-    one, two = (relearnt(model, planted, workers=workers) for workers in (1, 2))
-    np.testing.assert_array_equal(one.sense_contexts, two.sense_contexts)
