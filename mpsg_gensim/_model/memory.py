@@ -12,7 +12,7 @@ from mpsg_gensim._senses.budget import MIN_COUNT
 from mpsg_gensim._senses.context.space import MAX_RANK
 from mpsg_gensim._senses.learning.fitting import MAX_VARIATES
 from mpsg_gensim._senses.network import word_counts
-from mpsg_gensim._senses.spool import MAX_MAPPED_BYTES
+from mpsg_gensim._senses.spool import SHORT_TEXT
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
 
 _FLOAT = np.dtype(np.float32).itemsize
@@ -44,8 +44,8 @@ def sense_memory(
     if rows and is_default:
         work += vocab_size * (_OF_WORD + _FLOAT * min(size, MAX_RANK))
         work += _OF_DIMENSION * size + _FITTING * min(0.5 + vocab_size / 6000, 1)
-    text = int(word_counts(wv).sum()) * _FLOAT
-    work += 1.5 * text if text <= MAX_MAPPED_BYTES else 0  # It is kept, and then mapped.
+    if (tokens := int(word_counts(wv).sum())) <= SHORT_TEXT:
+        work += 1.5 * _FLOAT * tokens  # It is kept, and then mapped.
 
     # With a high min_count the peak comes earlier, while the words are counted.
     counted = distinct_words if vocab_size == len(wv) else 0

@@ -17,8 +17,7 @@ from mpsg_gensim._corpus.tokens import END, UNKNOWN
 from mpsg_gensim._kernel.loops import WINDOW_WIDTH, choose_uses, cut_windows, read_windows
 
 _BYTES_PER_READ = 1 << 17  # A multiple of every system's mmap.ALLOCATIONGRANULARITY.
-# A window costs a system call, unless the text is so short that it may stay in memory.
-MAX_MAPPED_BYTES = 1 << 25
+SHORT_TEXT = 1 << 23  # So many tokens may stay in memory. Otherwise a window costs a system call.
 _MARGIN = np.full(WINDOW_WIDTH, END, np.int32)
 
 
@@ -63,7 +62,7 @@ class Spool(AbstractContextManager["Spool"]):
         self.append(_MARGIN)
         if self.failure:
             return
-        if self._bytes <= MAX_MAPPED_BYTES:
+        if self._bytes <= SHORT_TEXT * _MARGIN.itemsize:
             self._whole = self._mapped(0, self._bytes)
         for _, ids in self.blocks():
             np.add.at(self.counts, ids[ids != END], 1)
@@ -92,6 +91,8 @@ class Spool(AbstractContextManager["Spool"]):
             yield offset // _MARGIN.itemsize, self._mapped(offset, size)
 
     def _mapped(self, offset: int, size: int) -> np.ndarray:
+        if self._whole is not None:
+            return np.frombuffer(self._whole.data, np.int32, size // _MARGIN.itemsize, offset)
         block = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
         return np.frombuffer(block, np.int32)
 

@@ -20,7 +20,7 @@ from mpsg_gensim._model.upgrade import upgrade
 from mpsg_gensim._senses.joint import JointSenses
 from mpsg_gensim._senses.learning.induction import Induction
 from mpsg_gensim._senses.network import Network, word_locks
-from mpsg_gensim._senses.spool import MAX_MAPPED_BYTES, Spool
+from mpsg_gensim._senses.spool import SHORT_TEXT, Spool
 from mpsg_gensim._senses.state import ModelState, make_writable
 from mpsg_gensim._senses.team import ProcessTeam
 from mpsg_gensim._training.checkpoint import Checkpoints
@@ -30,6 +30,7 @@ from mpsg_gensim._training.progress import Listeners, Position, Size, Tally
 
 logger = logging.getLogger(__name__)
 
+_Numbered = tuple[int, Batch]
 _NO_KNOWN_WORD = "the corpus is empty, or has no word of the model; check its case and tokenizer"
 
 
@@ -134,15 +135,19 @@ class Training:
     def _run_epochs(self, position: Position) -> None:
         model, listeners, team, induction = self.model, self.listeners, self.team, self._induction
         is_watched = any(team.gather(listeners.watch_epochs))
-        kept = self._kept_batches() if model.epochs > 1 and not is_watched else []
-        for number in range(position.epoch, model.epochs):
+        kept: list[_Numbered] = []
+        for number in range(first := position.epoch, model.epochs):
             listeners.announce("on_epoch_begin", model)
             is_due = is_watched or number == model.epochs - 1
             learns_senses = is_due and induction and induction.reads_text
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
                 epoch = Epoch(model, self.size, listeners, team, self.checkpoints, position, spool)
-                self._train_epoch(epoch, kept or self._batches())
-                kept = [] if is_due else kept
+                batches: Iterable[_Numbered] = kept or self._batches()
+                if number == first and not is_due and self._may_keep_text():
+                    batches = _keeping(batches, kept)
+                self._train_epoch(epoch, batches)
+                if is_due:  # Senses need the room.
+                    kept.clear()
                 self._check_text_was_of_use(number, position.current)
                 if spool:  # Learning the senses takes a while.
                     epoch.save_checkpoint()
@@ -154,7 +159,7 @@ class Training:
             position.finish_epoch()
             epoch.save_checkpoint()
 
-    def _train_epoch(self, epoch: Epoch, batches: Iterable[tuple[int, Batch]]) -> None:
+    def _train_epoch(self, epoch: Epoch, batches: Iterable[_Numbered]) -> None:
         model, settings = self.model, Settings.of(self.model)
         self.team.begin_epoch(ModelState.of(model), with_senses=bool(self._joint))
         new_trainer = trainer_factory(Network.of(model), settings, self._step)
@@ -201,14 +206,25 @@ class Training:
     def _new_seed(self) -> int:
         return int.from_bytes(self.model.random.bytes(7), "little")
 
-    def _kept_batches(self) -> list[tuple[int, Batch]]:
-        """Those of short files, read and looked up once for all epochs. An iterable may vary."""
-        is_short = self.size.is_counted and 4 * (self.size.words or 0) <= MAX_MAPPED_BYTES
-        batches = self._batches() if is_short and isinstance(self.corpus, FileCorpus) else ()
-        return [(number, batch._replace(encode=batch.encode().view)) for number, batch in batches]
+    def _may_keep_text(self) -> bool:
+        """Whether it seems short. An iterable, or the user's tokenizer, may vary between epochs."""
+        is_steady = isinstance(self.corpus, FileCorpus) and self.corpus.tokenizer.is_built_in
+        return is_steady and (self.size.words or 0) <= SHORT_TEXT
 
-    def _batches(self) -> Iterator[tuple[int, Batch]]:
+    def _batches(self) -> Iterator[_Numbered]:
         return self.corpus.numbered(self.model.wv.key_to_index, self.model.batch_words)
+
+
+def _keeping(batches: Iterable[_Numbered], kept: list[_Numbered]) -> Iterator[_Numbered]:
+    """The batches, which are left in `kept`, looked up, unless the text proves to be long."""
+    words = 0
+    for number, batch in batches:
+        if (words := words + batch.words) > SHORT_TEXT:
+            kept.clear()
+        else:
+            batch = batch._replace(encode=batch.encode().view)
+            kept.append((number, batch))
+        yield number, batch
 
 
 def trainer_factory(network: Network, settings: Settings, step: str) -> Callable[[], Trainer]:

@@ -58,8 +58,8 @@ def test_aligning_a_space_changes_no_cosine_and_no_prediction(model, windows, va
 
 def test_a_long_text_gives_the_windows_that_a_short_one_would(model, planted, windows, monkeypatch):
     ids = encode_sentences(planted[:20], model.wv.key_to_index)
-    for most_bytes in (0, 1 << 20):
-        monkeypatch.setattr(spools, "MAX_MAPPED_BYTES", most_bytes)
+    for most_tokens in (0, 1 << 20):
+        monkeypatch.setattr(spools, "SHORT_TEXT", most_tokens)
         with Spool(len(model.wv)) as spool:
             spool.append(ids)
             spool.finish()

@@ -18,15 +18,36 @@ def path(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("most_bytes", "passes"), [(run.MAX_MAPPED_BYTES, 1), (100, 3)])
-def test_only_a_short_file_is_kept(path, monkeypatch, most_bytes, passes):
+@pytest.fixture
+def reads(monkeypatch):
+    """It gains an item for each pass of training over files."""
     reads, batches = [], FileCorpus.batches
-    monkeypatch.setattr(run, "MAX_MAPPED_BYTES", most_bytes)
     monkeypatch.setattr(FileCorpus, "batches", lambda *call: reads.append(1) or batches(*call))
+    return reads
+
+
+@pytest.mark.parametrize(("most_tokens", "passes"), [(540, 1), (539, 3)])
+def test_only_a_short_file_is_kept(path, reads, monkeypatch, most_tokens, passes):
+    monkeypatch.setattr(run, "SHORT_TEXT", most_tokens)
     from_file = MultiPrototypeWord2Vec(corpus_file=path, **SETTINGS)
     assert len(reads) == passes
     from_list = MultiPrototypeWord2Vec(TEXT, **SETTINGS)
     np.testing.assert_array_equal(from_file.wv.vectors, from_list.wv.vectors)
+
+
+@pytest.mark.parametrize("with_words", [False, True])
+def test_a_file_that_is_longer_than_its_totals_is_not_kept(path, reads, monkeypatch, with_words):
+    monkeypatch.setattr(run, "SHORT_TEXT", 200)
+    model = MultiPrototypeWord2Vec(**SETTINGS)
+    model.build_vocab(TEXT[:10])
+    words = model.corpus_total_words if with_words else None
+    _, read = model.train(corpus_file=path, total_examples=10, total_words=words, epochs=3)
+    assert (len(reads), read) == (3, 3 * 540)
+
+
+def test_the_users_tokenizer_runs_in_every_epoch(path, reads):
+    MultiPrototypeWord2Vec(corpus_file=path, tokenizer=lambda text: text.split(), **SETTINGS)
+    assert len(reads) == 3
 
 
 def test_a_callback_may_change_the_file_between_epochs(path):
