@@ -308,14 +308,17 @@ class MultiKeyedVectors(VectorFiles):
         """
         known = (k for k in keys if (find(self, k) if allow_inference else k in self.key_to_index))
         chosen = {key.key if isinstance(key, Sense) else key: key for key in known}
-        places = [locate(self, key) for key in chosen.values()]
-        subset = from_rows(type(self), chosen, self._rows(chosen.values()))
+        keys = list(chosen.values())
+        places = [locate(self, key) for key in keys]
+        subset = from_rows(type(self), chosen, self._rows(keys))
         sources = [place.word if place.sense_row is None else -1 for place in places]
         self.fill_labels()  # The subset may lack the words to name senses after.
         subset.replace_senses(self.sense_table.for_words(np.array(sources, np.int64)))
         if copy_vecattrs:
             words = [place.word for place in places]
             subset.expandos.update({name: row[words] for name, row in self.expandos.items()})
+            if "count" in self.expandos:  # A sense has only its share.
+                subset.expandos["count"][:] = [self.get_vecattr(key, "count") for key in keys]
         return subset
 
 

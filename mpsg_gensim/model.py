@@ -21,7 +21,7 @@ from mpsg_gensim._corpus.token_checks import judge_start, watch
 from mpsg_gensim._corpus.tokenizers import Tokenizer
 from mpsg_gensim._io.atomic import StrPath
 from mpsg_gensim._io.portable import Arrays, Document, write_portable
-from mpsg_gensim._io.storage import Storable, adopt
+from mpsg_gensim._io.storage import Storable
 from mpsg_gensim._model import portable as _portable
 from mpsg_gensim._model import stock as _stock
 from mpsg_gensim._model.upgrade import upgrade
@@ -41,7 +41,7 @@ from mpsg_gensim._training.progress import Listeners, Size
 from mpsg_gensim._training.run import Training
 from mpsg_gensim._uses.scan import Annotation, Scan, annotations
 from mpsg_gensim._vectors.keys import Key
-from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense
+from mpsg_gensim.keyedvectors import MultiKeyedVectors, Sense, vectors_of
 
 __all__ = ["Annotation", "Annotations", "MultiPrototypeWord2Vec"]
 
@@ -204,7 +204,7 @@ class MultiPrototypeWord2Vec(Storable, Vocabulary):
     def __setattr__(self, name: str, value: Any) -> None:
         # A program written for gensim may assign plain `KeyedVectors`.
         if name == "wv" and isinstance(value, KeyedVectors):
-            value = adopt(MultiKeyedVectors, value)
+            value = MultiKeyedVectors._adopt(value)
         elif name == "tokenizer":
             value = check_tokenizer(name, value)
         super().__setattr__(name, value)
@@ -651,6 +651,7 @@ def scan_of(
 ) -> Scan:
     """The uses of `words` in a text, unread, by the model as it is now. All are checked here."""
     if not isinstance(model, MultiPrototypeWord2Vec):
+        vectors_of(model)  # It explains any other kind.
         raise TypeError("reading senses in a corpus needs the whole model, not just its wv")
     model._require_vocabulary()
     return Scan(model._reader, words, corpus_for(model, sentences, corpus_file, 1, encoding))

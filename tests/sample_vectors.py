@@ -17,7 +17,9 @@ PRIORS = {
 
 
 def set_senses(wv, offsets, vectors, priors, contexts=None):
-    table = SenseTable.converted(offsets, vectors, priors, contexts)
+    table = SenseTable.converted(offsets, vectors, priors)
+    if contexts is not None:
+        table = table._replace(contexts=np.ascontiguousarray(contexts, np.float32))
     table.check(len(wv), wv.vector_size)
     wv.replace_senses(table.most_probable_first())
 

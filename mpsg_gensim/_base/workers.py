@@ -16,7 +16,8 @@ from typing import Any, Generic, TypeVar
 from mpsg_gensim._base.settings import worker_count
 
 _Kernel = TypeVar("_Kernel")
-_Result = TypeVar("_Result")
+_Job = TypeVar("_Job")
+_Done = TypeVar("_Done")
 
 SHORT_JOBS = 8  # The `burst` for jobs that take some milliseconds.
 _Reply = SimpleQueue[tuple[Any, BaseException | None]]  # Gets a job's result or its error.
@@ -55,7 +56,7 @@ class Workers(AbstractContextManager["Workers[_Kernel]"], Generic[_Kernel]):
             if thread.is_alive() and thread is not threading.current_thread():
                 thread.join()
 
-    def map(self, work: Callable[[_Kernel, Any], _Result], jobs: Iterable) -> Iterator[_Result]:
+    def map(self, work: Callable[[_Kernel, _Job], _Done], jobs: Iterable[_Job]) -> Iterator[_Done]:
         """Yield the results in order. `jobs` is read in the calling thread, a little ahead."""
         pending: deque[_Reply] = deque()
         for job in jobs:

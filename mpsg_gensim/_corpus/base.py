@@ -84,7 +84,6 @@ class Piece(NamedTuple):
     """A part of a corpus that can be read by itself."""
 
     size: int  # About how many bytes of text it holds.
-    span: tuple[int, int] | None = None  # Where it is in its source, unless it is all of that.
     source: Any = None  # What the corpus that made the piece reads it from.
 
 

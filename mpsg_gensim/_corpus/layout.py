@@ -65,22 +65,20 @@ class File:
     def pieces(self, step: int, reach: int) -> list[Piece]:
         """Uncompressed lines are cut at a line feed near each `step`. Anything else stays whole."""
         if not os.path.isfile(self.source):
-            return [Piece(step, None, self)]
+            return [Piece(step, self)]
         with open(self.source, "rb") as file:
             head, size, ends = file.read(16), os.path.getsize(self.source), []
             if any(head.startswith(kind.signatures) for kind in Kind):
-                return [Piece(size * _COMPRESSION, None, self)]
+                return [Piece(size * _COMPRESSION, self)]
             has_lines = self.format in (None, ".jsonl") and not self.is_wrapped
             if not (has_lines and can_start_at_any_line(head, self.encoding)):
-                return [Piece(size, None, self)]
+                return [Piece(size, self)]
             for start in range(step, size, step):
                 file.seek(start)
                 if file.readline(reach).endswith(b"\n"):
                     ends.append(file.tell() - 1)
-        return [
-            Piece(b - a, (a, b), replace(self, source=Span(self.source, a, b)))
-            for a, b in pairwise([0, *ends, size])
-        ]
+        spans = pairwise([0, *ends, size])
+        return [Piece(b - a, replace(self, source=Span(self.source, a, b))) for a, b in spans]
 
 
 def _lines(source: Source | Span, encoding: str) -> Iterator[_Stretch]:

@@ -68,7 +68,6 @@ class SentenceCorpus(Corpus):
         self._sentences, self._check = sentences, check
         self._tokenizer, self._fields = tokenizer, fields or Fields()
         self._are_documents = fields is not None or is_frame(sentences)
-        self._needs_rows = bool(self._fields.named)
         self._empty_means_used_up = rereads_iterator
         # The files of gensim's corpus readers, or an open one.
         own = getattr(sentences, "__dict__", {})
@@ -159,7 +158,7 @@ class SentenceCorpus(Corpus):
         if isinstance(item, Row):
             id = self._fields.id_of(item, row)
             return Passage(tokenizer, item.text(0), id, fields=self._fields.of(item))
-        if self._needs_rows:
+        if self._fields.named:
             raise TypeError(
                 f"a field was named, but row {row} of the documents is {reprlib.repr(item)}, "
                 "which has none; pass dicts or a DataFrame, or name no field"

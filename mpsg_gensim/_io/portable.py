@@ -17,6 +17,7 @@ _DOCUMENT = "model.json"
 _ENTRY_MARK = b"PK\x01\x02"
 _FORMAT = "mpsg_gensim"
 _VERSION = 3
+HEADER = {"format": _FORMAT, "version": _VERSION}  # Every document begins with it.
 
 _Built = TypeVar("_Built")
 Document = dict[str, Any]
@@ -54,11 +55,6 @@ class _ForwardOnly(io.RawIOBase):
     def write(self, data: Any) -> int:
         self._file.write(data)
         return len(data)
-
-
-def new_document() -> Document:
-    """The keys that every document begins with."""
-    return {"format": _FORMAT, "version": _VERSION}
 
 
 def write_portable(destination: Source, document: Document, arrays: Arrays) -> None:

@@ -199,16 +199,11 @@ def _identity(source: Source) -> tuple[int, int] | None:
     return None
 
 
-def adopt(cls: type[_Self], other: SaveLoad) -> _Self:
-    """`other` if it is a `cls`, or else a `cls` made of it; `TypeError` if there is none such."""
-    return other if isinstance(other, cls) else cls._adopt(other)
-
-
 def accept(cls: type[_Self], loaded: SaveLoad, source: Source) -> _Self:
     """Convert and check what was read from `source`."""
     name = pickles.name_of(source)
     try:
-        accepted = adopt(cls, loaded)
+        accepted = loaded if isinstance(loaded, cls) else cls._adopt(loaded)
     except TypeError as error:
         raise WrongKindError(f"Cannot load {name}: {error}") from error
     try:

@@ -1,6 +1,5 @@
 """The model as plain values and arrays, for the format that `docs/formats.md` describes."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from mpsg_gensim._base.settings import CustomTokenizer, Settings
-from mpsg_gensim._io.portable import Arrays, Document, new_document
+from mpsg_gensim._io.portable import HEADER, Arrays, Document
 from mpsg_gensim._model.upgrade import FIRST_SETTINGS
 from mpsg_gensim._senses.network import LAYERS, Network
 from mpsg_gensim._senses.state import joined_method_state, split_method_state
@@ -22,13 +21,15 @@ _TALLIES = (
 def take_apart(model: Word2Vec) -> tuple[Document, Arrays]:
     """What JSON can hold of a model, and its arrays."""
     vectors, arrays = model.wv._take_apart()
-    settings = Settings.of(model)  # Refuse now what loading would refuse.
+    settings = Settings.of(model).values()  # Refuse now what loading would refuse.
+    if isinstance(chosen := settings["multi_sense_words"], Mapping):  # JSON's keys are strings.
+        settings["multi_sense_words"] = {"words": list(chosen), "senses": list(chosen.values())}
     arrays |= Network.of(model).layers
     _, random_key, *random_rest = model.random.get_state()
     document = {
-        **new_document(),
+        **HEADER,
         **vectors,
-        "settings": {name: _plain(value) for name, value in settings.values().items()},
+        "settings": {name: _plain(value) for name, value in settings.items()},
         "tallies": {name: _plain(value) for name, value in vars(model).items() if name in _TALLIES},
         "tokenizer_revision": model.tokenizer_revision,
         "loss_history": model.loss_history,
@@ -65,10 +66,6 @@ def build_model(model_class: type[Word2Vec], document: Document, arrays: Arrays)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):  # JSON would turn int keys into strings.
-        return {"words": list(value), "senses": list(value.values())}
     if isinstance(value, CustomTokenizer):
         return str(value)
-    if isinstance(value, np.generic):
-        value = value.item()
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return None if isinstance(value, float | np.floating) and not np.isfinite(value) else value

@@ -58,7 +58,7 @@ def _add_senses(wv: MultiKeyedVectors, settings: Settings, random: np.random.Gen
     priors = 1 / counts[owners]
     kept = had[owners] > 0
     vectors[kept], priors[kept] = old.vectors, old.priors
-    table = SenseTable.converted(np.r_[0, np.cumsum(counts)], vectors, priors, None)
+    table = SenseTable.converted(np.r_[0, np.cumsum(counts)], vectors, priors)
     for field in ("labels", "given"):
         if (rows := getattr(old, field)) is not None:
             column = np.zeros((len(priors), *rows.shape[1:]), rows.dtype)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class ProcessTeam:
 
     def broadcast(self, value: _T) -> _T:
         """The leader's value."""
-        return value
+        message: Any = value if self.leads else None
+        return self.gather(message)[0]
 
     def leaders_state(self, own: ModelState) -> ModelState:
         """The leader's state, with its weights copied into those of `own`."""

@@ -103,10 +103,6 @@ class ProgressCallback(CallbackAny2Vec):
         if self._function:
             self._function(progress)
 
-    # Training calls a private name, since any other callback may have an `on_progress` of its own.
-    def _on_progress(self, progress: Progress) -> None:
-        self.on_progress(progress)
-
 
 class Listeners:
     """The callbacks of one call, and the seconds between two lines of progress in the log."""
@@ -131,5 +127,5 @@ class Listeners:
 
     def tell(self, stage: str, done: int, total: int, loss: float | None = None) -> None:
         for callback in self._callbacks:
-            if listen := getattr(callback, "_on_progress", None):
-                listen(Progress(stage, done, total, loss))
+            if isinstance(callback, ProgressCallback):
+                callback.on_progress(Progress(stage, done, total, loss))

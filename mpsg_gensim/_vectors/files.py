@@ -43,7 +43,7 @@ class VectorFiles(SenseStore):
         """
         document, arrays = self._take_apart()
         own = {"kind": "vectors", "settings": {"vector_size": int(self.vector_size)}}
-        portable.write_portable(path_or_file, portable.new_document() | own | document, arrays)
+        portable.write_portable(path_or_file, portable.HEADER | own | document, arrays)
 
     def _take_apart(self) -> tuple[Document, Arrays]:
         """What JSON can hold of the vectors, and their arrays."""
@@ -256,10 +256,10 @@ class VectorFiles(SenseStore):
     def _read_counts(self, fvocab: Source, senses: bool, encoding: str, errors: str) -> None:
         counts = formats.read_values(fvocab, "count", encoding, errors)
         for index, word in enumerate(self.index_to_key):
-            labels = self.labels_of(index)
-            keys = (
-                [sense_key(word, k) for k in (*range(len(labels)), *labels)] if senses else [word]
-            )
+            keys = [word]
+            if senses:
+                labels = self.labels_of(index)
+                keys = [sense_key(word, name) for name in (*range(len(labels)), *labels)]
             if not any(key in counts for key in keys):
                 logger.warning("%s has no count for %r", source_name(fvocab), word)
             self.expandos["count"][index] = sum(counts.get(key, 0) for key in keys)

@@ -164,7 +164,7 @@ def _mixture(
     priors = np.where(ambiguous & (abs(sums - 1) < 1e-6), priors, priors / sums).astype(np.float32)
     means = np.add.reduceat(vectors * priors[:, np.newaxis], np.cumsum(counts) - counts)
     offsets = np.concatenate(([0], np.cumsum(np.where(counts > 1, counts, 0))))
-    table = SenseTable.converted(offsets, vectors[ambiguous], priors[ambiguous], None)
+    table = SenseTable.converted(offsets, vectors[ambiguous], priors[ambiguous])
     table.check(*means.shape)
     wv = from_rows(cls, sense_counts, means.astype(vectors.dtype, copy=False))
     wv.replace_senses(table._replace(labels=labels).most_probable_first())

@@ -42,16 +42,13 @@ class SenseTable(NamedTuple):
     @classmethod
     def empty(cls, num_words: int, vector_size: int) -> "SenseTable":
         """A table in which every word has one meaning."""
-        return cls.converted(np.zeros(num_words + 1), np.zeros((0, vector_size)), [], None)
+        return cls.converted(np.zeros(num_words + 1), np.zeros((0, vector_size)), [])
 
     @classmethod
-    def converted(
-        cls, offsets: ArrayLike, vectors: ArrayLike, priors: ArrayLike, contexts: ArrayLike | None
-    ) -> "SenseTable":
-        """A table of these values in the stored types, not yet checked."""
-        contexts = np.zeros((np.size(priors), 0)) if contexts is None else contexts
-        rows = [np.ascontiguousarray(values, np.float32) for values in (vectors, priors, contexts)]
-        return cls(np.array(offsets, np.int64), *rows)
+    def converted(cls, offsets: ArrayLike, vectors: ArrayLike, priors: ArrayLike) -> "SenseTable":
+        """A table of these values in the stored types, without contexts and not yet checked."""
+        rows = [np.ascontiguousarray(values, np.float32) for values in (vectors, priors)]
+        return cls(np.array(offsets, np.int64), *rows, np.zeros((np.size(priors), 0), np.float32))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "SenseTable":

@@ -13,7 +13,8 @@ from mpsg_gensim._results.results import Results
 from mpsg_gensim._senses.context.reader import in_batches
 from mpsg_gensim._uses import Found, Scan
 from mpsg_gensim._uses.shelf import Scratch
-from mpsg_gensim.analysis._inputs import Model, not_in_text, phrases_of, scan_now
+from mpsg_gensim.analysis._inputs import Model, not_in_text, phrases_of
+from mpsg_gensim.model import scan_of
 
 _REACH = 3  # Tokens on each side.
 _FEWEST_USES = 3
@@ -68,7 +69,7 @@ def collocations(
     topn, phrases = whole_number("topn", topn, 1), phrases_of(model, words)
     if any(keys[1:] for keys in phrases):
         raise ValueError("collocations are those of a word; for a phrase, sort its concordance")
-    scan = scan_now(model, [key for [key] in phrases], sentences, corpus_file, encoding)
+    scan = scan_of(model, [key for [key] in phrases], sentences, corpus_file, encoding)
     best = best_collocations(scan, topn)
     if not scan.counts.any():
         raise not_in_text(phrases)

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,7 +90,7 @@ def compare(
             )
         comparison = Comparison((), Change, [file for scan in scans for file in scan.inputs])
         comparison.names, comparison.compared = sides or found_sides, len(found)
-        for word, score, low, high, firsts, seconds in sorted(found, key=lambda m: -m[1])[:topn]:
+        for word, score, low, high, firsts, seconds in sorted(found, key=lambda m: -m.score)[:topn]:
             senses = wv.senses(keys[word]) if word < len(wv) else [apart[word - len(wv)]]
             change = Change(
                 word=keys[word],
@@ -136,10 +136,19 @@ def _read(scans: list[Scan], division: Division | None, sides: Sequence[Collecti
     return division.values if division else names_of_files([side.files for side in sides])
 
 
+class _Measure(NamedTuple):
+    word: int
+    score: float
+    low: float
+    high: float
+    first_examples: list[int]
+    second_examples: list[int]
+
+
 def _measures(
     sides: Sequence[Collection], space: Space, words: list[int] | None, examples: int
-) -> Iterator[tuple[int, float, float, float, list[int], list[int]]]:
-    """Each word that is in enough documents, its score, its interval, and each side's examples."""
+) -> Iterator[_Measure]:
+    """Each of these words, or of all that are frequent enough, if it is in enough documents."""
 
     def shifts(words: np.ndarray, most: int) -> Iterator[_Shift]:
         words = np.sort(words[counts[words] >= _FEWEST_DOCUMENTS])
@@ -159,4 +168,4 @@ def _measures(
         shift = style.without(word_class, shift) if style else shift
         score = beyond_chance(shift, one.sample, two.sample)
         furthest = one.furthest(-shift, examples), two.furthest(shift, examples)
-        yield word, score, *interval(shift, one.sample, two.sample), *furthest
+        yield _Measure(word, score, *interval(shift, one.sample, two.sample), *furthest)

@@ -12,8 +12,9 @@ from mpsg_gensim._results.results import Results
 from mpsg_gensim._sense import sense_key
 from mpsg_gensim._uses.use import Use, with_examples
 from mpsg_gensim.analysis._evidence import gather
-from mpsg_gensim.analysis._inputs import Model, as_it_is_now, scan_now
+from mpsg_gensim.analysis._inputs import Model, as_it_is_now
 from mpsg_gensim.keyedvectors import MultiKeyedVectors, selected_senses, vectors_of
+from mpsg_gensim.model import scan_of
 
 _FAMILIAR_WORDS = 30_000
 
@@ -43,9 +44,7 @@ class SenseDescription:
 
     def __str__(self) -> str:
         uses = "" if self.count is None else f"  uses {self.count:,}"
-        lines = [
-            f"{self.key}  prior {self.prior:.2f}{uses}" + (self.label and f"  label {self.label}")
-        ]
+        lines = [f"{self.key}  prior {self.prior:.2f}{uses}  label {self.label}"]
         if self.neighbors:
             lines.append(f"  neighbors: {', '.join(key for key, _ in self.neighbors)}")
         if self.context_words:
@@ -113,7 +112,7 @@ def describe_senses(
     topn, examples = whole_number("topn", topn, 0), whole_number("examples", examples, 0)
     chosen, described, evidence = selected_senses(wv, words), Descriptions(), None
     if sentences is not None or corpus_file is not None:
-        scan = scan_now(model, list(chosen), sentences, corpus_file, encoding)
+        scan = scan_of(model, list(chosen), sentences, corpus_file, encoding)
         described.inputs, evidence = scan.inputs, gather(scan, topn, examples)
     senses = list(chain.from_iterable(chosen.values()))
     found = wv.most_similar_senses_batch(senses, topn, restrict_vocab)
@@ -139,7 +138,7 @@ def sense_frequencies(
     By default, `words` are all with several senses that occur. Given a sense, such as `bank#river`,
     its word's other senses count 0.
     """
-    scan = scan_now(model, words, sentences, corpus_file, encoding)
+    scan = scan_of(model, words, sentences, corpus_file, encoding)
     deque(scan, maxlen=0)
     occurring = (scan.wv.index_to_key[at] for at in scan.owners[scan.counts > 0])
     counted = occurring if words is None else scan.named

@@ -19,11 +19,6 @@ def as_it_is_now(model: _Model) -> _Model:
     return snapshot(model)
 
 
-def scan_now(model: Model, words: Any, *text: Any) -> Scan:
-    """`scan_of` the model as it is now. The text is `sentences`, `corpus_file` and `encoding`."""
-    return scan_of(as_it_is_now(model), words, *text)
-
-
 def scan_whole_words(model: Model, words: Any, *text: Any) -> tuple[list[Sense], Scan]:
     """The senses that `words` names, and a scan that also seeks the others of their words."""
     named = selected_senses(vectors_of(model := as_it_is_now(model)), words)

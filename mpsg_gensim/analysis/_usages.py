@@ -25,9 +25,8 @@ from mpsg_gensim._senses.spool import Uses
 from mpsg_gensim._uses import Drawn, Scan, Shelf, Use, UseSampler
 from mpsg_gensim._uses.use import with_examples
 from mpsg_gensim.analysis._collocations import spelt, usual_phrase
-from mpsg_gensim.analysis._inputs import scan_now
 from mpsg_gensim.keyedvectors import MultiKeyedVectors
-from mpsg_gensim.model import MultiPrototypeWord2Vec
+from mpsg_gensim.model import MultiPrototypeWord2Vec, scan_of
 
 _TELLING_WORDS = 5
 _PHRASE_SHARE = 0.4  # Of a usage's uses.
@@ -107,7 +106,7 @@ def usages(
         ValueError: The text lacks a word.
     """
     examples = whole_number("examples", examples, 0)
-    scan = scan_now(model, words, sentences, corpus_file, encoding)
+    scan = scan_of(model, words, sentences, corpus_file, encoding)
     with Shelf() as shelf:
         survey = Survey(scan, shelf)
         for found in scan:

@@ -66,7 +66,7 @@ def train(
         corpus = training_corpus(model, sentences, corpus_file, model.epochs + 1)
         share = Share(corpus, ranks.rank, ranks.size)
         _check_settings(ranks, checked, checkpoints)
-        _of_same_corpus(ranks, [(piece.size, piece.span) for piece in share.pieces])
+        _of_same_corpus(ranks, [piece.size for piece in share.pieces])
         _warn_of_too_few_cores(ranks, checked.workers)
 
         if not corpus.is_divisible or model.max_vocab_size:
@@ -83,7 +83,7 @@ def train(
 
         model.add_lifecycle_event("train", msg=f"training {model} on {ranks.size} ranks")
         size = Size(model.corpus_count, model.corpus_total_words, is_counted=True)
-        team = Cluster(ranks, model.corpus_total_words)
+        team = Cluster(ranks, model.corpus_total_words) if ranks.size > 1 else ranks
         Training(model, share, size, listeners, checkpoints=checkpoints, team=team).run()
     return model
 

@@ -39,10 +39,12 @@ class Cluster(ProcessTeam):
 
     def __init__(self, ranks: Ranks, corpus_words: int) -> None:
         self._ranks, self.rank, self.size = ranks, ranks.rank, ranks.size
-        vars(self).update(gather=ranks.gather, broadcast=ranks.broadcast)
         self._longest_round = corpus_words / rounds_per_epoch(ranks.size)
         self._replicas: list[_Replica] = []
         self._priors: _Priors | None = None
+
+    def gather(self, value: Any) -> list[Any]:
+        return self._ranks.gather(value)
 
     def leaders_state(self, own: ModelState) -> ModelState:
         for array in own.weights.values():
@@ -51,16 +53,12 @@ class Cluster(ProcessTeam):
         return replace(self.broadcast(replace(own, weights={})), weights=own.weights)
 
     def begin_epoch(self, state: ModelState, with_senses: bool) -> None:
-        if self.size == 1:
-            return
         self._replicas = [_Replica(array) for array in state.weights.values()]
         if with_senses:
             self._replicas.append(_Replica(state.senses.vectors))
             self._priors = _Priors(state.senses)
 
     def round_words(self, words_so_far: int) -> float:
-        if self.size == 1:
-            return super().round_words(words_so_far)
         warm_up = max(_WARM_UP, 1 / self.size) * words_so_far
         return min(self._longest_round, warm_up) / self.size
 
@@ -141,8 +139,7 @@ class _Priors:
         self._uses = np.zeros(len(senses.offsets) - 1, np.int64)
 
     def note(self, ids: np.ndarray) -> None:
-        words, uses = np.unique(ids[ids >= 0], return_counts=True)
-        self._uses[words] += uses
+        np.add.at(self._uses, ids[ids >= 0], 1)
 
     def merge(self, ranks: Ranks) -> int:
         """Sum how often each rank has met each sense in this round. Returns the bytes sent."""

@@ -12,6 +12,7 @@ from time import sleep
 from typing import Any, NamedTuple, TypeVar
 
 from mpsg_gensim._base.workers import holding_ctrl_c
+from mpsg_gensim._senses.team import ProcessTeam
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def check_ranks_joined(world_size: int) -> None:
         )
 
 
-class Ranks(AbstractContextManager["Ranks"]):
+class Ranks(ProcessTeam, AbstractContextManager["Ranks"]):
     """Within the `with` block, an error on one rank is raised on all.
 
     There is one operation, in which every rank hears from every other. So a rank that fails need
@@ -71,8 +72,7 @@ class Ranks(AbstractContextManager["Ranks"]):
         _wait_for(request.Test, _BEFORE_ARRIVAL)
         self._comm = pkl5.Intracomm(own)
         self._has_failed = False
-        self.rank: int = comm.Get_rank()
-        self.size: int = comm.Get_size()
+        self.rank, self.size = comm.Get_rank(), comm.Get_size()
 
     def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
         try:
@@ -98,11 +98,6 @@ class Ranks(AbstractContextManager["Ranks"]):
 
     def gather(self, value: _T) -> list[_T]:
         return self.swap([value] * self.size)
-
-    def broadcast(self, value: _T) -> _T:
-        """Rank 0's value."""
-        message: Any = None if self.rank else value
-        return self.gather(message)[0]
 
     def _swap(self, messages: Sequence[Any]) -> list[Any]:
         others = [(self.rank + step) % self.size for step in range(1, self.size)]

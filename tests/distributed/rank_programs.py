@@ -9,7 +9,7 @@ from pathlib import Path
 from gensim.models.callbacks import CallbackAny2Vec
 from mpi4py import MPI
 
-from mpsg_gensim import distributed
+from mpsg_gensim import ProgressCallback, distributed
 from mpsg_gensim._training import epoch
 from mpsg_gensim.distributed import _ranks
 
@@ -23,13 +23,13 @@ def train(sentences=None, **settings):
     return distributed.train(sentences, **files | SETTINGS | settings)
 
 
-class After(CallbackAny2Vec):
+class After(ProgressCallback):
     """Acts on rank 1, at its nth report from a stage."""
 
     def __init__(self, reports, action, stage="words"):
         self.left, self.action, self.stage = reports, action, stage
 
-    def _on_progress(self, progress):
+    def on_progress(self, progress):
         self.left -= progress.stage == self.stage
         if RANK == 1 and not self.left:
             self.action()

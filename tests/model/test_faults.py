@@ -24,7 +24,7 @@ from small_models import (
     trained,
 )
 
-from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec
+from mpsg_gensim import MultiKeyedVectors, MultiPrototypeWord2Vec, ProgressCallback
 from mpsg_gensim._training import epoch
 
 WORDS = sum(map(len, TEXT))
@@ -122,7 +122,7 @@ def test_ctrl_c_while_senses_are_learnt_keeps_the_earlier_ones(ctrl_c, tmp_path)
     model = trained()
     senses = model.wv.senses("bank")
     with pytest.raises(KeyboardInterrupt):
-        train_again(model, callbacks=[Callback(_on_progress=interrupt)])
+        train_again(model, callbacks=[ProgressCallback(interrupt)])
     assert model.wv.senses("bank") == senses
     assert_usable(model, tmp_path / "model")
 

@@ -59,7 +59,7 @@ def test_a_loaded_model_answers_and_trains_as_the_original(variant):
 
 def test_words_settings_and_attributes_come_back_as_they_were():
     words = [1, "1", np.int64(7), 2**70, "new york", "a\nb", "", "\0", "é😀", "\udc80", "c#0"]
-    settings = {"multi_sense_words": {1: 2, "1": 3}, "comment": "mine", "sample": None}
+    settings = {"multi_sense_words": {1: 2, "1": 3}, "comment": {"by": "me"}, "sample": None}
     model = small([words] * 9, e_step="pair", compute_loss=True, **settings)
     model.wv.set_vecattr("1", "note", "a string")
     model.wv.set_vecattr("1", "weight", 0.5)

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from small_models import (
     TEXT,
-    Callback,
     assert_same,
     learnt_arrays,
     small,
@@ -18,7 +17,7 @@ from small_models import (
     trained,
 )
 
-from mpsg_gensim import MultiPrototypeWord2Vec
+from mpsg_gensim import MultiPrototypeWord2Vec, ProgressCallback
 from mpsg_gensim._base.revision import Revision, snapshot
 
 NEW_TEXT = [["bank", "ferry", "river1", 3]] * 6
@@ -178,7 +177,7 @@ def test_senses_and_their_reading_change_together(monkeypatch):
     model = trained()
     contexts, space = model.wv.sense_contexts, model._passage_space
     with pytest.raises(MemoryError):
-        train_again(model, callbacks=[Callback(_on_progress=spoil)])
+        train_again(model, callbacks=[ProgressCallback(spoil)])
     assert model.wv.sense_contexts is contexts
     assert model._passage_space is space
 

@@ -13,7 +13,7 @@ from command_line import mpsg, write_corpus
 from gensim.models.callbacks import CallbackAny2Vec
 from planted import planted_corpus
 
-from mpsg_gensim import Documents, MultiPrototypeWord2Vec
+from mpsg_gensim import Documents, MultiPrototypeWord2Vec, ProgressCallback
 from mpsg_gensim._io.portable import Archive, write_portable
 from mpsg_gensim._training import checkpoint as _checkpoint
 from mpsg_gensim._training import epoch
@@ -27,13 +27,13 @@ class StopError(Exception):
     pass
 
 
-class StopAt(CallbackAny2Vec):
+class StopAt(ProgressCallback):
     """Stops the run at its nth report from a stage."""
 
     def __init__(self, reports, stage="words"):
         self.left, self.stage = reports, stage
 
-    def _on_progress(self, progress):
+    def on_progress(self, progress):
         self.left -= progress.stage == self.stage
         if not self.left:
             raise StopError

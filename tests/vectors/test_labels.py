@@ -23,7 +23,7 @@ def with_neighbours(*words):
     """Both senses of "plant" are nearest to the first of these words, then to the second, ..."""
     wv = MultiKeyedVectors(2)
     wv.add_vectors(["plant", *words], [[1, 0.1 * place] for place in range(len(words) + 1)])
-    wv.replace_senses(SenseTable.converted([0] + [2] * len(wv), [[1, 0]] * 2, [0.6, 0.4], None))
+    wv.replace_senses(SenseTable.converted([0] + [2] * len(wv), [[1, 0]] * 2, [0.6, 0.4]))
     return wv
 
 
@@ -137,6 +137,8 @@ def test_senses_share_their_words_count():
     counts = [wv.get_vecattr(sense.labelled_key, "count") for sense in wv.senses("bank")]
     assert counts[0] > counts[1]
     assert sum(counts) == wv.get_vecattr("bank", "count")
+    subset = wv.vectors_for_all([*wv.senses("bank"), "bank"], copy_vecattrs=True)
+    assert subset.expandos["count"].tolist() == [*counts, sum(counts)]
 
 
 @pytest.mark.parametrize("file", ["labelled.bin", "vectors.npz"])

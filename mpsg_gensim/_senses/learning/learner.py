@@ -162,11 +162,9 @@ def _continue_earlier(senses: Senses, task: Task) -> None:
     cosines = unit_rows(senses.means) @ unit_rows(earlier.means).T
     if task.only_refits:
         cosines = np.eye(len(cosines))
-        pairs = zip(range(len(cosines)), range(len(cosines)), strict=True)
-    else:
-        # The paper's senses have vectors alone. A given label is placed before any other.
-        likeness = cosines if cosines.any() else senses.vectors @ unit_rows(earlier.vectors).T
-        pairs = zip(*linear_sum_assignment(likeness + 1e3 * earlier.given, True), strict=True)
+    # The paper's senses have vectors alone. A given label is placed before any other.
+    likeness = cosines if cosines.any() else senses.vectors @ unit_rows(earlier.vectors).T
+    pairs = zip(*linear_sum_assignment(likeness + 1e3 * earlier.given, True), strict=True)
     earlier_share = task.earlier_weight / (1 + task.earlier_weight) * (len(earlier.priors) > 1)
     for new, old in pairs:
         if earlier.given[old] or cosines[new, old] > recipe.SAME_SENSE:
