@@ -125,8 +125,15 @@ class ResultStream(Iterator[_Record]):
 
     def _peek(self, most: int) -> list[_Record]:
         """The next records, which are still to be read."""
-        self._records, ahead = tee(self._records)
-        return list(islice(ahead, most))
+        records, ahead = tee(self._records)
+        self._records = iter(_refuse_the_rest, None)  # It stays if this fails, or at Ctrl-C.
+        head = list(islice(ahead, most))
+        self._records = records
+        return head
+
+
+def _refuse_the_rest() -> Any:
+    raise ValueError("an error or Ctrl-C has cut these records short; make the call again")
 
 
 @cache

@@ -149,6 +149,19 @@ def test_annotations_that_were_read_even_in_part_are_not_saved(model, planted, t
     assert not list(tmp_path.iterdir())
 
 
+def test_annotations_whose_printing_was_interrupted_are_not_saved(model, planted, tmp_path):
+    def interrupted():
+        yield from planted[:10]
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        str(uses := model.annotate(interrupted()))
+    for read in (lambda uses: uses.save(tmp_path / "uses.csv"), list):
+        with pytest.raises(ValueError, match="cut these records short"):
+            read(uses)
+    assert not list(tmp_path.iterdir())
+
+
 def test_fields_are_further_columns_and_overwrite_none(model, posts, tmp_path):
     documents = Documents("posts.csv", text="body", fields="post", name_pattern="(?P<label>p.s)")
     frame = pd.DataFrame(model.annotate(documents))
