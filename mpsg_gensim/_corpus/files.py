@@ -41,7 +41,7 @@ class FileCorpus(Corpus):
         @cache
         def all_words() -> dict[Any, int]:
             """Those that attest a broken word. It takes a pass, so it waits for the first one."""
-            again = [replace(f, source=f.name, unwrap=True) for f in files if can_reopen(f.name)]
+            again = [replace(f, source=f.name, unwrap=True) for f in files if can_reopen(f.source)]
             return cls(again, tokenizer, []).count().vocab
 
         return cls(files, tokenizer, [*(file.name for file in files), *other_inputs], all_words)

@@ -19,7 +19,7 @@ import smart_open
 from mpsg_gensim._base.checks import needing_extra
 from mpsg_gensim._corpus.delimited import HEADER_LINES, delimited_rows, is_delimited
 from mpsg_gensim._corpus.records import Column, Row, arrow_rows, as_typed, mapped_rows
-from mpsg_gensim._corpus.text import Span, first_lines, read_written_lines
+from mpsg_gensim._corpus.text import Span, can_reopen, first_lines, read_written_lines
 from mpsg_gensim._io.atomic import format_ending
 from mpsg_gensim._io.kinds import Source, source_name
 
@@ -40,12 +40,12 @@ def table_format(source: Source, head: list[str], columns: Sequence[Column]) -> 
     if ending in (".json", ".jsonl", ".ndjson") or _JSON_START.match(start):
         # A file of one object may hold a whole table, unless its name says otherwise.
         lines = [line.strip() for line in head if line.strip()][:2]
-        are_objects = all(line[0] == "{" and line != "{" for line in lines)
+        are_objects = all(line[0] == "{" and not _goes_on(line) for line in lines)
         is_one_of_many = len(lines) > 1 or ending in (".jsonl", ".ndjson")
         return ".jsonl" if are_objects and is_one_of_many else ".json"
     if _ARTICLE_START.match(start):
         return ".xml"
-    if not head and is_parquet(name):
+    if not head and can_reopen(source) and is_parquet(name):
         return ".parquet"
     return ".csv" if is_delimited(head, columns) else None
 
@@ -102,7 +102,7 @@ def one_spelling(labels: Iterable[str]) -> dict[str, str]:
 def _json_values(lines: Iterator[str], name: str) -> Iterator[tuple[Any, int | None]]:
     """Each value with its line. From one that spans lines on, the file is read whole."""
     for number, text in enumerate(lines, 1):
-        if text.strip() == "{" or text.lstrip().startswith("["):
+        if _goes_on(text) or text.lstrip().startswith("["):
             text += "".join(lines)
         at = 0
         try:
@@ -116,6 +116,10 @@ def _json_values(lines: Iterator[str], name: str) -> Iterator[tuple[Any, int | N
                 f"this is not valid JSON ({getattr(error, 'msg', error)}): "
                 f"{reprlib.repr(text[at:].strip())}; write one array, or an object on each line"
             ) from None
+
+
+def _goes_on(line: str) -> bool:
+    return line.rstrip().endswith(("{", "[", ",", ":")) and line.count("{") > line.count("}")
 
 
 def _rows_within(whole: Any, column: Column) -> list[Any]:
@@ -153,7 +157,7 @@ def _arrow(source: Source | Span, format: str, columns: Sequence[Column]) -> Ite
         import pyarrow.parquet
     # A folder such as year=1990 holds a field of all the rows within it.
     keys = {k: int(x) if x.isdecimal() else unquote(x) for k, x in _PARTITION.findall(name)}
-    is_named = isinstance(source, str) or os.path.isfile(name)  # The reader must be able to seek.
+    is_named = isinstance(source, str) or can_reopen(source)  # The reader must be able to seek.
     with smart_open.open(name, "rb") if is_named else nullcontext(source) as file:
         try:
             if format == ".arrow":  # As Hugging Face's `save_to_disk` writes it.

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 from mpsg_gensim._io.atomic import local_path
 from mpsg_gensim._io.kinds import DamagedError, Kind, Source, open_input, source_name
@@ -76,16 +77,21 @@ def first_lines(source: Source, encoding: str) -> list[str]:
 
 def second_look(source: Source | Span) -> Source | None:
     """A file, or as much of a stream as has arrived, to read without using it up."""
-    if can_reopen(name := source_name(source)):
-        return name
+    if can_reopen(source):
+        return source_name(source)
     if isinstance(source, io.BytesIO):
         return io.BytesIO(source.getbuffer()[source.tell() :][:_JUDGED_CHARACTERS])
     return io.BytesIO(source.peek(_JUDGED_CHARACTERS)) if hasattr(source, "peek") else None
 
 
-def can_reopen(name: str) -> bool:
-    """Tell whether a look at the file of this name leaves it to be read again."""
-    return (path := local_path(name)) is None or os.path.isfile(path)
+def can_reopen(source: Any) -> bool:
+    """Tell whether its name opens the same data, and leaves that to be read again."""
+    name = source_name(source)
+    if not hasattr(source, "read") or getattr(source, "reads_by_name", False):
+        return (path := local_path(name)) is None or os.path.isfile(path)
+    with suppress(AttributeError, OSError):  # An upload or a zip's member may be a namesake.
+        return os.path.isfile(name) and os.path.samefile(source.fileno(), name)
+    return False
 
 
 def read_lines(source: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
@@ -134,7 +140,7 @@ def read_runs(
         name, line = source_name(source), line + len(re.findall("\r\n?|\n", before))
         problem = problem.removeprefix(f"{name}: ")
         raise ValueError(f"{name}, line {line}: {problem}") from error.__cause__
-    if not text.endswith("\n"):
+    if not text.endswith(("\n", "\r")):
         held += "\n"
         yield line, held if as_written else held.lstrip("\ufeff")
 

@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from statistics import mode
 from typing import IO, Any
 
@@ -222,7 +222,7 @@ def options_for(start: IO[bytes], encoding: str) -> dict[str, Any]:
 def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. A CR within a key is text, unless the lines end in CR."""
     number, key, cr_ends_lines = 0, "", False
-    for line in lines:
+    for line in chain(lines, "\n"):
         if line.endswith("\r") and not (cr_ends_lines or _BLANKS.search(line)):
             key += line
             continue

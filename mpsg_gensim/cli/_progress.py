@@ -53,6 +53,8 @@ def reading_bar(sources: list[Any], shown: bool) -> Iterator[list[Source]]:
 class _WatchedFile:
     """It is open only during each read, since a folder may hold thousands."""
 
+    reads_by_name = True
+
     def __init__(self, name: str, bar: Any) -> None:
         self.name, self._bar, self._position = name, bar, 0
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import pandas as pd
 import pyarrow as pa
@@ -46,6 +47,9 @@ SAME_TABLE = {
     "no ending": FRAME.to_csv(),
     "wiki_00": FRAME.to_json(orient="records", lines=True),
     "array.json": FRAME.to_json(orient="records", indent=2),
+    "typed.json": '{"posts": [\n{"id": "a", "text": "one, two"},\n'
+    '{"id": "b", "text": "say \\"three\\""}\n]}\n',
+    "compact.json": FRAME.to_json(orient="table").replace("},{", "},\n{"),
     "objects.json": "\n".join(json.dumps(row, indent=1) for row in FRAME.to_dict("records")),
     **{f"{o}.json": FRAME.to_json(orient=o) for o in ("columns", "index", "split", "table")},
 }
@@ -71,10 +75,23 @@ def test_one_table_in_many_forms(tmp_path, name):
         ("a.txt", "Text, image, sound\nare all, of them,\nmedia\n", None),
         ("a.txt", "the\triver\na\tbank\nof\tmud\nand\tsand\n", None),
         ("a.txt", "{a} is a set\n", None),
+        ("a.txt", "an old Mac\rends lines so\r", None),
     ],
 )
 def test_rows_keep_their_places_and_prose_is_no_table(tmp_path, name, content, texts):
     assert list(Documents(saved(tmp_path, name, content))) == (texts or content.splitlines())
+
+
+@pytest.mark.parametrize("name", ["posts.parquet", "posts"])
+def test_a_stream_is_not_mistaken_for_a_file_of_its_name(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    FRAME[::-1].to_parquet(name)
+    with zipfile.ZipFile("new.zip", "w") as archive:
+        archive.writestr(name, FRAME.to_parquet() if "." in name else FRAME.to_csv())
+    with zipfile.ZipFile("new.zip") as archive, archive.open(name) as member:
+        assert read(member, id="id") == ROWS
+    with open(name, "rb") as file:
+        assert read(file, id="id") == ROWS[::-1]
 
 
 CELLS = st.text('ab "\\,;', max_size=6)
