@@ -114,22 +114,20 @@ cdef class WindowDisambiguator(Disambiguator):
 
 @cython.final
 cdef class Scorer:
-    """Log-likelihoods under hierarchical softmax. `cbow_weighting` is None, "mean" or "sum"."""
+    """Log-likelihoods under hierarchical softmax. `method` is one of the first three METHODS."""
 
     cdef Vectors vectors
     cdef Step step
     cdef int window
     cdef bint cbow, cbow_mean
 
-    def __cinit__(
-        self, Vectors vectors not None, OutputLayer layer not None, int window, cbow_weighting
-    ):
+    def __cinit__(self, Vectors vectors not None, OutputLayer layer not None, int window, method):
         layer.check_fit(vectors.num_words, vectors.size)
         if layer.negative or window < 1:
             raise ValueError("scoring needs a window, and the Huffman tree alone")
         self.vectors, self.window = vectors, window
         self.step = Step(layer, vectors.most_senses, 1)
-        self.cbow, self.cbow_mean = cbow_weighting is not None, cbow_weighting == "mean"
+        self.cbow, self.cbow_mean = method != "skip-gram", method == "cbow-mean"
 
     def score(self, ids):
         """The log-likelihood of each sentence that an END closes, without its unknown words."""

@@ -405,8 +405,9 @@ cdef class Step(Memory):
 
     # Every step of every thread writes the top of the tree, so each works on its own copy.
 
-    cdef void reserve_hot_rows(self):
+    cdef void share_with_threads(self):
         """Must come before `private_levels` is raised."""
+        self.window.is_shared = True
         self.hot_rows = self.matrix(HOT_SLOTS, self.size)
         self.hot_origins = self.matrix(HOT_SLOTS, self.size)
 

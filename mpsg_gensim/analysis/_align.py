@@ -9,7 +9,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mpsg_gensim._corpus.printable import printable
-from mpsg_gensim._corpus.sentences import encode_sentences
 from mpsg_gensim._results.results import Results
 from mpsg_gensim._sense import Sense
 from mpsg_gensim._uses.blocks import Block
@@ -75,7 +74,7 @@ def align_senses(
     senses, scan = scan_whole_words(new, words, sentences, corpus_file, encoding)
     shared: Counter[tuple[int, int]] = Counter()  # By the new sense's number and the old one's.
     for block in scan.blocks():
-        ids = encode_sentences((p.tokens for p in block.passages), old.wv.key_to_index)
+        ids = earlier.reader.encode((p.tokens for p in block.passages), len(earlier.wv))
         before = np.full(len(ids), _UNSPLIT)
         for found in earlier.find(Block(block.passages, ids)):
             before[found.positions] = found.senses

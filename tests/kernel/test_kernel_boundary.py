@@ -242,7 +242,7 @@ def test_words_out_of_range(word, sample):
     sample[0][7, 3] = word
     for call in (
         lambda: arrays.trainer().train(ids, 0.1, 0),
-        lambda: Scorer(*parts, None).score(ids),
+        lambda: Scorer(*parts, "skip-gram").score(ids),
         lambda: WindowDisambiguator(*parts, 8).posteriors(ids, np.array([0])),
         lambda: view.uses(sample[0]),
         lambda: nearby_words(arrays, *sample),
@@ -266,7 +266,7 @@ def test_positions_without_a_word(arrays, position):
 def test_parts_of_different_models(arrays):
     other = Arrays(random_model(num_words=21)).layer()
     with pytest.raises(ValueError, match="output layer has"):
-        Scorer(arrays.vectors(), other, 2, None)
+        Scorer(arrays.vectors(), other, 2, "skip-gram")
     with pytest.raises(ValueError, match="output layer has"):
         WindowDisambiguator(arrays.vectors(), other, 2, 8)
     arrays.layer = lambda: other

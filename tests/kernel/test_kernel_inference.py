@@ -62,7 +62,8 @@ def test_scores(cbow_weighting):
     text = random_text([8, 0, 1, 3])
     for size in SIZES:
         model = random_model(size)
-        scorer = Scorer(Arrays(model).vectors(), Arrays(model).layer(), 2, cbow_weighting)
+        method = f"cbow-{cbow_weighting}" if cbow_weighting else "skip-gram"
+        scorer = Scorer(Arrays(model).vectors(), Arrays(model).layer(), 2, method)
         expected = [twin.score(model, sentence, 2, cbow_weighting) for sentence in text]
         np.testing.assert_allclose(scorer.score(encode(text, 0.3)), expected, rtol=1e-5)
 
@@ -75,7 +76,7 @@ def test_probabilities_sum_to_one(word):
     model.paths = [[((32 + w) >> (5 - t), w >> (4 - t) & 1) for t in range(5)] for w in range(32)]
     others = np.arange(32) != word
     model.words[others] = model.senses[np.repeat(others, np.diff(model.sense_offsets))] = 0
-    scorer = Scorer(Arrays(model).vectors(), Arrays(model).layer(), 1, None)
+    scorer = Scorer(Arrays(model).vectors(), Arrays(model).layer(), 1, "skip-gram")
     scores = scorer.score(encode([[word, other] for other in range(32)]))
     probabilities = np.exp(np.where(others, scores + np.log(32), scores / 2))
     assert probabilities.max() > 2 * probabilities.min()

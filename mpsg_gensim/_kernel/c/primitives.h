@@ -65,9 +65,9 @@ typedef struct {
      * `hit_of_score`, and points this at the trials. Both run output by output. */
     const float *trial_of_score;
 
-    /* Rows that the next steps will change, to bring into the cache meanwhile. */
+    /* Rows that the next steps change, to fetch meanwhile; and whether other threads change them. */
     const float **upcoming;
-    int num_upcoming;
+    int num_upcoming, is_shared;
 
     /* Room for MPSG_WINDOW_INPUTS floats an output, and MPSG_PADDING more. */
     float *errors, *hit_of_score;

@@ -92,9 +92,10 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     }
 }
 
-/* A row that another core has changed would travel twice if it were fetched only to be read. */
-INLINE void fetch_upcoming(mpsg_window *window, int size) {
-    while (window->num_upcoming) {
+/* A row that another core has changed would travel twice if it were fetched only to be read. Such
+ * rows come slowly, and many at once stall the core, so threads ask for them one by one. */
+INLINE void fetch_upcoming(mpsg_window *window, int size, int most) {
+    while (window->num_upcoming && most--) {
         const float *row = window->upcoming[--window->num_upcoming];
         MPSG_FETCH_ROW(mpsg_prefetch_to_write, row, size);
     }
@@ -111,14 +112,19 @@ INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
         for (float *to = window->hit_of_score; hit < end; hit++, to += rows)
             EACH(c, (rows + LANES - 1) / LANES) v_store(to + c * LANES, v_set(*hit));
     }
+    fetch_upcoming(window, size, window->is_shared);
     score_group(window, inputs, rows, size);
-    to_errors(window, rows * window->num_outputs);
-    fetch_upcoming(window, size); /* While the sigmoid's long chain leaves the core idle. */
+    fetch_upcoming(window, size, window->is_shared);
+    to_errors(window, rows * window->num_outputs); /* Its long chain leaves the core idle. */
+    fetch_upcoming(window, size, window->is_shared ? 1 : window->num_upcoming);
 
     if (size < LANES || at == 4) move_slice(window, inputs, locks, rows, 0, 1, 0, at);
     else if (at) move_slice(window, inputs, locks, rows, 0, 1, at, LANES);
-    for (; at + columns * LANES <= size; at += columns * LANES)
+    for (; at + columns * LANES <= size; at += columns * LANES) {
         move_slice(window, inputs, locks, rows, at, columns, 0, LANES);
+        if (at % 16 < columns * LANES) fetch_upcoming(window, size, 1); /* Once a cache line. */
+    }
+    fetch_upcoming(window, size, window->num_upcoming);
     for (; columns > 1 && at < size; at += LANES)
         move_slice(window, inputs, locks, rows, at, 1, 0, LANES);
 }

@@ -22,8 +22,7 @@ def sentence_scores(
     if not network.hs:
         raise RuntimeError("score needs hierarchical softmax; train the model with hs=1")
     known = network.predicted_words
-    weighting = None if network.sg else "mean" if network.cbow_mean else "sum"
-    arguments = network.inputs(known), network.tree, network.window, weighting
+    arguments = network.inputs(known), network.tree, network.window, network.architecture
     jobs = (reader.encode(chunk, known) for chunk in chunks)
     with Workers(workers, lambda: Scorer(*arguments), backlog) as threads:
         return np.concatenate([[], *threads.map(Scorer.score, jobs)]).astype(np.float32)
