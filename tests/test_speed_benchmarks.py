@@ -70,10 +70,10 @@ def test_headline_shares_jobs_between_rows_and_divides_medians(data, monkeypatch
 
     monkeypatch.setattr(speed, "in_new_process", pretend)
     monkeypatch.setattr(speed, "built_checkout", Path)
-    speed.main([data, "--parts", "headline", "--tokens", "3000", "--earlier", "earlier"])
+    speed.main([data, "--parts", "headline", "threads", "--tokens", "3000", "--earlier", "earlier"])
     assert calls == calls[:13] * 3
     assert len(set(calls)) == 13
-    *against_gensim, two_workers, kernel = table_rows(capsys)[2:]
+    *against_gensim, kernel, _, _, two_workers = table_rows(capsys)[2:]
     assert [row[1:] for row in against_gensim] == [
         ["3.00x (60 s / 20 s)", "2.00x (60 s / 30 s)"]
     ] * 5

@@ -79,6 +79,10 @@ def headline(options: argparse.Namespace) -> Iterator[Row]:
     yield Row("With senses, `negative=5`", GENSIM_NEGATIVE, OURS_NEGATIVE)
     yield Row("One sense, hierarchical softmax", GENSIM_SOFTMAX, OURS.but(num_senses=1))
     yield Row("One sense, negative sampling", GENSIM_NEGATIVE, OURS_NEGATIVE.but(num_senses=1))
+
+
+def threads(options: argparse.Namespace) -> Iterator[Row]:
+    """The time of one worker over that of more"""
     yield Row("Two workers against one", OURS.but(workers=1), OURS.but(workers=2))
 
 
@@ -209,7 +213,9 @@ def queries(text: str, options: argparse.Namespace) -> None:
         print_table([title, "Speed against the first"], rows)
 
 
-RACES = {part.__name__: part for part in (headline, lists, peers, training, dimensions, paper)}
+RACES = {
+    part.__name__: part for part in (headline, threads, lists, peers, training, dimensions, paper)
+}
 OTHERS = {part.__name__: part for part in (kernel, queries)}
 
 
