@@ -88,7 +88,7 @@ def test_every_part_of_speed_runs(data, monkeypatch, capsys):
     monkeypatch.setattr("speed_kernel.PEAK_ROUNDS", 1000)
     speed.main([data, "--tokens", "500", "--repeats", "1"])
     rows = table_rows(capsys)
-    assert [row[0] for row in rows].count("---") == 8  # All but the peers' table.
+    assert [row[0] for row in rows].count("---") == 9  # All but the peers' table.
     assert ["The kernel's GFLOP/s over the core's peak", *loops.instruction_sets()] in rows
     assert loops.instruction_set() == usual
 

@@ -91,6 +91,7 @@ class Corpus(ABC):
     """Sentences to read in passes. Each call of a method is one pass."""
 
     is_divisible = False  # Whether `only` gives just the pieces that it is asked for.
+    is_steady = False  # Whether all passes are alike. An iterable or a user's tokenizer may vary.
     inputs: list[str]  # All the files that it reads, which no output may replace.
 
     def count(

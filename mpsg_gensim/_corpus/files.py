@@ -32,6 +32,9 @@ class FileCorpus(Corpus):
 
     is_divisible = True
 
+    def __post_init__(self) -> None:
+        self.is_steady = self.tokenizer.is_built_in
+
     @classmethod
     def of(cls, files: list[File], tokenizer: Tokenizer, *other_inputs: str) -> "FileCorpus":
         for file in files:

@@ -14,7 +14,6 @@ from mpsg_gensim._base.revision import Revision
 from mpsg_gensim._base.settings import Settings
 from mpsg_gensim._base.workers import SHORT_JOBS, Workers
 from mpsg_gensim._corpus.base import Batch
-from mpsg_gensim._corpus.files import FileCorpus
 from mpsg_gensim._kernel.loops import Trainer
 from mpsg_gensim._model.upgrade import upgrade
 from mpsg_gensim._senses.joint import JointSenses
@@ -136,6 +135,7 @@ class Training:
         model, listeners, team, induction = self.model, self.listeners, self.team, self._induction
         is_watched = any(team.gather(listeners.watch_epochs))
         kept: list[_Numbered] = []
+        may_keep = self.corpus.is_steady and (self.size.words or 0) <= SHORT_TEXT
         for number in range(first := position.epoch, model.epochs):
             listeners.announce("on_epoch_begin", model)
             is_due = is_watched or number == model.epochs - 1
@@ -143,7 +143,7 @@ class Training:
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
                 epoch = Epoch(model, self.size, listeners, team, self.checkpoints, position, spool)
                 batches: Iterable[_Numbered] = kept or self._batches()
-                if number == first and not is_due and self._may_keep_text():
+                if may_keep and number == first and not is_due:
                     batches = _keeping(batches, kept)
                 self._train_epoch(epoch, batches)
                 if is_due:  # Senses need the room.
@@ -205,11 +205,6 @@ class Training:
 
     def _new_seed(self) -> int:
         return int.from_bytes(self.model.random.bytes(7), "little")
-
-    def _may_keep_text(self) -> bool:
-        """Whether it seems short. An iterable, or the user's tokenizer, may vary between epochs."""
-        is_steady = isinstance(self.corpus, FileCorpus) and self.corpus.tokenizer.is_built_in
-        return is_steady and (self.size.words or 0) <= SHORT_TEXT
 
     def _batches(self) -> Iterator[_Numbered]:
         return self.corpus.numbered(self.model.wv.key_to_index, self.model.batch_words)

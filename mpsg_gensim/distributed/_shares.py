@@ -19,6 +19,8 @@ _BATCHES_PER_PIECE = 1 << 32
 class Share:
     """The part of a corpus that one of `ranks` ranks reads."""
 
+    is_steady = False
+
     def __init__(self, corpus: Corpus, rank: int, ranks: int) -> None:
         self._corpus, self._rank, self._ranks = corpus, rank, ranks
         self.pieces = corpus.pieces(_PIECES, _MIN_PIECE_BYTES)

@@ -1,11 +1,11 @@
-"""A short text from files is read once for all epochs, and trains the same model."""
+"""A short text that cannot vary is read once for all epochs, and trains the same model."""
 
 import numpy as np
 import pytest
 from gensim.models.callbacks import CallbackAny2Vec
 
 from mpsg_gensim import MultiPrototypeWord2Vec
-from mpsg_gensim._corpus.files import FileCorpus
+from mpsg_gensim._corpus.base import Corpus
 from mpsg_gensim._training import run
 
 SETTINGS = {"vector_size": 8, "min_count": 1, "epochs": 3, "workers": 1, "batch_words": 50}
@@ -20,9 +20,9 @@ def path(tmp_path):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """It gains an item for each pass of training over files."""
-    reads, batches = [], FileCorpus.batches
-    monkeypatch.setattr(FileCorpus, "batches", lambda *call: reads.append(1) or batches(*call))
+    """It gains an item for each pass of training over the text."""
+    reads, numbered = [], Corpus.numbered
+    monkeypatch.setattr(Corpus, "numbered", lambda *call: reads.append(1) or numbered(*call))
     return reads
 
 
@@ -31,8 +31,8 @@ def test_only_a_short_file_is_kept(path, reads, monkeypatch, most_tokens, passes
     monkeypatch.setattr(run, "SHORT_TEXT", most_tokens)
     from_file = MultiPrototypeWord2Vec(corpus_file=path, **SETTINGS)
     assert len(reads) == passes
-    from_list = MultiPrototypeWord2Vec(TEXT, **SETTINGS)
-    np.testing.assert_array_equal(from_file.wv.vectors, from_list.wv.vectors)
+    from_tuple = MultiPrototypeWord2Vec(tuple(TEXT), **SETTINGS)
+    np.testing.assert_array_equal(from_file.wv.vectors, from_tuple.wv.vectors)
 
 
 @pytest.mark.parametrize("with_words", [False, True])
@@ -48,6 +48,18 @@ def test_a_file_that_is_longer_than_its_totals_is_not_kept(path, reads, monkeypa
 def test_the_users_tokenizer_runs_in_every_epoch(path, reads):
     MultiPrototypeWord2Vec(corpus_file=path, tokenizer=lambda text: text.split(), **SETTINGS)
     assert len(reads) == 3
+
+
+class Sentences(list):
+    """A subclass may shuffle or sample in its `__iter__`."""
+
+
+@pytest.mark.parametrize(
+    ("sentences", "passes"), [(TEXT, 1), (Sentences(TEXT), 3), ([*TEXT, Sentences(TEXT[0])], 3)]
+)
+def test_only_plain_lists_are_kept(reads, sentences, passes):
+    MultiPrototypeWord2Vec(sentences, **SETTINGS)
+    assert len(reads) == passes
 
 
 def test_a_callback_may_change_the_file_between_epochs(path):
