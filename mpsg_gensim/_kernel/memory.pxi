@@ -66,8 +66,8 @@ cdef class Memory:
         return self._rows(self.hold_floats(array, name, shape), len(array), array.shape[1])
 
     cdef void* take(self, Py_ssize_t count, Py_ssize_t item_size) except NULL:
-        block = np.zeros(count * item_size + 128, np.uint8)
-        return <void*>((<size_t>self.hold(block, "", np.uint8, (None,)) + 63) & ~<size_t>63)
+        self._arrays.append(block := bytes(count * item_size + 128))  # np.zeros gives up the GIL.
+        return <void*>((<size_t><char*>block + 63) & ~<size_t>63)
 
     cdef float* floats(self, Py_ssize_t count) except NULL:
         return <float*>self.take(count, sizeof(float))

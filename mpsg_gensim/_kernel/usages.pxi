@@ -64,11 +64,9 @@ cdef class Mixture(Memory):
         self.shares = self.matrix(room, max_uses)
         self.groups, self.members = self.ints(max_uses), self.pointers(max_uses)
         self.parts, self.masses = self.floats(max_uses), self.floats(room)
-        self.along, self.ones = self.floats(max_uses), self.floats(max_uses)
-        self.squares = self.floats(max_uses)
+        self.along, self.squares = self.floats(max_uses), self.floats(max_uses)
         self.member_uses = self.ints(max_uses)
-        for k in range(max_uses):
-            self.ones[k] = 1
+        self.ones = self.hold_floats(np.ones(max_uses, np.float32), "ones", (max_uses,))
 
     def fit(self, uses, weights, earlier_means, earlier_masses, int fewest, int most, int min_uses):
         """Find the usages of one word. Its earlier senses are components too, and come last.
@@ -119,19 +117,17 @@ cdef class Mixture(Memory):
             if not 0 <= group[k] < self.size:
                 raise ValueError("groups must run from 0 to below the number of components")
             count = max(count, group[k] + 1)
-        means, posteriors = [np.zeros((count, n), np.float32) for n in (self.width, self.num_uses)]
+        cdef float[:, ::1] means = np.zeros((count, self.width), np.float32)
+        cdef float[:, ::1] posteriors = np.zeros((count, self.num_uses), np.float32)
         cdef float[::1] masses = np.zeros(count, np.float32), uses = np.zeros(count, np.float32)
-        cdef float* mean = floats_of(means, "", (None, None))
-        cdef float* posterior = floats_of(posteriors, "", (None, None))
         for k in range(self.size):
             masses[group[k]] += self.components[k].mass
             uses[group[k]] += self.components[k].uses
-            add_row(mean + group[k] * self.width, self.components[k].total, self.width, 1)
-            add_row(posterior + group[k] * self.num_uses, self.posteriors[k], self.num_uses, 1)
+            add_row(&means[group[k], 0], self.components[k].total, self.width, 1)
+            add_row(&posteriors[group[k], 0], self.posteriors[k], self.num_uses, 1)
         for k in range(count):
-            row = mean + k * self.width
-            simd.scale(row, row, self.width, 1 / (masses[k] + <float>1e-20))
-        return means, masses.base, uses.base, posteriors
+            simd.scale(&means[k, 0], &means[k, 0], self.width, 1 / (masses[k] + <float>1e-20))
+        return means.base, masses.base, uses.base, posteriors.base
 
     # The start
 

@@ -47,8 +47,8 @@ class SenseTable(NamedTuple):
     @classmethod
     def converted(cls, offsets: ArrayLike, vectors: ArrayLike, priors: ArrayLike) -> "SenseTable":
         """A table of these values in the stored types, without contexts and not yet checked."""
-        rows = [np.ascontiguousarray(values, np.float32) for values in (vectors, priors)]
-        return cls(np.array(offsets, np.int64), *rows, np.zeros((np.size(priors), 0), np.float32))
+        rows, shares = (np.ascontiguousarray(values, np.float32) for values in (vectors, priors))
+        return cls(np.array(offsets, np.int64), rows, shares, np.zeros((shares.size, 0), "f"))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "SenseTable":
