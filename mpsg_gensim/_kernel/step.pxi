@@ -416,12 +416,12 @@ cdef class Step(Memory):
 
         Each copy nears the optimum, so a sum of the changes would overshoot it.
         """
-        cdef int slot, i
-        cdef float* shared
+        cdef int slot
         for slot in range(1, 1 << min(levels, self.private_levels)):
             if shared := self.layer.hot_nodes[slot]:
-                for i in range(self.size if share else 0):
-                    shared[i] += share * (self.hot_rows[slot][i] - self.hot_origins[slot][i])
+                if share:
+                    add_row(self.hot_rows[slot], self.hot_origins[slot], self.size, -1)
+                    add_row(shared, self.hot_rows[slot], self.size, share)
                 simd.scale(self.hot_origins[slot], shared, self.size, 1)
                 memcpy(self.hot_rows[slot], self.hot_origins[slot], self.size * sizeof(float))
 
