@@ -102,12 +102,7 @@ def test_moments(sizes):
     vectors, space = expected.model.words, expected.space
     whitened = (twin_senses.unit(vectors) - space.mean) @ space.axes.T
     classes = np.pad(expected.classes, ((0, 1), (0, 0)))
-    tabled = SimpleNamespace(
-        wv=SimpleNamespace(vectors=np.float32(vectors)),
-        tables=[SimpleNamespace(values=whitened)],
-        classes=np.float32(classes),
-    )
-    sums = _sums_of_products(tabled, view, uses)
+    sums = _sums_of_products(*map(np.float32, (vectors, whitened, classes)), view, uses)
     assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
 
 

@@ -10,7 +10,6 @@ from planted import planted_corpus
 
 from mpsg_gensim import MultiPrototypeWord2Vec
 from mpsg_gensim._senses.context.space import MAX_RANK
-from mpsg_gensim._senses.learning import fitting
 
 AS_NOUN = ["det0", "rose", "verb1", "det1", "noun2"], 1
 AS_VERB = ["det0", "noun2", "rose", "det1", "noun1"], 2
@@ -101,8 +100,7 @@ def test_probabilities_are_damped_but_keep_their_order_and_the_priors():
     assert damped.max() < 0.99 < claimed.max()
 
 
-def test_the_senses_do_not_depend_on_the_workers(monkeypatch):
-    monkeypatch.setattr(fitting, "_USES_PER_PRODUCT", 500)  # So that threads share the fit.
+def test_the_senses_do_not_depend_on_the_workers():
     one, three = (
         MultiPrototypeWord2Vec.from_word2vec(trained(), grammar(), workers=n) for n in (1, 3)
     )

@@ -40,15 +40,14 @@ class EarlierSenses:
         if self.space or len(self.table.priors):
             self._wv.vectors, self._wv.norms = wv.vectors.copy(), None
 
-    def space_for(self, wv: MultiKeyedVectors, sampler: Sampler, threads: int) -> Space:
+    def space_for(self, wv: MultiKeyedVectors, sampler: Sampler) -> Space:
         """Meet a text, and choose the space for it, which `senses` then answers in."""
         self._meet(sampler.seen, sampler.digest(wv.index_to_key))
         if self.space and self._has_better_space(self.space, sampler.seen):
             constants = replace(self.space.constants, damping=Constants.damping)
             space = self.space._replace(wv=wv, constants=constants)
         else:
-            classes = self._blend(word_classes(sampler), sampler.seen)
-            space = fit_space(wv, classes, sampler, threads)
+            space = fit_space(wv, self._blend(word_classes(sampler), sampler.seen), sampler)
         self._rotation = self._rotation_into(space, sampler)
         return space
 

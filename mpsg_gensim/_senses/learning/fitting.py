@@ -5,14 +5,11 @@ of its neighbours. Most are a neighbour's profile, and neighbours repeat. So use
 by word, and each distinct word enters the dense products once.
 """
 
-from functools import partial
-
 import numpy as np
 from scipy.linalg import block_diag, eigh, solve_triangular
 from scipy.sparse import csr_array
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._base.workers import Workers
 from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, WINDOW_WIDTH, UseEncoder
 from mpsg_gensim._senses.context.space import PassageSpace, Space, passage_weights
 from mpsg_gensim._senses.learning.sampling import Sampler, has_context
@@ -26,7 +23,7 @@ FITTED_USES, _USES_PER_ROOT_OF_WORDS = 150_000, 35
 # Added to the variances of the features and of their targets, as shares of their means.
 _FEATURE_RIDGE, _TARGET_RIDGE = 0.02, 0.1
 _ROUNDING = 1e-4  # More than the sums can be wrong by, so that no variance is negative.
-_USES_PER_PRODUCT, _MOST_THREADS = 6_000, 2  # Each thread costs 20 MB, and fitting takes a second.
+_USES_PER_PRODUCT = 6_000  # One run at a time: threads would cost 30 MB each, and fight BLAS's own.
 _CLASS_SIZE, _NEIGHBOURS = 48, 300
 _MAX_SCANS, _MIN_WORDS_PER_SCAN = 16, 4096
 
@@ -62,14 +59,14 @@ def _main_axes(profiles: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np
     return mean, eigh(covariance, subset_by_index=(max(size - _CLASS_SIZE, 0), size - 1))[1]
 
 
-def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, threads: int) -> Space:
+def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler) -> Space:
     """The space for these word vectors and classes, from a sample of the whole text."""
     passage = sampler.team.broadcast(PassageSpace.fit(wv))
     plain = Space.of_passages(wv, passage, classes).tabled()
+    sources = wv.vectors, plain.tables[0].values, classes, plain.encoder()
     size = min(int(_USES_PER_ROOT_OF_WORDS * np.sqrt(sampler.seen.sum())), FITTED_USES)
     jobs = sampler.draw(sampler.thinned(size), _USES_PER_PRODUCT)
-    with Workers(min(threads, _MOST_THREADS), plain.encoder) as workers:
-        sums = sampler.total(workers.map(partial(_sums_of_products, plain), jobs))
+    sums = sampler.total(_sums_of_products(*sources, uses) for uses in jobs)
     if sums is None or not (count := int(sums[0, 0])):
         return plain
     sums /= count
@@ -102,23 +99,25 @@ class _Repeated:
         return np.asarray(self.rows.T @ (meetings @ other.rows))
 
 
-def _sums_of_products(space: Space, encoder: UseEncoder, uses: Uses) -> np.ndarray:
+def _sums_of_products(
+    vectors: np.ndarray, whitened: np.ndarray, classes: np.ndarray, encoder: UseEncoder, uses: Uses
+) -> np.ndarray:
     """Of features and the centre's profile: with themselves, and then with its unit vector.
 
     That is (features + profile, features + profile + vector_size). Uses without a context are left
-    out. The first row holds the number of uses and the plain sums. `space` has no variates.
+    out. The first row holds the number of uses and the plain sums. `encoder` has no variates.
     """
-    windows, whitened = uses.read_windows(), space.tables[0].values
+    windows = uses.read_windows()
     windows = windows[has_context(windows)]
     edges = windows[:, [WINDOW_WIDTH // 2 - 1, WINDOW_WIDTH // 2 + 1]] < 0
     flags_and_passages = np.c_[np.ones(len(windows), np.float32), edges, encoder.uses(windows)]
     parts = [_Repeated(flags_and_passages, np.arange(len(windows)))]
     for column in (*NEIGHBOUR_COLUMNS, WINDOW_WIDTH // 2):
         words, choices = np.unique(windows[:, column], return_inverse=True)
-        profiles = np.c_[unit_rows(whitened[words].astype(np.float32)), space.classes[words]]
+        profiles = np.c_[unit_rows(whitened[words].astype(np.float32)), classes[words]]
         profiles[words < 0] = 0
         parts.append(_Repeated(profiles, choices))
-    units = _Repeated(unit_rows(space.wv.vectors[words]), choices)
+    units = _Repeated(unit_rows(vectors[words]), choices)
     blocks: list[list[np.ndarray]] = []
     for number, part in enumerate(parts):
         mirrored = [row[number].T for row in blocks]
