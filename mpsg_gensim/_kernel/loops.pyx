@@ -14,6 +14,9 @@ import os
 
 import numpy as np
 
+cdef extern from "c/gil.h":
+    pass
+
 include "simd.pxi"
 include "memory.pxi"
 include "step.pxi"

@@ -200,6 +200,8 @@ cdef class Step(Memory):
         self.window.errors, self.window.hit_of_score = self.errors, self.floats(max_scores)
         self.column_of_node = self.ints(layer.num_words)
         self.node_of_column = self.ints(max_outputs)
+        self.hot_rows = self.matrix(HOT_SLOTS, self.size)
+        self.hot_origins = self.matrix(HOT_SLOTS, self.size)
 
     # What predicts, and what is predicted
 
@@ -404,12 +406,6 @@ cdef class Step(Memory):
         self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
 
     # Every step of every thread writes the top of the tree, so each works on its own copy.
-
-    cdef void share_with_threads(self):
-        """Must come before `private_levels` is raised."""
-        self.window.is_shared = True
-        self.hot_rows = self.matrix(HOT_SLOTS, self.size)
-        self.hot_origins = self.matrix(HOT_SLOTS, self.size)
 
     cdef void exchange_hot_rows(self, int levels, float share) noexcept nogil:
         """For the top levels: add a share of this thread's change, and copy the result.

@@ -79,8 +79,7 @@ cdef class Trainer(Memory):
         self.step = Step(
             layer, max(WINDOW_INPUTS, vectors.most_senses), widest if self.method == WINDOW else 1
         )
-        if workers > 1:
-            self.step.share_with_threads()
+        self.step.window.is_shared = workers > 1
         cdef float pairs_per_word = window + 1.0 if shrink_windows else 2.0 * window
         self.top = TreeTop(self.step, pairs_per_word * (self.method == SKIP_GRAM), MAX_SENTENCE)
         self.step.window.wants_likelihood = wants_loss

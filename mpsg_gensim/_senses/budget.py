@@ -25,22 +25,17 @@ def sense_limits(wv: MultiKeyedVectors, settings: Settings) -> np.ndarray:
     elif isinstance(chosen, int):
         limits[np.argsort(-counts, kind="stable")[:chosen], 1] = settings.num_senses
     else:
-        for word in chosen:
-            if (index := wv.key_to_index.get(word)) is not None:
-                limits[index] = (
-                    chosen[word] if isinstance(chosen, Mapping) else (1, settings.num_senses)
-                )
+        for word in wv.key_to_index.keys() & chosen:
+            limit = chosen[word] if isinstance(chosen, Mapping) else (1, settings.num_senses)
+            limits[wv.key_to_index[word]] = limit
     return limits
 
 
 def warn_of_unknown_words(wv: MultiKeyedVectors, settings: Settings) -> None:
     """Not an error, because a later update of the vocabulary may bring them."""
-    if isinstance(settings.multi_sense_words, list | Mapping):
-        unknown = [word for word in settings.multi_sense_words if word not in wv.key_to_index]
-        if unknown:
-            logger.warning(
-                "multi_sense_words names %i words that are not in the vocabulary, such as %s; "
-                "check their spelling, or lower min_count",
-                len(unknown),
-                reprlib.repr(unknown),
-            )
+    named = chosen if isinstance(chosen := settings.multi_sense_words, list | Mapping) else ()
+    if unknown := [word for word in named if word not in wv.key_to_index]:
+        logger.warning(
+            f"multi_sense_words names {len(unknown)} words that are not in the vocabulary, such as "
+            f"{reprlib.repr(unknown)}; check their spelling, or lower min_count"
+        )

@@ -4,7 +4,7 @@ import operator
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, groupby, islice
+from itertools import accumulate, chain, groupby, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,7 +66,6 @@ class ContextReader:
     def read(
         self, uses: Iterable[TokensAt], with_vectors: bool = False, workers: int = 1
     ) -> SensesInContext:
-
         def read_some(kernels: _Kernels, job: _Job) -> SensesInContext:
             disambiguator, encoder = kernels
             posteriors = self._posteriors(disambiguator, job)
@@ -123,10 +122,8 @@ class ContextReader:
                 tokens = [token for sentence in some for token in (*sentence, None)]
                 for at, sense in zip(positions.tolist(), senses.tolist(), strict=True):
                     tokens[at] = f"{tokens[at]}#{sense}"
-                start = 0
-                for sentence in some:
-                    yield tokens[start : start + len(sentence)]
-                    start += len(sentence) + 1
+                starts = accumulate((len(sentence) + 1 for sentence in some), initial=0)
+                yield from (tokens[start : stop - 1] for start, stop in pairwise(starts))
 
     def encode(self, sentences: Iterable[list[Any]], known_words: int) -> np.ndarray:
         """The kernel's form of a text in which only the first so many words are known."""

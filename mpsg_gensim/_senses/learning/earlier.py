@@ -102,7 +102,7 @@ class EarlierSenses:
         before, now = self.space.encoder(), space.encoder()
         samples = (uses.read_windows() for uses in sampler.draw(sampler.thinned(_COMPARED_USES)))
         products = sampler.total(before.uses(some).T @ now.uses(some) for some in samples)
-        if products is None:
+        if not products.any():
             products = np.eye(before.width, now.width)
         return sampler.team.broadcast(_best_rotation(products))
 

@@ -67,7 +67,7 @@ def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler) -> S
     size = min(int(_USES_PER_ROOT_OF_WORDS * np.sqrt(sampler.seen.sum())), FITTED_USES)
     jobs = sampler.draw(sampler.thinned(size), _USES_PER_PRODUCT)
     sums = sampler.total(_sums_of_products(*sources, uses) for uses in jobs)
-    if sums is None or not (count := int(sums[0, 0])):
+    if not (count := int(sums[0, 0])):
         return plain
     sums /= count
     projection, prediction = _canonical_correlation(sums, plain.projection.shape[1])

@@ -71,13 +71,9 @@ class Sampler:
             previous = ids[-1]
         return reduce(np.add, self.team.gather(counts.reshape(len(of_ranks), -1)))
 
-    def total(self, own: Iterable[np.ndarray]) -> np.ndarray | None:
-        """The sum of all members' arrays, if they have any."""
-        total = None
-        for part in own:
-            total = part.astype(np.float64) if total is None else np.add(total, part, out=total)
-        totals = [each for each in self.team.gather(total) if each is not None]
-        return reduce(np.add, totals) if totals else None
+    def total(self, own: Iterable[np.ndarray]) -> np.ndarray:
+        """The sum of all members' matrices, in double precision; a lone zero if they have none."""
+        return reduce(np.add, self.team.gather(reduce(np.add, own, np.zeros((1, 1)))))
 
     def draw(self, quotas: np.ndarray, uses_per_job: int = _USES_PER_JOB) -> Iterator[Uses]:
         """This member's jobs, which between all members hold `quotas[word]` uses of each word."""
