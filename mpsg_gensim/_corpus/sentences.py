@@ -69,8 +69,8 @@ class SentenceCorpus(Corpus):
         self._tokenizer, self._fields = tokenizer, fields or Fields()
         self._are_documents = fields is not None or is_frame(sentences)
         self._empty_means_used_up = rereads_iterator
-        is_plain = type(sentences) is list and set(map(type, sentences)) <= {list, str}
-        self.is_steady = is_plain and tokenizer.is_built_in
+        rereads_list = passes > 1 and type(sentences) is list and tokenizer.is_built_in
+        self.is_steady = rereads_list and set(map(type, sentences)) <= {list, str}
         # The files of gensim's corpus readers, or an open one.
         own = getattr(sentences, "__dict__", {})
         named = *own.get("input_files", ()), own.get("source"), own.get("fname"), sentences
