@@ -33,8 +33,8 @@ def sense_limits(wv: MultiKeyedVectors, settings: Settings) -> np.ndarray:
 
 def warn_of_unknown_words(wv: MultiKeyedVectors, settings: Settings) -> None:
     """Not an error, because a later update of the vocabulary may bring them."""
-    named = chosen if isinstance(chosen := settings.multi_sense_words, list | Mapping) else ()
-    if unknown := [word for word in named if word not in wv.key_to_index]:
+    chosen, known = settings.multi_sense_words, wv.key_to_index
+    if isinstance(chosen, list | Mapping) and (unknown := [w for w in chosen if w not in known]):
         logger.warning(
             f"multi_sense_words names {len(unknown)} words that are not in the vocabulary, such as "
             f"{reprlib.repr(unknown)}; check their spelling, or lower min_count"
