@@ -62,6 +62,9 @@ cdef class Memory:
     cdef float* hold_floats(self, array, str name, tuple shape) except? NULL:
         return <float*>self.hold(array, name, np.float32, shape)
 
+    cdef uint32_t* hold_thresholds(self, kept, int words) except? NULL:
+        return NULL if kept is None else <uint32_t*>self.hold(kept, "sample_int", "u4", (words,))
+
     cdef float** hold_rows(self, array, str name, tuple shape) except NULL:
         return self._rows(self.hold_floats(array, name, shape), len(array), array.shape[1])
 

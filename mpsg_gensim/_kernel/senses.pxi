@@ -30,10 +30,7 @@ cdef class SenseTrainer(Memory):
             raise ValueError("window and max_senses must be at least 1")
         self.window, self.shrink_windows = min(window, REACH), shrink_windows
         self.max_senses, self.rules = max_senses, rules
-        if keep_thresholds is not None:
-            self.keep_thresholds = <uint32_t*>self.hold(
-                keep_thresholds, "sample_int", np.uint32, (layer.num_words,)
-            )
+        self.keep_thresholds = self.hold_thresholds(keep_thresholds, layer.num_words)
         self.step = Step(layer, max_senses, WIDTH)
         self.live_priors = self.floats(max_senses)
         self.masses = self.floats(max_senses)
@@ -133,10 +130,7 @@ cdef class SenseTrainer(Memory):
                 word = window[REACH + (2 * side - 1) * distance]
                 if word < 0 or kept == reach:
                     break
-                if (
-                    self.keep_thresholds == NULL
-                    or <uint32_t>random_bits(&self.random_state) <= self.keep_thresholds[word]
-                ):
+                if survives(self.keep_thresholds, word, &self.random_state):
                     if self.step.layer.hierarchical:
                         prefetch(self.step.layer.paths + self.step.layer.path_offsets[word])
                     context[count] = word

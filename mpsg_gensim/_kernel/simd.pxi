@@ -120,3 +120,7 @@ cdef inline uint32_t random_below(uint64_t* state, uint32_t limit) noexcept nogi
 
 cdef inline double random_fraction(uint64_t* state) noexcept nogil:
     return (random_bits(state) >> 11) / 9007199254740992.0
+
+
+cdef inline bint survives(const uint32_t* thresholds, int word, uint64_t* state) noexcept nogil:
+    return thresholds == NULL or <uint32_t>random_bits(state) <= thresholds[word]

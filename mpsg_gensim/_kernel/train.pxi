@@ -69,10 +69,7 @@ cdef class Trainer(Memory):
         self.has_fast_prior = self.method == PAIR and prior_rate is not None
         self.prior_rate = prior_rate or 0
         self.takes_shortcuts = layer.num_words >= MIN_WORDS_FOR_SHORTCUTS
-        if keep_thresholds is not None:
-            self.keep_thresholds = <uint32_t*>self.hold(
-                keep_thresholds, "sample_int", np.uint32, (vectors.num_words,)
-            )
+        self.keep_thresholds = self.hold_thresholds(keep_thresholds, vectors.num_words)
         self.locks = self.hold_floats(locks, "locks", (vectors.num_words,))
 
         cdef int widest = 2 * min(window, MAX_SENTENCE // 2)
@@ -133,10 +130,7 @@ cdef class Trainer(Memory):
                 break
             if word >= 0:
                 self.sentence[length] = word
-                length += (
-                    self.keep_thresholds == NULL
-                    or <uint32_t>random_bits(&self.random_state) <= self.keep_thresholds[word]
-                )
+                length += survives(self.keep_thresholds, word, &self.random_state)
         return length
 
     cdef void _train_sentence(self, int length) noexcept nogil:

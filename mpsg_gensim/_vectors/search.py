@@ -30,7 +30,8 @@ class SenseSearch:
         table = wv.sense_table
         # Tied to the words' norms, so that gensim's ways of refreshing those refresh ours too.
         if wv._sense_norms is None or wv._sense_norms.source is not wv.norms:
-            scales = map(_reciprocal, (wv.norms, np.linalg.norm(table.vectors, axis=1)))
+            norms = wv.norms, np.linalg.norm(table.vectors, axis=1)  # A zero row's cosines are 0.
+            scales = (np.divide(1, n, out=np.zeros(len(n), "f"), where=n > 0) for n in norms)
             wv._sense_norms = SenseNorms._make((wv.norms, *scales, table.owners()))
         self._norms = wv._sense_norms
         self._words = wv.vectors[: restrict_vocab or None]
@@ -77,8 +78,3 @@ def _largest(scores: np.ndarray, count: int) -> np.ndarray:
     floor = np.partition(sample, -count)[-count] if len(sample) >= count else -2.0
     passing = np.flatnonzero(scores >= floor)
     return passing[np.argsort(-scores[passing], kind="stable")[:count]]
-
-
-def _reciprocal(norms: np.ndarray) -> np.ndarray:
-    """1 / norm, and 0 for a zero vector, whose cosine with anything is then 0."""
-    return np.divide(1, norms, out=np.zeros(len(norms), np.float32), where=norms > 0)

@@ -155,7 +155,8 @@ def _measures(
         samples = (side.occurrences(words, most, encoder) for side in sides if len(words))
         for word, one, two in zip(words.tolist(), *samples, strict=True):
             if min(len(one.sample.means), len(two.sample.means)) >= _FEWEST_DOCUMENTS:
-                word_class = space.word_class(sides[0].word_of[word])
+                at = sides[0].word_of[word]
+                word_class = space.classes[at : at + 1].sum(axis=0)  # Zero if the model has none.
                 yield word, word_class, two.sample.mean - one.sample.mean, one, two
 
     counts, encoder = np.minimum(sides[0].counts, sides[1].counts), space.encoder()

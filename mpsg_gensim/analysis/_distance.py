@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mpsg_gensim._base.units import squared_lengths
+
 MOST_USES = 1000  # Of a word, on one side.
 # Thousands of words are ranked, and the rare ones would fill the top by chance alone.
 _STANDARD_ERRORS = 3
@@ -47,7 +49,8 @@ class Sample(NamedTuple):
         weights /= weights.sum(axis=1, keepdims=True)
         centred, own = self.means - self.mean, weights**2
         deviations = weights @ centred
-        return deviations, (_squares(deviations) - own @ _squares(centred)) / (1 - own.sum(axis=1))
+        squares = squared_lengths(deviations) - own @ squared_lengths(centred)
+        return deviations, squares / (1 - own.sum(axis=1))
 
 
 class Style:
@@ -58,7 +61,7 @@ class Style:
     """
 
     def __init__(self, classes: Sequence[np.ndarray], shifts: Sequence[np.ndarray]) -> None:
-        features, squares = np.c_[np.ones(len(classes)), classes], _squares(np.array(shifts))
+        features, squares = np.c_[np.ones(len(classes)), classes], squared_lengths(np.array(shifts))
         weights = 1 / (squares + np.median(squares) + 1e-9)
         weighted = features.T * weights / weights.mean()
         ridge = _STYLE_RIDGE * np.eye(features.shape[1])
@@ -94,7 +97,3 @@ def interval(shift: np.ndarray, first: Sample, second: Sample) -> tuple[float, f
 def _draws() -> np.ndarray:
     shape = 2, _RESAMPLES, MOST_USES
     return np.random.default_rng(0).standard_exponential(shape, np.float32)
-
-
-def _squares(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._base.units import blocks
+from mpsg_gensim._base.units import blocks, squared_lengths
 
 # Most rows are still far from their optimum after a round, so equal changes should count for more
 # than one. From 2 on, a row that every rank has brought to its optimum would never settle.
@@ -43,9 +43,9 @@ def merge_changes(changes: Sequence[Rows]) -> Rows:
     for n equal changes and 1 for orthogonal ones, times `_OVERSTEP`. It is never scaled up.
     """
     indices, total = add_up(changes)
-    apart = add_up([Rows(part.indices, _squared_lengths(part.values)) for part in changes]).values
+    apart = add_up([Rows(part.indices, squared_lengths(part.values)) for part in changes]).values
     apart *= _OVERSTEP
-    together = np.maximum(_squared_lengths(total), apart)
+    together = np.maximum(squared_lengths(total), apart)
     total *= np.divide(apart, together, out=np.ones_like(apart), where=together > 0)[:, np.newaxis]
     return Rows(indices, total)
 
@@ -55,7 +55,3 @@ def merge_priors(priors: np.ndarray, by_rank: Sequence[np.ndarray], owners: np.n
     counts = np.sum(by_rank, axis=0)
     totals = np.bincount(owners, counts)[owners]
     np.divide(counts, totals, out=priors, where=totals > 0)
-
-
-def _squared_lengths(rows: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", rows, rows)

@@ -198,7 +198,8 @@ def _log_likelihood(subject: Subject, dataset: Dataset, seed: int) -> Report:
     pairs: list[int] = []
     for batch in grouper(known_words(), _SENTENCES_AT_ONCE):
         totals.extend(model.score(batch))
-        pairs.extend(_pair_count(len(sentence), model.window) for sentence in batch)
+        reaches = np.minimum(model.window, (lengths := np.array(list(map(len, batch)))) - 1)
+        pairs.extend((reaches * (2 * lengths - reaches - 1)).tolist())
     _require_coverage(len(pairs), dataset)
 
     # Neighbouring lines are alike, so a long text is resampled in blocks; that is quicker too.
@@ -210,11 +211,6 @@ def _log_likelihood(subject: Subject, dataset: Dataset, seed: int) -> Report:
         notes.append("gensim's score() skips nodes with extreme scores, so this is too high.")
     known, total = counts["known"], counts["total"]
     return Report("text", str(dataset.path), scores, known, total, "tokens", notes=tuple(notes))
-
-
-def _pair_count(length: int, window: int) -> int:
-    reach = min(window, length - 1)
-    return reach * (2 * length - reach - 1)
 
 
 def _require_coverage(covered: int, dataset: Dataset) -> None:

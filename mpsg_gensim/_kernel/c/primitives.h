@@ -43,10 +43,7 @@
         if (size > 64) fetch(row + 64), fetch(row + 80), fetch(row + 96); \
         fetch(row + (size < 128 ? size - 1 : 112));                       \
     } while (0)
-
-static inline void mpsg_prefetch_row(const float *row, int size) {
-    MPSG_FETCH_ROW(mpsg_prefetch, row, size);
-}
+#define mpsg_prefetch_row(row, size) MPSG_FETCH_ROW(mpsg_prefetch, (row), (size))
 
 /* A row of scores has room for a multiple of this many floats: the widest vector. */
 #define MPSG_PADDING 16

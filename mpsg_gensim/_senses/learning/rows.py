@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mpsg_gensim._base.units import unit_rows
+from mpsg_gensim._base.units import squared_lengths, unit_rows
 from mpsg_gensim._vectors.labels import decoded, encoded
 from mpsg_gensim._vectors.table import SenseTable
 
@@ -48,7 +48,7 @@ class Senses(NamedTuple):
 
     def as_table(self, offsets: np.ndarray) -> SenseTable:
         """The table in which these are the rows. It takes over the arrays."""
-        lengths = np.sqrt(np.einsum("ij,ij->i", self.means, self.means))
+        lengths = np.sqrt(squared_lengths(self.means))
         contexts = unit_rows(self.means, out=self.means)
         labels = encoded(self.labels)
         return SenseTable(offsets, self.vectors, self.priors, contexts, lengths, labels, self.given)
