@@ -26,6 +26,7 @@ from twin import PASSAGE_REACH as REACH
 from mpsg_gensim._kernel.loops import (
     TabledEncoder,
     UseEncoder,
+    chosen_product,
     count_neighbours,
     cut_windows,
     feature_count,
@@ -98,12 +99,44 @@ def test_moments(sizes):
     view, words = kernel_view(plain), windows[:, REACH].copy()
     examples = np.array([expected.example(window) for window in windows[1:]])
     units = [twin_senses.unit(vector) for vector in expected.model.words[words[1:]]]
-    uses = SimpleNamespace(read_windows=lambda: windows)
+    runs = windows[:1], windows[1:9], windows[9:]  # The first has no use with a context.
+    uses = [SimpleNamespace(read_windows=run.copy) for run in runs]
     vectors, space = expected.model.words, expected.space
     whitened = (twin_senses.unit(vectors) - space.mean) @ space.axes.T
     classes = np.pad(expected.classes, ((0, 1), (0, 0)))
-    sums = _sums_of_products(*map(np.float32, (vectors, whitened, classes)), view, uses)
-    assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
+    space = SimpleNamespace(
+        wv=SimpleNamespace(vectors=np.float32(vectors), vector_size=vectors.shape[1]),
+        tables=[SimpleNamespace(values=whitened)],
+        classes=np.float32(classes),
+        projection=plain.projection,
+        width=rank,
+        encoder=lambda: view,
+    )
+    sums = _sums_of_products(space, uses, workers=1)
+    moments = examples.T @ np.c_[examples, units] / len(units)
+    assert_close(np.triu(sums) / len(units), np.triu(moments))
+    np.testing.assert_array_equal(_sums_of_products(space, uses, workers=3), sums)
+
+
+@each_instruction_set
+@pytest.mark.parametrize("rows", [(1, 1), (48, 49), (130, 97)], ids=str)
+@pytest.mark.parametrize("widths", [(1, 3), (7, 148), (103, 17)], ids=str)
+def test_chosen_product(rows, widths):
+    random = np.random.default_rng(0)
+    left, right = (
+        np.float32(normal(random, 0.1, *shape)) for shape in zip(rows, widths, strict=True)
+    )
+    one, other = (random.integers(count, size=100) for count in rows)  # Some rows go unchosen.
+    assert_close(chosen_product(left, one, right, other), left[one].T @ right[other].astype(float))
+    assert not chosen_product(left[:0], one[:0], right, other[:0]).any()
+
+
+@pytest.mark.parametrize("wrong", [[0, 2], [-1, 0], [0], [0, 0, 0]], ids=str)
+def test_chosen_product_refuses_wrong_choices(wrong):
+    rows, right, wrong = np.ones((2, 3), np.float32), np.int64([0, 1]), np.int64(wrong)
+    for one, other in (right, wrong), (wrong, right):
+        with pytest.raises(ValueError, match="choice"):
+            chosen_product(rows, one, rows, other)
 
 
 @each_instruction_set

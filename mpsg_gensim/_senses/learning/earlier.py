@@ -40,14 +40,15 @@ class EarlierSenses:
         if self.space or len(self.table.priors):
             self._wv.vectors, self._wv.norms = wv.vectors.copy(), None
 
-    def space_for(self, wv: MultiKeyedVectors, sampler: Sampler) -> Space:
+    def space_for(self, wv: MultiKeyedVectors, sampler: Sampler, workers: int) -> Space:
         """Meet a text, and choose the space for it, which `senses` then answers in."""
         self._meet(sampler.seen, sampler.digest(wv.index_to_key))
         if self.space and self._has_better_space(self.space, sampler.seen):
             constants = replace(self.space.constants, damping=Constants.damping)
             space = self.space._replace(wv=wv, constants=constants)
         else:
-            space = fit_space(wv, self._blend(word_classes(sampler), sampler.seen), sampler)
+            classes = self._blend(word_classes(sampler), sampler.seen)
+            space = fit_space(wv, classes, sampler, workers)
         self._rotation = self._rotation_into(space, sampler)
         return space
 
@@ -101,9 +102,8 @@ class EarlierSenses:
             return np.eye(space.width, dtype=np.float32)
         before, now = self.space.encoder(), space.encoder()
         samples = (uses.read_windows() for uses in sampler.draw(sampler.thinned(_COMPARED_USES)))
-        products = sampler.total(before.uses(some).T @ now.uses(some) for some in samples)
-        if not products.any():
-            products = np.eye(before.width, now.width)
+        unturned = np.eye(before.width, now.width) * 1e-30  # It decides if the text has no uses.
+        products = sampler.total(sum((before.uses(w).T @ now.uses(w) for w in samples), unturned))
         return sampler.team.broadcast(_best_rotation(products))
 
 

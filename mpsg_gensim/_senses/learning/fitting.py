@@ -5,12 +5,16 @@ of its neighbours. Most are a neighbour's profile, and neighbours repeat. So use
 by word, and each distinct word enters the dense products once.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import chain, cycle, repeat
+from typing import Any
+
 import numpy as np
 from scipy.linalg import block_diag, eigh, solve_triangular
-from scipy.sparse import csr_array
 
 from mpsg_gensim._base.units import unit_rows
-from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, WINDOW_WIDTH, UseEncoder
+from mpsg_gensim._base.workers import Workers
+from mpsg_gensim._kernel.loops import NEIGHBOUR_COLUMNS, WINDOW_WIDTH, UseEncoder, chosen_product
 from mpsg_gensim._senses.context.space import PassageSpace, Space, passage_weights
 from mpsg_gensim._senses.learning.sampling import Sampler, has_context
 from mpsg_gensim._senses.spool import Uses
@@ -23,7 +27,6 @@ FITTED_USES, _USES_PER_ROOT_OF_WORDS = 150_000, 35
 # Added to the variances of the features and of their targets, as shares of their means.
 _FEATURE_RIDGE, _TARGET_RIDGE = 0.02, 0.1
 _ROUNDING = 1e-4  # More than the sums can be wrong by, so that no variance is negative.
-_USES_PER_PRODUCT = 6_000  # One run at a time: threads would cost 30 MB each, and fight BLAS's own.
 _CLASS_SIZE, _NEIGHBOURS = 48, 300
 _MAX_SCANS, _MIN_WORDS_PER_SCAN = 16, 4096
 
@@ -45,28 +48,25 @@ def word_classes(sampler: Sampler) -> np.ndarray:
         counts = sampler.neighbour_counts(ranks, range(first, first + len(words)), neighbours)
         profiles = unit_rows(np.sqrt(counts, out=counts), out=counts)
         if first == 0:  # The commonest words have the least noisy profiles.
-            shares = passage_weights(sampler.seen)[2][words]
+            shares = passage_weights(sampler.seen)[2][words].astype(np.float32)
             mean, axes = sampler.team.broadcast(_main_axes(profiles, shares / shares.sum()))
         classes[words, : axes.shape[1]] = unit_rows(profiles @ axes - mean @ axes)
     return classes
 
 
 def _main_axes(profiles: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shares = shares.astype(np.float32)
     mean, size = shares @ profiles, profiles.shape[1]
     scaled = profiles * np.sqrt(shares)[:, np.newaxis]
     covariance = scaled.T @ scaled - np.outer(mean, mean)
     return mean, eigh(covariance, subset_by_index=(max(size - _CLASS_SIZE, 0), size - 1))[1]
 
 
-def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler) -> Space:
+def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, workers: int) -> Space:
     """The space for these word vectors and classes, from a sample of the whole text."""
     passage = sampler.team.broadcast(PassageSpace.fit(wv))
     plain = Space.of_passages(wv, passage, classes).tabled()
-    sources = wv.vectors, plain.tables[0].values, classes, plain.encoder()
     size = min(int(_USES_PER_ROOT_OF_WORDS * np.sqrt(sampler.seen.sum())), FITTED_USES)
-    jobs = sampler.draw(sampler.thinned(size), _USES_PER_PRODUCT)
-    sums = sampler.total(_sums_of_products(*sources, uses) for uses in jobs)
+    sums = sampler.total(_sums_of_products(plain, sampler.draw(sampler.thinned(size)), workers))
     if not (count := int(sums[0, 0])):
         return plain
     sums /= count
@@ -78,51 +78,37 @@ def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler) -> S
     return Space(wv, classes, passage, plain.constants, projection, prediction, count)
 
 
-class _Repeated:
-    """The matrix `rows[choices]`, in which every row is chosen."""
-
-    def __init__(self, rows: np.ndarray, choices: np.ndarray) -> None:
-        self.rows, self.choices = rows, choices.astype(np.int32)
-        self._counts, self._order = np.bincount(choices), self.choices.argsort()
-
-    def times(self, other: "_Repeated") -> np.ndarray:
-        """The transpose of this one times the other."""
-        if len(other.rows) < len(self.rows):
-            return other.times(self).T
-        if other is self:  # NumPy halves the work if both factors are one array.
-            scaled = self.rows * np.sqrt(self._counts, dtype=np.float32)[:, np.newaxis]
-            return scaled.T @ scaled
-        ones, starts = np.ones(len(self.choices), np.float32), np.r_[0, np.cumsum(self._counts)]
-        meetings = csr_array(
-            (ones, other.choices[self._order], starts), (len(self.rows), len(other.rows))
-        )
-        return np.asarray(self.rows.T @ (meetings @ other.rows))
-
-
-def _sums_of_products(
-    vectors: np.ndarray, whitened: np.ndarray, classes: np.ndarray, encoder: UseEncoder, uses: Uses
-) -> np.ndarray:
+def _sums_of_products(plain: Space, runs: Iterable[Uses], workers: int) -> np.ndarray:
     """Of features and the centre's profile: with themselves, and then with its unit vector.
 
-    That is (features + profile, features + profile + vector_size). Uses without a context are left
-    out. The first row holds the number of uses and the plain sums. `encoder` has no variates.
+    Only the upper triangle is whole. Its first row holds the number of uses and the plain sums.
     """
-    windows = uses.read_windows()
+    profile = plain.width + plain.classes.shape[1]
+    ends = plain.projection.shape[1] + profile * np.arange(-len(NEIGHBOUR_COLUMNS), 2)
+    sums, encoder = np.zeros((ends[-1], ends[-1] + plain.wv.vector_size)), plain.encoder()
+    upper = [np.vsplit(each, ends[:-1])[:n] for n, each in enumerate(np.hsplit(sums, ends), 1)]
+    pairs = chain.from_iterable(_pairs(plain, encoder, uses.read_windows()) for uses in runs)
+    with Workers(workers, object, backlog=len(ends)) as threads:
+        products = threads.map(lambda _, pair: chosen_product(*pair[0], *pair[1]), pairs)
+        for product, block in zip(products, cycle(chain(*upper))):
+            block += product
+    return sums
+
+
+def _pairs(plain: Space, encoder: UseEncoder, windows: np.ndarray) -> Iterator[tuple[Any, Any]]:
+    """Each part of the features with those up to it, as distinct rows and the one of each use."""
     windows = windows[has_context(windows)]
-    edges = windows[:, [WINDOW_WIDTH // 2 - 1, WINDOW_WIDTH // 2 + 1]] < 0
-    flags_and_passages = np.c_[np.ones(len(windows), np.float32), edges, encoder.uses(windows)]
-    parts = [_Repeated(flags_and_passages, np.arange(len(windows)))]
+    edges = windows[:, WINDOW_WIDTH // 2 - 1 : WINDOW_WIDTH // 2 + 2 : 2] < 0
+    rows = np.c_[np.ones(len(windows), np.float32), edges, encoder.uses(windows)]
+    parts = [(rows, np.arange(len(rows), dtype=np.int64))]
+    yield parts[0], parts[0]
     for column in (*NEIGHBOUR_COLUMNS, WINDOW_WIDTH // 2):
         words, choices = np.unique(windows[:, column], return_inverse=True)
-        profiles = np.c_[unit_rows(whitened[words].astype(np.float32)), classes[words]]
-        profiles[words < 0] = 0
-        parts.append(_Repeated(profiles, choices))
-    units = _Repeated(unit_rows(vectors[words]), choices)
-    blocks: list[list[np.ndarray]] = []
-    for number, part in enumerate(parts):
-        mirrored = [row[number].T for row in blocks]
-        blocks.append(mirrored + [part.times(other) for other in (*parts[number:], units)])
-    return np.block(blocks)
+        rows = plain.tables[0].values[words].astype(np.float32)
+        parts.append((np.c_[unit_rows(rows, out=rows), plain.classes[words]], choices))
+        parts[-1][0][words < 0] = 0
+        yield from zip(parts, repeat(parts[-1]))  # The workers go on while the next is made.
+    yield from zip(parts, repeat((unit_rows(plain.wv.vectors[words]), choices)))
 
 
 def _canonical_correlation(moments: np.ndarray, num_features: int) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +125,7 @@ def _canonical_correlation(moments: np.ndarray, num_features: int) -> tuple[np.n
     # Once both sides are white, the singular values of their covariance are the correlations.
     of_features = _square_root(covariance[features, features], _FEATURE_RIDGE)
     of_profile = _square_root(covariance[profile, profile], _TARGET_RIDGE)
-    between = solve_triangular(of_profile, covariance[profile, features], lower=True)
+    between = solve_triangular(of_profile, covariance[features, profile].T, lower=True)
     between = solve_triangular(of_features, between.T, lower=True)
     white_mixes, correlations, _ = np.linalg.svd(between, full_matrices=False)
     mixes = solve_triangular(of_features.T, white_mixes[:, :MAX_VARIATES]).T
@@ -154,7 +140,7 @@ def _square_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
     """The lower triangle that whitens when it is divided by. It adds the ridge in place."""
     spread = max(ridge * covariance.diagonal().mean(), _ROUNDING)
     np.fill_diagonal(covariance, covariance.diagonal() + spread)
-    return np.linalg.cholesky(covariance)
+    return np.linalg.cholesky(covariance.T)
 
 
 def _with_diagonal_passage(

@@ -55,7 +55,7 @@ class Induction:
         wv, earlier, team, limits = self._wv, self._earlier, self._team, self._limits
         sampler = Sampler(text, team, max(_MIN_USES_PER_SCAN, wv.vectors.size // 16))
         wv.fill_norms(force=True)
-        space = earlier.space_for(wv, sampler)
+        space = earlier.space_for(wv, sampler, self._settings.workers)
         self._weights = earlier.uses / sampler.seen.clip(1)
 
         # The size of each word's sample, 0 if it is left as it is, and the senses it can end with.

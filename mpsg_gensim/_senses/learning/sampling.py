@@ -1,6 +1,6 @@
 """A sample of each word's uses, drawn from the text of all members of a team."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from hashlib import blake2b
 from itertools import pairwise
@@ -14,7 +14,7 @@ from mpsg_gensim._senses.spool import Spool, Uses
 from mpsg_gensim._senses.team import ProcessTeam
 
 DIGESTS = 1 << 64
-_USES_PER_JOB = 3000
+_USES_PER_JOB = 6000
 _BURST_TOKENS = 4000
 _THINNING = 3e-5  # As word2vec's `sample`.
 
@@ -69,17 +69,17 @@ class Sampler:
         for _, ids in self._text.blocks():
             count_neighbours(previous, ids, ranks, of_ranks.start, counts)
             previous = ids[-1]
-        return reduce(np.add, self.team.gather(counts.reshape(len(of_ranks), -1)))
+        return self.total(counts.reshape(len(of_ranks), -1))
 
-    def total(self, own: Iterable[np.ndarray]) -> np.ndarray:
-        """The sum of all members' matrices, in double precision; a lone zero if they have none."""
-        return reduce(np.add, self.team.gather(reduce(np.add, own, np.zeros((1, 1)))))
+    def total(self, own: np.ndarray) -> np.ndarray:
+        """The sum of all members' arrays."""
+        return reduce(np.add, self.team.gather(own))
 
-    def draw(self, quotas: np.ndarray, uses_per_job: int = _USES_PER_JOB) -> Iterator[Uses]:
+    def draw(self, quotas: np.ndarray) -> Iterator[Uses]:
         """This member's jobs, which between all members hold `quotas[word]` uses of each word."""
-        return self.team.pool(self._own_uses(quotas, uses_per_job))
+        return self.team.pool(self._own_uses(quotas))
 
-    def _own_uses(self, quotas: np.ndarray, uses_per_job: int) -> Iterator[Uses]:
+    def _own_uses(self, quotas: np.ndarray) -> Iterator[Uses]:
         # Rounding the running totals makes the members' parts add up exactly.
         start, stop = (
             uses * quotas // self.seen.clip(1)
@@ -89,7 +89,7 @@ class Sampler:
         # The text is scanned once for as many words as fit in memory.
         for scanned in _runs(np.flatnonzero(quotas), quotas, self._uses_per_scan):
             positions = self._text.sample(scanned, own[scanned])
-            for some in _runs(scanned, quotas, uses_per_job):
+            for some in _runs(scanned, quotas, _USES_PER_JOB):
                 offsets = np.r_[0, np.cumsum(own[some])]
                 taken, positions = positions[: offsets[-1]].copy(), positions[offsets[-1] :]
                 yield Uses(some, offsets, taken, partial(self._text.windows, taken))
