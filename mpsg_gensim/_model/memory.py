@@ -25,7 +25,7 @@ _VOCABULARY, _HUFFMAN_PATH = 500, 110
 _TRAINER = 1_000_000
 # The default method: the sense rows for each word that may have senses, most of which keep one; and
 # its bytes for each word beside its row of passages, for each dimension, and for fitting the space.
-_ROWS, _OF_WORD, _OF_DIMENSION, _FITTING = 0.7, 310, 48_000, 32_000_000
+_ROWS, _OF_WORD, _OF_DIMENSION, _FITTING = 0.7, 310, 18_000, 26_000_000
 
 
 def sense_memory(
@@ -45,7 +45,7 @@ def sense_memory(
         work += vocab_size * (_OF_WORD + _FLOAT * min(size, MAX_RANK))
         work += _OF_DIMENSION * size + _FITTING * min(0.5 + vocab_size / 6000, 1)
     if (tokens := int(word_counts(wv).sum())) <= SHORT_TEXT:
-        work += 1.5 * _FLOAT * tokens  # It is kept, and then mapped.
+        work += (2.2 if rows and is_default else 1.5) * _FLOAT * tokens  # Kept, and then mapped.
 
     # With a high min_count the peak comes earlier, while the words are counted.
     counted = distinct_words if vocab_size == len(wv) else 0
