@@ -113,8 +113,7 @@ def test_moments(sizes):
         encoder=lambda: view,
     )
     sums = _sums_of_products(space, uses, workers=1)
-    moments = examples.T @ np.c_[examples, units] / len(units)
-    assert_close(np.triu(sums) / len(units), np.triu(moments))
+    assert_close(sums / len(units), examples.T @ np.c_[examples, units] / len(units))
     np.testing.assert_array_equal(_sums_of_products(space, uses, workers=3), sums)
 
 

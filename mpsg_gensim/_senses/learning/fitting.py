@@ -79,10 +79,7 @@ def fit_space(wv: MultiKeyedVectors, classes: np.ndarray, sampler: Sampler, work
 
 
 def _sums_of_products(plain: Space, runs: Iterable[Uses], workers: int) -> np.ndarray:
-    """Of features and the centre's profile: with themselves, and then with its unit vector.
-
-    Only the upper triangle is whole. Its first row holds the number of uses and the plain sums.
-    """
+    """Of features and the centre's profile: with themselves, and then with its unit vector."""
     profile = plain.width + plain.classes.shape[1]
     ends = plain.projection.shape[1] + profile * np.arange(-len(NEIGHBOUR_COLUMNS), 2)
     sums, encoder = np.zeros((ends[-1], ends[-1] + plain.wv.vector_size)), plain.encoder()
@@ -92,7 +89,9 @@ def _sums_of_products(plain: Space, runs: Iterable[Uses], workers: int) -> np.nd
         products = threads.map(lambda _, pair: chosen_product(*pair[0], *pair[1]), pairs)
         for product, block in zip(products, cycle(chain(*upper))):
             block += product
-    return sums
+    for row in range(len(sums)):
+        sums[row, :row] = sums[:row, row]
+    return sums  # The first row holds the number of uses that have a context, and the plain sums.
 
 
 def _pairs(plain: Space, encoder: UseEncoder, windows: np.ndarray) -> Iterator[tuple[Any, Any]]:
@@ -125,7 +124,7 @@ def _canonical_correlation(moments: np.ndarray, num_features: int) -> tuple[np.n
     # Once both sides are white, the singular values of their covariance are the correlations.
     of_features = _square_root(covariance[features, features], _FEATURE_RIDGE)
     of_profile = _square_root(covariance[profile, profile], _TARGET_RIDGE)
-    between = solve_triangular(of_profile, covariance[features, profile].T, lower=True)
+    between = solve_triangular(of_profile, covariance[profile, features], lower=True)
     between = solve_triangular(of_features, between.T, lower=True)
     white_mixes, correlations, _ = np.linalg.svd(between, full_matrices=False)
     mixes = solve_triangular(of_features.T, white_mixes[:, :MAX_VARIATES]).T
@@ -140,7 +139,7 @@ def _square_root(covariance: np.ndarray, ridge: float) -> np.ndarray:
     """The lower triangle that whitens when it is divided by. It adds the ridge in place."""
     spread = max(ridge * covariance.diagonal().mean(), _ROUNDING)
     np.fill_diagonal(covariance, covariance.diagonal() + spread)
-    return np.linalg.cholesky(covariance.T)
+    return np.linalg.cholesky(covariance)
 
 
 def _with_diagonal_passage(
