@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gensim.models import Word2Vec
 
+from mpsg_gensim._base.units import squared_lengths
 from mpsg_gensim._io.portable import Arrays, Document, joined_group, split_group
 from mpsg_gensim._senses.network import Network
 from mpsg_gensim._vectors.table import SenseTable
@@ -40,7 +41,7 @@ class ModelState:
     def is_finite(self) -> bool:
         with np.errstate(all="ignore"):
             arrays = *self.weights.values(), self.senses.vectors
-            return all(np.isfinite(np.einsum("ij,ij->i", rows, rows)).all() for rows in arrays)
+            return all(np.isfinite(squared_lengths(rows)).all() for rows in arrays)
 
 
 def split_method_state(model: Word2Vec, arrays: Arrays) -> Document:
