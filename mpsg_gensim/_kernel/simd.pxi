@@ -14,7 +14,7 @@ cdef extern from "c/primitives.h" nogil:
         float alpha
         const float* trial_of_score
         const float** upcoming
-        int num_upcoming, is_shared
+        int num_upcoming
         float* errors
         float* hit_of_score
         bint wants_likelihood

@@ -405,21 +405,19 @@ cdef class Step(Memory):
         )
         self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
 
-    # Every step of every thread writes the top of the tree, so each works on its own copy.
+    # Every step writes the top of the tree, so each thread has its own copy, in whole cache lines.
 
     cdef void exchange_hot_rows(self, int levels, float share) noexcept nogil:
         """For the top levels: add a share of this thread's change, and copy the result.
 
         Each copy nears the optimum, so a sum of the changes would overshoot it.
         """
-        cdef int slot
+        cdef int slot, i
         for slot in range(1, 1 << min(levels, self.private_levels)):
             if shared := self.layer.hot_nodes[slot]:
-                if share:
-                    add_row(self.hot_rows[slot], self.hot_origins[slot], self.size, -1)
-                    add_row(shared, self.hot_rows[slot], self.size, share)
-                simd.scale(self.hot_origins[slot], shared, self.size, 1)
-                memcpy(self.hot_rows[slot], self.hot_origins[slot], self.size * sizeof(float))
+                own, origin = self.hot_rows[slot], self.hot_origins[slot]
+                for i in range(self.size):
+                    shared[i] = own[i] = origin[i] = shared[i] + share * (own[i] - origin[i])
 
 
 def alias_table(const double[::1] weights):

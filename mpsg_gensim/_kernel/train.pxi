@@ -76,7 +76,6 @@ cdef class Trainer(Memory):
         self.step = Step(
             layer, max(WINDOW_INPUTS, vectors.most_senses), widest if self.method == WINDOW else 1
         )
-        self.step.window.is_shared = workers > 1
         cdef float pairs_per_word = window + 1.0 if shrink_windows else 2.0 * window
         self.top = TreeTop(self.step, pairs_per_word * (self.method == SKIP_GRAM), MAX_SENTENCE)
         self.step.window.wants_likelihood = wants_loss
@@ -97,10 +96,9 @@ cdef class Trainer(Memory):
         cdef uint64_t denormals
         check_ids(ids, self.vectors.num_words)
         cdef unsigned deepest = HOT_LEVELS if self.method == SKIP_GRAM else SHALLOW_PRIVATE_LEVELS
-        private_levels = min(private_levels, deepest)
         with nogil:
             if self.takes_shortcuts and self.step.layer.hierarchical:
-                self.step.private_levels = private_levels if self.workers > 1 else 0
+                self.step.private_levels = min(private_levels, deepest)
                 self.tallied_levels = self.top.begin_batch(alpha)
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0

@@ -39,10 +39,12 @@ static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
     _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1)));
 }
 static inline vec v_load_first(const float *from, int count) {
+    if (count == 4) return _mm512_zextps128_ps512(_mm_loadu_ps(from));
     return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
 }
 static inline void v_store_first(float *to, vec x, int count) {
-    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
+    if (count == 4) _mm_storeu_ps(to, _mm512_castps512_ps128(x));
+    else _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
 }
 
 #include "primitives_body.h"

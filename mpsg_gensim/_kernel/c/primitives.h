@@ -62,9 +62,9 @@ typedef struct {
      * `hit_of_score`, and points this at the trials. Both run output by output. */
     const float *trial_of_score;
 
-    /* Rows that the next steps change, to fetch meanwhile; and whether other threads change them. */
+    /* Rows that the next steps change, to fetch meanwhile. */
     const float **upcoming;
-    int num_upcoming, is_shared;
+    int num_upcoming;
 
     /* Room for MPSG_WINDOW_INPUTS floats an output, and MPSG_PADDING more. */
     float *errors, *hit_of_score;

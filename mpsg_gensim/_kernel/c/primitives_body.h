@@ -53,6 +53,8 @@ INLINE vec ones_in_first(int count) {
     return v_load(ones + 16 - count);
 }
 
+INLINE vec ones_in_last(int count) { return v_sub(v_set(1), ones_in_first(LANES - count)); }
+
 INLINE float sum_of(vec x) {
     float sums[4];
     v_sum_each(sums, x, x, x, x);
@@ -68,7 +70,7 @@ INLINE void multiply_slice(vec *sums, int a_step, int b_step, float *const *a, i
     vec held[TILE_ROWS];
     EACH(h, few) {
         held[h] = load_some((holds_a ? a : b)[h] + at, width);
-        if (odd) held[h] = v_mul(held[h], ones_in_first(odd));
+        if (odd) held[h] = v_mul(held[h], ones_in_last(odd));
     }
     EACH(p, many) {
         vec passing = load_some((holds_a ? b : a)[p] + at, width);
@@ -83,11 +85,12 @@ INLINE void multiply_slice(vec *sums, int a_step, int b_step, float *const *a, i
 /* The lanes of sums[i * a_step + j * b_step] add up to a[i] . b[j] */
 INLINE void multiply_rows(vec sums[SUMS], int a_step, int b_step, float *const *a, int rows,
                           float *const *b, int columns, int size) {
-    ptrdiff_t at = size & (LANES - 1);
+    const int odd = size & (LANES - 1), whole = size - odd;
     EACH(k, SUMS) sums[k] = v_set(0);
-    if (at == 4) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, 0, at);
-    else if (at) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, (int)at, size);
-    for (; at < size; at += LANES)
+    if (odd == 4) multiply_slice(sums, a_step, b_step, a, rows, b, columns, whole, 0, odd);
+    else if (!whole) multiply_slice(sums, a_step, b_step, a, rows, b, columns, 0, 0, odd);
+    else if (odd) multiply_slice(sums, a_step, b_step, a, rows, b, columns, size - LANES, odd, LANES);
+    for (ptrdiff_t at = 0; at < whole; at += LANES)
         multiply_slice(sums, a_step, b_step, a, rows, b, columns, at, 0, LANES);
 }
 

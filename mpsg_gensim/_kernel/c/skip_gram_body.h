@@ -60,7 +60,7 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     float *const *output = window->outputs, *const *end = output + window->num_outputs;
     EACH(i, rows) EACH(c, columns) {
         vec input = load_some(inputs[i] + at + c * LANES, width);
-        old[i * columns + c] = odd ? v_mul(input, ones_in_first(odd)) : input;
+        old[i * columns + c] = odd ? v_mul(input, ones_in_last(odd)) : input;
         gradient[i * columns + c] = v_set(0);
     }
     do {
@@ -82,7 +82,7 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
         error += rows;
     } while (++output < end);
     EACH(i, rows) {
-        vec lock = odd ? v_mul(v_set(locks[i]), ones_in_first(odd)) : v_set(locks[i]);
+        vec lock = odd ? v_mul(v_set(locks[i]), ones_in_last(odd)) : v_set(locks[i]);
         EACH(c, columns) {
             /* Read again, so that a word that stands twice gets both gradients. */
             float *input = inputs[i] + at + c * LANES;
@@ -92,8 +92,8 @@ INLINE void move_slice(const mpsg_window *window, float *const *inputs, const fl
     }
 }
 
-/* A row that another core has changed would travel twice if it were fetched only to be read. Such
- * rows come slowly, and many at once stall the core, so threads ask for them one by one. */
+/* A row that another core has changed would travel twice if it were fetched only to be read. Many
+ * rows at once stall the core, so they are asked for one by one. */
 INLINE void fetch_upcoming(mpsg_window *window, int size, int most) {
     while (window->num_upcoming && most--) {
         const float *row = window->upcoming[--window->num_upcoming];
@@ -105,27 +105,28 @@ INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
     const int columns = HELD / rows < MOST_COLUMNS ? HELD / rows : MOST_COLUMNS;
     const float *locks = window->locks + first;
     float *inputs[GROUP];
-    int at = size & (LANES - 1);
+    const int odd = size & (LANES - 1), whole = size - odd;
+    int at = 0;
     EACH(i, rows) inputs[i] = window->inputs[first + i];
     if (!window->trial_of_score) {
         const float *hit = window->hits, *end = hit + window->num_outputs;
         for (float *to = window->hit_of_score; hit < end; hit++, to += rows)
             EACH(c, (rows + LANES - 1) / LANES) v_store(to + c * LANES, v_set(*hit));
     }
-    fetch_upcoming(window, size, window->is_shared);
+    fetch_upcoming(window, size, 1);
     score_group(window, inputs, rows, size);
-    fetch_upcoming(window, size, window->is_shared);
+    fetch_upcoming(window, size, 1);
     to_errors(window, rows * window->num_outputs); /* Its long chain leaves the core idle. */
-    fetch_upcoming(window, size, window->is_shared ? 1 : window->num_upcoming);
+    fetch_upcoming(window, size, 1);
 
-    if (size < LANES || at == 4) move_slice(window, inputs, locks, rows, 0, 1, 0, at);
-    else if (at) move_slice(window, inputs, locks, rows, 0, 1, at, LANES);
+    if (!whole || odd == 4) move_slice(window, inputs, locks, rows, whole, 1, 0, odd);
+    else if (odd) move_slice(window, inputs, locks, rows, size - LANES, 1, odd, LANES);
     for (; at + columns * LANES <= size; at += columns * LANES) {
         move_slice(window, inputs, locks, rows, at, columns, 0, LANES);
         if (at % 16 < columns * LANES) fetch_upcoming(window, size, 1); /* Once a cache line. */
     }
     fetch_upcoming(window, size, window->num_upcoming);
-    for (; columns > 1 && at < size; at += LANES)
+    for (; columns > 1 && at < whole; at += LANES)
         move_slice(window, inputs, locks, rows, at, 1, 0, LANES);
 }
 
