@@ -20,6 +20,7 @@ cdef extern from "c/gil.h":
 include "simd.pxi"
 include "memory.pxi"
 include "step.pxi"
+include "copies.pxi"
 include "tree_top.pxi"
 include "train.pxi"
 include "passages.pxi"

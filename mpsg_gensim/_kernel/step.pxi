@@ -174,8 +174,7 @@ cdef class Step(Memory):
     cdef unsigned noise_drawn
 
     cdef int private_levels
-    cdef float** hot_rows
-    cdef float** hot_origins
+    cdef float** hot_rows  # They stand in for the `hot_nodes` of those levels.
 
     cdef readonly double operations  # In the matrix products so far, for benchmarks.
     cdef bint diverged
@@ -200,8 +199,6 @@ cdef class Step(Memory):
         self.window.errors, self.window.hit_of_score = self.errors, self.floats(max_scores)
         self.column_of_node = self.ints(layer.num_words)
         self.node_of_column = self.ints(max_outputs)
-        self.hot_rows = self.matrix(HOT_SLOTS, self.size)
-        self.hot_origins = self.matrix(HOT_SLOTS, self.size)
 
     # What predicts, and what is predicted
 
@@ -404,20 +401,6 @@ cdef class Step(Memory):
             self.errors, 1, self.stride, NULL,
         )
         self.operations += 2.0 * self.num_inputs * self.num_outputs * self.size
-
-    # Every step writes the top of the tree, so each thread has its own copy, in whole cache lines.
-
-    cdef void exchange_hot_rows(self, int levels, float share) noexcept nogil:
-        """For the top levels: add a share of this thread's change, and copy the result.
-
-        Each copy nears the optimum, so a sum of the changes would overshoot it.
-        """
-        cdef int slot, i
-        for slot in range(1, 1 << min(levels, self.private_levels)):
-            if shared := self.layer.hot_nodes[slot]:
-                own, origin = self.hot_rows[slot], self.hot_origins[slot]
-                for i in range(self.size):
-                    shared[i] = own[i] = origin[i] = shared[i] + share * (own[i] - origin[i])
 
 
 def alias_table(const double[::1] weights):

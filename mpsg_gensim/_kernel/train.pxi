@@ -9,9 +9,14 @@ cdef enum:
     SHALLOW_PRIVATE_LEVELS = 5
     # With fewer words all steps meet the same few outputs, so their order shows in the result.
     MIN_WORDS_FOR_SHORTCUTS = 1000
+    OWN_WORDS = 128  # Skip-gram trains copies of the first so many.
+    MAX_PATIENCE = 16
 
 METHODS = ("skip-gram", "cbow-mean", "cbow-sum", "pair", "window")
 
+# The pairs of a word that threads may keep from each other, times the learning rate. The loss has a
+# curvature of up to 3, so with more their sum could overshoot.
+cdef float MAX_UNSEEN_PUSH = 0.5
 # The M-steps for a window and with a fast prior skip senses whose posterior is lower.
 cdef float MIN_POSTERIOR = 0.01
 # Equation 8 over a batch of one would overwrite the prior. It is a running mean instead, slower
@@ -38,9 +43,10 @@ cdef class Trainer(Memory):
     cdef Vectors vectors
     cdef readonly Step step
     cdef TreeTop top
+    cdef Copies nodes, words
     cdef const uint32_t* keep_thresholds
     cdef const float* locks
-    cdef int method, window, size, workers, tallied_levels
+    cdef int method, window, size, workers, tallied_levels, own_words, patience
     cdef bint shrink_windows, wants_loss, has_fast_prior, takes_shortcuts
     cdef int* sentence
     # The sentence without the centre, so that a window lies side by side: words, rows and locks.
@@ -78,6 +84,9 @@ cdef class Trainer(Memory):
         )
         cdef float pairs_per_word = window + 1.0 if shrink_windows else 2.0 * window
         self.top = TreeTop(self.step, pairs_per_word * (self.method == SKIP_GRAM), MAX_SENTENCE)
+        self.nodes, self.words = Copies(HOT_SLOTS, self.size), Copies(OWN_WORDS, self.size)
+        self.nodes.shared, self.step.hot_rows = layer.hot_nodes, self.nodes.rows
+        self.words.shared = self._rows(vectors.words, min(OWN_WORDS, layer.num_words), self.size)
         self.step.window.wants_likelihood = wants_loss
         self.sentence = self.ints(MAX_SENTENCE)
         self.others = self.ints(MAX_SENTENCE)
@@ -100,23 +109,35 @@ cdef class Trainer(Memory):
             if self.takes_shortcuts and self.step.layer.hierarchical:
                 self.step.private_levels = min(private_levels, deepest)
                 self.tallied_levels = self.top.begin_batch(alpha)
+            if self.takes_shortcuts and self.method == SKIP_GRAM:
+                push = alpha * self.top.pairs_per_word * self.workers
+                self.patience = <int>(MAX_UNSEEN_PUSH / max(push, MAX_UNSEEN_PUSH / MAX_PATIENCE))
+                self.own_words = OWN_WORDS if self.patience > 0 else 0
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0
             self.step.window.alpha, self.step.window.log_likelihood = alpha, 0
             self.random_state = seed
             self.random_state = random_bits(&self.random_state)
             self.step.seed_noise(seed)
-            self.step.exchange_hot_rows(HOT_LEVELS, 0)
+            self._exchange_all()
             self.centres = 0
             while at < ids.shape[0]:
                 length = self._read_sentence(&ids[0], ids.shape[0], &at)
                 self._train_sentence(length)
                 trained += length
-            self.step.exchange_hot_rows(HOT_LEVELS, 1.0 / self.workers)
+            self._exchange_all()
             restore_denormals(denormals)
         if self.step.diverged:
             raise FloatingPointError
         return trained, self.loss - self.step.window.log_likelihood
+
+    cdef void _exchange_all(self) noexcept nogil:
+        self._exchange_nodes(HOT_LEVELS)
+        self.words.exchange(0, self.own_words, 1)
+
+    cdef void _exchange_nodes(self, int levels) noexcept nogil:
+        """Each copy nears the optimum, so a sum of the changes would overshoot it."""
+        self.nodes.exchange(1, 1 << min(levels, self.step.private_levels), 1.0 / self.workers)
 
     cdef int _read_sentence(self, const int* ids, Py_ssize_t count, Py_ssize_t* at) noexcept nogil:
         """Put the next sentence's known words that survive sub-sampling in `sentence`."""
@@ -163,12 +184,14 @@ cdef class Trainer(Memory):
                 topped = self._train_top(topped, centre, length)
 
             self.centres += 1
+            if word < self.own_words and self.centres % self.patience == 0:
+                self.words.exchange(word, word + 1, 1)
             if self.centres % WORDS_BETWEEN_PUBLISHING == 0:
                 # Each deeper level meets half as many words, and so waits twice as long.
                 turn, levels = self.centres // WORDS_BETWEEN_PUBLISHING, SHALLOW_PRIVATE_LEVELS
                 while turn % 2 == 0:
                     turn, levels = turn // 2, levels + 1
-                self.step.exchange_hot_rows(levels, 1.0 / self.workers)
+                self._exchange_nodes(levels)
         if self.tallied_levels:
             self.top.end_sentence(length)
 
@@ -198,7 +221,8 @@ cdef class Trainer(Memory):
         self.step.fetch_soon(self._row(next_centre if predicts_context else entering))
 
     cdef inline float* _row(self, int word) noexcept nogil:
-        return self.vectors.words + <size_t>word * self.size
+        shared = self.vectors.words + <size_t>word * self.size
+        return self.words.rows[word] if word < self.own_words else shared
 
     cdef void _skip_gram(self, int word, int first, int left) noexcept nogil:
         """The context words predict the centre: gensim's pairs, a block at a time."""

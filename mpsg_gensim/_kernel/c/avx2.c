@@ -36,25 +36,16 @@ static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
     __m128 ab = fold_two(fold(a), fold(b)), cd = fold_two(fold(c), fold(d));
     _mm_storeu_ps(out, _mm_add_ps(_mm_movelh_ps(ab, cd), _mm_movehl_ps(cd, ab)));
 }
-static inline vec v_load_first(const float *from, int count) {
-    static const int masks[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    if (count == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(from));
-    return _mm256_maskload_ps(from, _mm256_loadu_si256((const __m256i *)(masks + 8 - count)));
+static inline __m256i first_lanes(int count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
-/* In pieces, because masked stores are very slow on AMD. */
+static inline vec v_load_first(const float *from, int count) {
+    if (count == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(from));
+    return _mm256_maskload_ps(from, first_lanes(count));
+}
 static inline void v_store_first(float *to, vec x, int count) {
-    __m128 rest = _mm256_castps256_ps128(x);
-    if (count & 4) {
-        _mm_storeu_ps(to, rest);
-        rest = _mm256_extractf128_ps(x, 1);
-        to += 4;
-    }
-    if (count & 2) {
-        _mm_storel_pi((__m64 *)to, rest);
-        rest = _mm_movehl_ps(rest, rest);
-        to += 2;
-    }
-    if (count & 1) _mm_store_ss(to, rest);
+    if (count == 4) _mm_storeu_ps(to, _mm256_castps256_ps128(x));
+    else _mm256_maskstore_ps(to, first_lanes(count), x);
 }
 
 #include "primitives_body.h"

@@ -9,10 +9,10 @@
  * The matrix products work on tiles of up to twelve sums, which with their operands fill x86's
  * sixteen registers. Tile sizes are constants at each call, so the loops over a tile unroll.
  *
- * If a row is no whole number of vectors, two of its vectors overlap, and a factor of zero takes
- * the overlap out. Masked loads and stores are slow on AMD, so they are left to rows that are
- * shorter than a vector, and to four odd floats, which need no mask; `width` is then their number,
- * and otherwise LANES or more.
+ * If a row is no whole number of vectors, its last two overlap, and a factor of zero takes the
+ * overlap out. So a row that starts a cache line is read in whole lines. Masked loads and stores
+ * are slow on AMD, so they are left to rows that are shorter than a vector. Four odd floats need no
+ * mask. In both cases `width` is their number, and otherwise it is LANES or more.
  */
 #include <stddef.h>
 
@@ -63,7 +63,7 @@ INLINE float sum_of(vec x) {
 
 /* ---- dots ---- */
 
-/* The shorter side is held in registers. Unless `odd` is 0, only so many floats count. */
+/* The shorter side is held in registers. Unless `odd` is 0, only the last so many floats count. */
 INLINE void multiply_slice(vec *sums, int a_step, int b_step, float *const *a, int rows,
                            float *const *b, int columns, ptrdiff_t at, int odd, int width) {
     const int holds_a = rows <= columns, few = holds_a ? rows : columns, many = rows + columns - few;
@@ -158,7 +158,7 @@ INLINE void accumulate_tile(weighted_sum sum, int rows, ptrdiff_t at, int column
     EACH(i, rows) EACH(c, columns) {
         float *to = sum.to[i] + at + places[c];
         vec factor = v_set(sum.scale ? sum.scale[i] : 1);
-        if (c == columns - 1) factor = v_mul(factor, v_sub(v_set(1), ones_in_first(back)));
+        if (c == columns - 1) factor = v_mul(factor, ones_in_last(LANES - back));
         store_some(to, v_fma(factor, totals[i * columns + c], load_some(to, width)), width);
     }
 }
@@ -195,10 +195,11 @@ static void accumulate_bytes(float *to, const signed char *const *from, int from
 }
 
 static void scale(float *to, const float *from, int size, float factor) {
-    int at = 0;
-    for (; at + LANES <= size; at += LANES) v_store(to + at, v_mul(v_load(from + at), v_set(factor)));
-    if (at < size)
-        v_store_first(to + at, v_mul(v_load_first(from + at, size - at), v_set(factor)), size - at);
+    if (!size) return;
+    const int last = size > LANES ? size - LANES : 0;
+    vec end = load_some(from + last, size); /* It is read first, since `to` may be `from`. */
+    for (int at = 0; at < last; at += LANES) v_store(to + at, v_mul(v_load(from + at), v_set(factor)));
+    store_some(to + last, v_mul(end, v_set(factor)), size);
 }
 
 /* ---- logistic and softmax ---- */
