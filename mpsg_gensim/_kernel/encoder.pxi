@@ -97,10 +97,11 @@ cdef class UseEncoder(Memory):
 
     def uses(self, windows):
         """The use at the centre of each window."""
-        cdef const int* ids = windows_of(windows, None, self.passages.num_words)
+        cdef const int* ids = windows_of(windows, None)
         cdef float[:, ::1] out = np.empty((len(windows), self.width), np.float32)
         cdef Py_ssize_t use
         with nogil:
+            check_ids(ids, out.shape[0] * WIDTH, self.passages.num_words)
             for use in range(out.shape[0]):
                 if use % BLOCK == 0:
                     self.describe(ids + use * WIDTH, min(out.shape[0] - use, BLOCK), self.block)
@@ -109,7 +110,7 @@ cdef class UseEncoder(Memory):
 
     def leaning(self, const int[::1] words not None, uses, float amount, bint keeps_length=False):
         """Each word's vector, moved by `amount` of its length to what its use predicts."""
-        check_ids(words, self.passages.num_words)
+        check_ids(&words[0], words.shape[0], self.passages.num_words)
         cdef float* rows = floats_of(uses, "uses", (len(words), self.width))
         cdef int size = self.passages.size
         cdef float[:, ::1] out = np.zeros((len(words), size), np.float32)

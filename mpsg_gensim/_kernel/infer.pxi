@@ -10,7 +10,7 @@ cdef class Disambiguator(Memory):
 
     def posteriors(self, Ids ids not None, Positions positions not None):
         """A row for each position, with the posterior over its word's senses and then zeros."""
-        check_ids(ids, self.vectors.num_words)
+        check_ids(&ids[0], ids.shape[0], self.vectors.num_words)
         cdef double[:, ::1] out = np.zeros((positions.shape[0], self.vectors.most_senses))
         cdef Py_ssize_t row
         cdef int k, word
@@ -132,8 +132,8 @@ cdef class Scorer:
     def score(self, ids):
         """The log-likelihood of each sentence that an END closes, without its unknown words."""
         known = ids[ids != UNKNOWN]
-        check_ids(known, self.vectors.num_words)
-        cdef const int[::1] words = known
+        cdef Ids words = known
+        check_ids(&words[0], words.shape[0], self.vectors.num_words)
         cdef const Py_ssize_t[::1] ends = np.flatnonzero(known == END)
         cdef double[::1] scores = np.zeros(ends.shape[0])
         cdef Py_ssize_t sentence, centre, first, last, start = 0

@@ -1,4 +1,4 @@
-"""The arrays that the loops point into, checked while the GIL is still held."""
+"""The arrays that the loops point into, and the checks that they pass first."""
 
 # Codes in an encoded text, beside the indices of words.
 cdef enum:
@@ -9,16 +9,16 @@ ctypedef const int[::1] Ids
 ctypedef const int64_t[::1] Positions
 
 
-cdef void check_ids(Ids ids, Py_ssize_t num_words):
+cdef int check_ids(const int* ids, Py_ssize_t count, Py_ssize_t num_words) except -1 nogil:
     cdef Py_ssize_t i
     cdef unsigned int limit = min(num_words, INT_MAX) - UNKNOWN
     cdef bint is_wrong = False
-    for i in range(ids.shape[0]):  # Too short to be worth handing the GIL over.
+    for i in range(count):  # Free of branches, so that it is vectorised.
         is_wrong |= <unsigned int>ids[i] - <unsigned int>UNKNOWN >= limit
     if is_wrong:
         raise ValueError(
-            f"word indices must be below {num_words}, the number of vectors, but run from "
-            f"{np.min(ids)} to {np.max(ids)}; add words with build_vocab(update=True)"
+            f"word indices must be below {num_words}, the number of vectors; add words with "
+            "build_vocab(update=True)"
         )
 
 

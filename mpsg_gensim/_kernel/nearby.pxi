@@ -39,7 +39,7 @@ cdef class NearbyWords(Memory):
         cdef int found = 0, kept = 0
         cdef int room = min(2 * self.rules.reach * count, self.num_words) + 1
         cdef Memory memory = Memory()
-        cdef const int* ids = windows_of(windows, count, self.num_words)
+        cdef const int* ids = windows_of(windows, count)
         cdef const float* worth = floats_of(weights, "weights", (count,))
         cdef float** chances = memory.hold_rows(posteriors, "posteriors", (senses, count))
         cdef float** of_senses = memory.hold_rows(vectors, "vectors", (senses, self.size))
@@ -50,6 +50,7 @@ cdef class NearbyWords(Memory):
         cdef float[:, ::1] table = np.zeros((room, senses), np.float32)  # Masses, and then scores.
         cdef int[::1] words = np.empty(room, np.int32)
         with nogil:
+            check_ids(ids, <size_t>count * WIDTH, self.num_words)
             for use in range(count):
                 best = 0
                 for k in range(senses):

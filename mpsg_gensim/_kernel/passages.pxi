@@ -17,10 +17,8 @@ cdef enum:
 WINDOW_WIDTH = WIDTH
 
 
-cdef const int* windows_of(windows, count, Py_ssize_t num_words) except? NULL:
-    cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (count, WIDTH))
-    check_ids(windows.reshape(-1), num_words)
-    return ids
+cdef const int* windows_of(windows, count) except? NULL:
+    return <int*>data_of(windows, "windows", np.int32, (count, WIDTH))
 
 
 cdef void cut_window(

@@ -60,7 +60,7 @@ def count_neighbours(
         counts: For each word from `first_rank` on and each side, left then right, a column for
             the end of the line and one for each of the commonest words.
     """
-    check_ids(ids, ranks.shape[0])
+    check_ids(&ids[0], ids.shape[0], ranks.shape[0])
     if counts.shape[1] != 2 or previous >= ranks.shape[0]:
         raise ValueError("counts must have two sides, and the previous word a rank")
     cdef size_t words = counts.shape[0], columns = counts.shape[2]

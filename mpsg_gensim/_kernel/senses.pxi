@@ -44,7 +44,7 @@ cdef class SenseTrainer(Memory):
         """
         cdef int senses = len(vectors), uses = len(windows), size = self.step.size
         cdef float* rows = floats_of(vectors, "vectors", (senses, size))
-        cdef const int* ids = windows_of(windows, uses, self.step.layer.num_words)
+        cdef const int* ids = windows_of(windows, uses)
         cdef const float* chances = floats_of(priors, "priors", (senses, uses))
         cdef const float* worth = floats_of(weights, "weights", (uses,))
         if not (uses and 1 <= senses <= self.max_senses and vectors.flags.writeable):
@@ -54,6 +54,7 @@ cdef class SenseTrainer(Memory):
         cdef int[WIDTH] context
         cdef int i, visit, swap, use, count, visits = self.rules.passes * uses
         with nogil:
+            check_ids(ids, <size_t>uses * WIDTH, self.step.layer.num_words)
             denormals = flush_denormals()
             self._fill_chances(&chance_of_step[0], worth, chances, senses, uses)
             for use in range(uses):

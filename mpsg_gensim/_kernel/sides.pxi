@@ -10,7 +10,7 @@ def split_windows(windows):
 
     A use at the edge of its line lends the far half of the side that it has to the other.
     """
-    cdef const int* ids = <int*>data_of(windows, "windows", np.int32, (None, WIDTH))
+    cdef const int* ids = windows_of(windows, None)
     cdef int[:, :, ::1] out = np.full((2, len(windows), WIDTH), END, np.int32)
     cdef const int* centre
     cdef Py_ssize_t use

@@ -103,7 +103,7 @@ cdef class Trainer(Memory):
         cdef Py_ssize_t at = 0, trained = 0
         cdef int length
         cdef uint64_t denormals
-        check_ids(ids, self.vectors.num_words)
+        check_ids(&ids[0], ids.shape[0], self.vectors.num_words)
         cdef unsigned deepest = HOT_LEVELS if self.method == SKIP_GRAM else SHALLOW_PRIVATE_LEVELS
         with nogil:
             if self.takes_shortcuts and self.step.layer.hierarchical:

@@ -56,7 +56,7 @@ cdef class Mixture(Memory):
         self.components = <Component*>self.take(room, sizeof(Component))
         for k in range(room):
             self.components[k].total = rows[k]
-        self.uses = self.pointers(max_uses)
+        self.uses = self.matrix(max_uses, width)  # They are read often enough to be worth aligning.
         self.directions = self.matrix(room, width)
         self.totals = self.pointers(room)
         self.log_priors = self.floats(room)
@@ -95,7 +95,7 @@ cdef class Mixture(Memory):
             denormals = flush_denormals()
             self.num_uses = count
             for use in range(count):
-                self.uses[use] = rows + <size_t>use * self.width
+                memcpy(self.uses[use], rows + <size_t>use * self.width, self.width * sizeof(float))
             self._start(max(min(most, count // max(min_uses, 1)), fewest))
             self._add_earlier(means, masses, earlier)
             if self.size > earlier:

@@ -12,13 +12,6 @@ from gensim.models import KeyedVectors
 from mpsg_gensim._vectors.paths import set_paths
 
 
-class _Weight(float):
-    """A node's count. Equal ones leave the heap in gensim's order, so the tree is gensim's."""
-
-    __slots__ = ("node",)
-    node: int
-
-
 def build_tree(wv: KeyedVectors) -> None:
     """Give every word its `code` and `point`."""
     words = len(wv)
@@ -34,16 +27,15 @@ def build_tree(wv: KeyedVectors) -> None:
 
 def _last_turns(counts: list[float]) -> np.ndarray:
     """For the words and then the inner nodes: twice the parent plus the side; -1 for the root."""
-    heap, turns = list(map(_Weight, counts)), [-1] * (2 * len(counts) - 1)
-    for word, weight in enumerate(heap):
-        weight.node = word
+    # A count is known by its identity. Equal ones so leave the heap in gensim's order.
+    heap, turns = [count + 0.0 for count in counts], [-1] * (2 * len(counts) - 1)
+    nodes = {id(count): word for word, count in enumerate(heap)}
     heapq.heapify(heap)
     for parent in range(len(counts) - 1):
         left, right = heapq.heappop(heap), heapq.heappop(heap)
-        turns[left.node], turns[right.node] = 2 * parent, 2 * parent + 1
-        both = _Weight(left + right)
-        both.node = len(counts) + parent
-        heapq.heappush(heap, both)
+        turns[nodes.pop(id(left))], turns[nodes.pop(id(right))] = 2 * parent, 2 * parent + 1
+        heapq.heappush(heap, both := left + right)
+        nodes[id(both)] = len(counts) + parent
     return np.array(turns, np.int32)
 
 

@@ -25,7 +25,7 @@ class Senses(NamedTuple):
     ) -> "Senses":
         """Senses with the labels that a person gave, or else without any."""
         labels = np.array([*given] or [""] * len(priors), object)
-        return cls(vectors, priors, means, labels, np.full(len(priors), bool(given)))
+        return cls(vectors, priors, means, labels, labels.astype(bool))
 
     @classmethod
     def joined(cls, parts: Iterable["Senses"]) -> "Senses":
