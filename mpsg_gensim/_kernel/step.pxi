@@ -17,8 +17,8 @@ E-step between them, and takes all three in one call: see `c/skip_gram_body.h`.
 """
 
 cdef enum:
-    HOT_LEVELS = 8
-    HOT_SLOTS = 256  # Heap order: the root is 1, and the children of s are 2s and 2s + 1.
+    HOT_LEVELS = 9
+    HOT_SLOTS = 512  # Heap order: the root is 1, and the children of s are 2s and 2s + 1.
     NOISE_LOOKAHEAD = 16
     MAX_UPCOMING = 64
     CACHED_LEVELS = 10  # Nodes so near the root stay in the cache, unless threads share them.

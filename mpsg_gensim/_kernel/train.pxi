@@ -110,7 +110,7 @@ cdef class Trainer(Memory):
                 self.step.private_levels = min(private_levels, deepest)
                 self.tallied_levels = self.top.begin_batch(alpha)
             if self.takes_shortcuts and self.method == SKIP_GRAM:
-                push = alpha * self.top.pairs_per_word * self.workers
+                push = alpha * self.top.pairs_per_word * (self.workers - 1)
                 self.patience = <int>(MAX_UNSEEN_PUSH / max(push, MAX_UNSEEN_PUSH / MAX_PATIENCE))
                 self.own_words = OWN_WORDS if self.patience > 0 else 0
             denormals = flush_denormals()
