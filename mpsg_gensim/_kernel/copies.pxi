@@ -10,7 +10,8 @@ cdef class Copies(Memory):
     cdef float** origins
 
     def __cinit__(self, int count, int size):
-        self.size, self.rows, self.origins = size, self.matrix(count, size), self.matrix(count, size)
+        self.size = size
+        self.rows, self.origins = self.matrix(count, size), self.matrix(count, size)
 
     cdef void exchange(self, int first, int stop, float share) noexcept nogil:
         """Add a share of the change in these copies to the shared rows, and copy the result."""

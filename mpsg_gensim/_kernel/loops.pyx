@@ -6,7 +6,7 @@ An object with working memory serves one thread. `_senses/learning/` explains ea
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.limits cimport INT_MAX
-from libc.math cimport INFINITY, exp, expf, hypotf, isfinite, log, logf, sqrt, sqrtf
+from libc.math cimport INFINITY, exp, expf, hypotf, log, logf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 

@@ -89,7 +89,7 @@ cdef class Passages(Memory):
     cdef float* mean
     cdef float** axes
     cdef float half_weight_count, doubt
-    cdef float nearness[WIDTH]
+    cdef float nearness[REACH + 1]
     cdef float** sums
 
     def __cinit__(
@@ -107,9 +107,7 @@ cdef class Passages(Memory):
         cdef float* weights = floats_of(nearness, "nearness", (None,))
         if len(nearness) > REACH:
             raise ValueError(f"a passage can reach {REACH} words, not {len(nearness)}")
-        for distance in range(1, len(nearness) + 1):
-            self.nearness[REACH - distance] = weights[distance - 1]
-            self.nearness[REACH + distance] = weights[distance - 1]
+        memcpy(self.nearness + 1, weights, len(nearness) * sizeof(float))
         self.doubt = doubt
         self.sums = self.matrix(BLOCK, self.size)
 
@@ -145,7 +143,7 @@ cdef class Passages(Memory):
             if word < 0 or word == window[REACH] or not self.norms[word] > 0:
                 continue
             weight = self.half_weight_count / (self.half_weight_count + self.counts[word])
-            weight *= self.nearness[column]
+            weight *= self.nearness[abs(column - REACH)]
             rows[count] = self.vectors + <size_t>word * self.size
             prefetch_row(rows[count], self.size)
             weights[count] = weight / self.norms[word]

@@ -13,7 +13,7 @@ cdef extern from "c/primitives.h" nogil:
         const float* hits
         float alpha
         const float* trial_of_score
-        const float** upcoming
+        float** upcoming
         int num_upcoming
         float* errors
         float* hit_of_score

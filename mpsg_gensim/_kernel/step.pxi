@@ -167,7 +167,6 @@ cdef class Step(Memory):
     cdef int stride
 
     cdef Window window
-    cdef const float* upcoming[MAX_UPCOMING]
 
     cdef uint64_t noise_state
     cdef int noise_queue[NOISE_LOOKAHEAD]
@@ -177,7 +176,6 @@ cdef class Step(Memory):
     cdef float** hot_rows  # They stand in for the `hot_nodes` of those levels.
 
     cdef readonly double operations  # In the matrix products so far, for benchmarks.
-    cdef bint diverged
 
     def __cinit__(self, OutputLayer layer not None, int max_inputs, int max_words):
         cdef Py_ssize_t max_outputs = max(<Py_ssize_t>max_words * layer.depth, TOP_OUTPUTS)
@@ -195,7 +193,7 @@ cdef class Step(Memory):
         cdef Py_ssize_t max_scores = <Py_ssize_t>max_inputs * padded(max_outputs) + PADDING
         self.errors = self.floats(max_scores)
         self.window.outputs, self.window.hits = self.outputs, self.hits
-        self.window.size, self.window.upcoming = self.size, &self.upcoming[0]
+        self.window.size, self.window.upcoming = self.size, self.pointers(MAX_UPCOMING)
         self.window.errors, self.window.hit_of_score = self.errors, self.floats(max_scores)
         self.column_of_node = self.ints(layer.num_words)
         self.node_of_column = self.ints(max_outputs)
@@ -309,9 +307,9 @@ cdef class Step(Memory):
 
     # Rows lie all over the memory, so they are asked for ahead.
 
-    cdef void fetch_soon(self, const float* row) noexcept nogil:
+    cdef void fetch_soon(self, float* row) noexcept nogil:
         if self.window.num_upcoming < MAX_UPCOMING:
-            self.upcoming[self.window.num_upcoming] = row
+            self.window.upcoming[self.window.num_upcoming] = row
             self.window.num_upcoming += 1
 
     cdef void fetch_word_soon(self, int word) noexcept nogil:
@@ -334,21 +332,19 @@ cdef class Step(Memory):
         self.window.num_inputs, self.window.num_outputs = count, self.num_outputs
         self.window.trial_of_score = trial_of_score
         simd.skip_gram(&self.window)
-        self.diverged |= self.window.probe != 0
         self.operations += 6.0 * count * self.num_outputs * self.size
 
     cdef void score(self, bint wants_likelihood) noexcept nogil:
         """Fill `errors`, and on request each input's `log_likelihood` (equation 4)."""
         while self.window.num_upcoming:
             self.window.num_upcoming -= 1
-            prefetch_row(self.upcoming[self.window.num_upcoming], self.size)
+            prefetch_row(self.window.upcoming[self.window.num_upcoming], self.size)
         self.stride = padded(self.num_outputs)
         simd.dots(
             self.inputs, self.num_inputs, self.outputs, self.num_outputs, self.size,
             self.errors, self.stride,
         )
-        if self.num_outputs and not isfinite(self.errors[0]):
-            self.diverged = True
+        self.window.probe += 0 * self.errors[0]
         simd.logistic(
             self.errors, self.num_inputs, self.num_outputs, self.stride, self.hits, self.trials,
             self.log_likelihood if wants_likelihood else NULL,

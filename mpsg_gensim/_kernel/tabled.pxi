@@ -43,7 +43,6 @@ cdef class TabledEncoder(UseEncoder):
     cdef void _add_up(self, const int* window, float* total) noexcept nogil:
         cdef const signed char* rows[WIDTH]
         cdef float[WIDTH] weights
-        cdef const float* nearness = self.passages.nearness + REACH
         cdef ByteRows table = self.of_passage
         cdef int side, at, word, centre = window[REACH], count = 0
         for side in range(2):
@@ -51,7 +50,7 @@ cdef class TabledEncoder(UseEncoder):
                 if (word := window[REACH + (2 * side - 1) * at]) < 0:
                     break
                 rows[count] = fetch_bytes(table, word)
-                weights[count] = nearness[at] * table.scales[word]
+                weights[count] = self.passages.nearness[at] * table.scales[word]
                 count += word != centre
         memset(total, 0, self.passages.rank * sizeof(float))
         simd.accumulate_bytes(total, rows, count, self.passages.rank, weights)

@@ -10,7 +10,7 @@ cdef enum:
     # With fewer words all steps meet the same few outputs, so their order shows in the result.
     MIN_WORDS_FOR_SHORTCUTS = 1000
     OWN_WORDS = 128  # Skip-gram trains copies of the first so many.
-    MAX_PATIENCE = 16
+    MAX_PATIENCE = 16  # A copy is exchanged after about `patience` uses of its word.
 
 METHODS = ("skip-gram", "cbow-mean", "cbow-sum", "pair", "window")
 
@@ -116,9 +116,8 @@ cdef class Trainer(Memory):
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0
             self.step.window.alpha, self.step.window.log_likelihood = alpha, 0
-            self.random_state = seed
-            self.random_state = random_bits(&self.random_state)
             self.step.seed_noise(seed)
+            self.random_state = random_bits(&seed)
             self._exchange_all()
             self.centres = 0
             while at < ids.shape[0]:
@@ -127,7 +126,7 @@ cdef class Trainer(Memory):
                 trained += length
             self._exchange_all()
             restore_denormals(denormals)
-        if self.step.diverged:
+        if self.step.window.probe != 0:
             raise FloatingPointError
         return trained, self.loss - self.step.window.log_likelihood
 
@@ -136,7 +135,7 @@ cdef class Trainer(Memory):
         self.words.exchange(0, self.own_words, 1)
 
     cdef void _exchange_nodes(self, int levels) noexcept nogil:
-        """Each copy nears the optimum, so a sum of the changes would overshoot it."""
+        """These are kept so long that each nears the optimum, and a sum would overshoot it."""
         self.nodes.exchange(1, 1 << min(levels, self.step.private_levels), 1.0 / self.workers)
 
     cdef int _read_sentence(self, const int* ids, Py_ssize_t count, Py_ssize_t* at) noexcept nogil:

@@ -15,8 +15,7 @@ cdef struct Mixing:
 
 
 cdef struct Component:
-    float* total  # Of its uses, weighted.
-    float mass, uses  # Their weights, and their number.
+    float mass, uses  # The weight of its uses, and their number.
     const float* earlier_mean  # From earlier text, which no E-step can take away.
     float earlier_mass
 
@@ -32,7 +31,7 @@ cdef class Mixture(Memory):
     cdef float* weights
     cdef Component* components
     cdef float** directions
-    cdef float** totals
+    cdef float** totals  # Of each component's uses, weighted.
     cdef float* log_priors
     cdef float** posteriors
     cdef float** shares
@@ -51,14 +50,11 @@ cdef class Mixture(Memory):
         self.rules = rules
         self.width, self.sharpness, self.max_components = width, sharpness, max_components
         self.max_uses, self.stride = max_uses, padded(max_uses)
-        cdef int k, room = max_components
-        cdef float** rows = self.matrix(room, width)
+        cdef int room = max_components
         self.components = <Component*>self.take(room, sizeof(Component))
-        for k in range(room):
-            self.components[k].total = rows[k]
         self.uses = self.matrix(max_uses, width)  # They are read often enough to be worth aligning.
         self.directions = self.matrix(room, width)
-        self.totals = self.pointers(room)
+        self.totals = self.matrix(room, width)
         self.log_priors = self.floats(room)
         self.posteriors = self.matrix(room, max_uses)
         self.shares = self.matrix(room, max_uses)
@@ -123,7 +119,7 @@ cdef class Mixture(Memory):
         for k in range(self.size):
             masses[group[k]] += self.components[k].mass
             uses[group[k]] += self.components[k].uses
-            add_row(&means[group[k], 0], self.components[k].total, self.width, 1)
+            add_row(&means[group[k], 0], self.totals[k], self.width, 1)
             add_row(&posteriors[group[k], 0], self.posteriors[k], self.num_uses, 1)
         for k in range(count):
             simd.scale(&means[k, 0], &means[k, 0], self.width, 1 / (masses[k] + <float>1e-20))
@@ -236,7 +232,7 @@ cdef class Mixture(Memory):
     cdef void _round(self, float sharpness, bint with_priors) noexcept nogil:
         cdef int k, count, first = 0
         for k in range(self.size):
-            resize(self.directions[k], self.components[k].total, self.width, 1)
+            resize(self.directions[k], self.totals[k], self.width, 1)
             self.log_priors[k] = logf(self.components[k].uses + <float>1e-6) if with_priors else 0
             self._reset(k)
         while count := min(self.num_uses - first, USES_AT_ONCE):
@@ -271,11 +267,11 @@ cdef class Mixture(Memory):
     cdef void _reset(self, int k) noexcept nogil:
         """Leave a component with only what it has from earlier text."""
         cdef Component* each = &self.components[k]
-        self.totals[k], each.uses, each.mass = each.total, each.earlier_mass, each.earlier_mass
+        each.uses, each.mass = each.earlier_mass, each.earlier_mass
         if each.earlier_mean:
-            simd.scale(each.total, each.earlier_mean, self.width, each.earlier_mass)
+            simd.scale(self.totals[k], each.earlier_mean, self.width, each.earlier_mass)
         else:
-            memset(each.total, 0, self.width * sizeof(float))
+            memset(self.totals[k], 0, self.width * sizeof(float))
 
     cdef void _drop_lightest(self, int among, float min_uses) noexcept nogil:
         """Of the first so many components, if it has too few uses. The rest keep their order."""
@@ -286,7 +282,7 @@ cdef class Mixture(Memory):
             if support < least:
                 least, lightest = support, k
         if lightest >= 0:
-            self.size, dropped = self.size - 1, self.components[lightest]
+            self.size -= 1
             for k in range(lightest, self.size):
                 self.components[k] = self.components[k + 1]
-            self.components[self.size] = dropped
+                self.totals[k], self.totals[k + 1] = self.totals[k + 1], self.totals[k]

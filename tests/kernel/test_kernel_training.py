@@ -214,6 +214,27 @@ def test_private_copies_are_published_within_a_batch(method, window):
     assert_trains_as_twin(arrays, method, text, window=window, workers=2, alpha=0.01)
 
 
+@each_objective
+@pytest.mark.parametrize("workers", [1, 2, 4, 64])
+def test_all_of_a_threads_change_to_the_commonest_words_reaches_the_model(objective, workers):
+    arrays = Arrays(random_model(20, num_words=1000, **objective))
+    text = random_text([60, 40], 140)
+    assert_trains_as_twin(arrays, "skip-gram", text, workers=workers, alpha=0.02)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_copies_take_up_what_others_changed_between_batches(workers):
+    fresh, used = (Arrays(random_model(20, num_words=1000)) for _ in range(2))
+    ids, trainer = encode(random_text([60], 140)), used.trainer("skip-gram", workers=workers)
+    trainer.train(ids, 0.02, 1, 9)
+    used.words[:], used.nodes[:] = fresh.words, fresh.nodes
+
+    trainer.train(ids, 0.02, 2, 9)
+    fresh.trainer("skip-gram", workers=workers).train(ids, 0.02, 2, 9)
+    np.testing.assert_array_equal(used.words, fresh.words)
+    np.testing.assert_array_equal(used.nodes, fresh.nodes)
+
+
 @each_method
 @each_objective
 def test_a_batch_depends_on_neither_loss_nor_earlier_batches(method, objective):

@@ -63,7 +63,7 @@ typedef struct {
     const float *trial_of_score;
 
     /* Rows that the next steps change, to fetch meanwhile. */
-    const float **upcoming;
+    float **upcoming;
     int num_upcoming;
 
     /* Room for MPSG_WINDOW_INPUTS floats an output, and MPSG_PADDING more. */

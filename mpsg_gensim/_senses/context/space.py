@@ -1,5 +1,6 @@
 """The space of uses: the saved maps and constants that turn a window of text into a vector."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -69,13 +70,11 @@ class PassageSpace(NamedTuple):
     def fit(cls, wv: MultiKeyedVectors) -> "PassageSpace":
         """Whiten the unit word vectors, each weighted as in a passage of the corpus."""
         half_weight_count, weights, shares = passage_weights(word_counts(wv))
-        parts = blocks(wv.vectors, _WORDS_PER_BLOCK)
-        mean = np.sum([shares[at] @ unit_rows(wv.vectors[at].astype(float)) for at in parts], 0)
+        mean = np.sum([shares[rows] @ units for rows, units in _units(wv.vectors)], axis=0)
 
         def covariance_times(basis: np.ndarray) -> np.ndarray:
             product = -np.outer(mean, mean @ basis)
-            for rows in parts:
-                units = unit_rows(wv.vectors[rows].astype(float))
+            for rows, units in _units(wv.vectors):
                 product += (units.T * shares[rows]) @ (units @ basis)
             return product
 
@@ -221,3 +220,8 @@ def passage_weights(counts: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     weights = half_weight_count / (half_weight_count + counts)
     shares = weights * np.maximum(counts, 1)
     return half_weight_count, weights, shares / shares.sum()
+
+
+def _units(vectors: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    for rows in blocks(vectors, _WORDS_PER_BLOCK):
+        yield rows, unit_rows(vectors[rows].astype(np.float64))
