@@ -99,6 +99,7 @@ cdef class Trainer(Memory):
 
         Another thread may set `stopped` to end it early. It trains its own copy of the tree's top
         `private_levels`, within limits, and the model's moves by the mean of the threads' changes.
+        With any, skip-gram trains copies of the commonest words too, and their changes add up.
         """
         cdef Py_ssize_t at = 0, trained = 0
         cdef int length
@@ -112,7 +113,7 @@ cdef class Trainer(Memory):
             if self.takes_shortcuts and self.method == SKIP_GRAM:
                 push = alpha * self.top.pairs_per_word * (self.workers - 1)
                 self.patience = <int>(MAX_UNSEEN_PUSH / max(push, MAX_UNSEEN_PUSH / MAX_PATIENCE))
-                self.own_words = OWN_WORDS if self.patience > 0 else 0
+                self.own_words = OWN_WORDS if private_levels and self.patience > 0 else 0
             denormals = flush_denormals()
             self.alpha, self.loss = alpha, 0
             self.step.window.alpha, self.step.window.log_likelihood = alpha, 0
