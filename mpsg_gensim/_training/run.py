@@ -138,8 +138,6 @@ class Training:
         may_keep = self.corpus.is_steady and (self.size.words or 0) <= SHORT_TEXT
         for number in range(first := position.epoch, model.epochs):
             listeners.announce("on_epoch_begin", model)
-            if is_watched or number == first:  # A callback may have replaced its arrays.
-                network = Network.of(model)
             is_due = is_watched or number == model.epochs - 1
             learns_senses = is_due and induction and induction.reads_text
             with Spool(len(model.wv)) if learns_senses else nullcontext() as spool:
@@ -147,7 +145,7 @@ class Training:
                 batches: Iterable[_Numbered] = kept or self._batches()
                 if may_keep and number == first and not is_due:
                     batches = _keeping(batches, kept)
-                self._train_epoch(epoch, batches, network)
+                self._train_epoch(epoch, batches)
                 if is_due:  # Senses need the room.
                     kept.clear()
                 self._check_text_was_of_use(number, position.current)
@@ -161,10 +159,10 @@ class Training:
             position.finish_epoch()
             epoch.save_checkpoint()
 
-    def _train_epoch(self, epoch: Epoch, batches: Iterable[_Numbered], network: Network) -> None:
+    def _train_epoch(self, epoch: Epoch, batches: Iterable[_Numbered]) -> None:
         model, settings = self.model, Settings.of(self.model)
         self.team.begin_epoch(ModelState.of(model), with_senses=bool(self._joint))
-        new_trainer = trainer_factory(network, settings, self._step)
+        new_trainer = trainer_factory(Network.of(model), settings, self._step)
         try:
             with Workers(settings.workers, new_trainer, self.queue_factor, SHORT_JOBS) as workers:
                 epoch.run(batches, workers)
