@@ -119,8 +119,10 @@ class _Replica:
         array, agreed = self._array, self._agreed
         if not exact:  # A step moves a whole row. One too small to show here can wait.
             return np.flatnonzero(array[:, 0] != agreed[:, 0])
-        differs = [(array[block] != agreed[block]).any(axis=1) for block in blocks(array)]
-        return np.flatnonzero(np.concatenate([[], *differs]))
+        differs = np.zeros(len(array), bool)
+        for block in blocks(array):
+            differs[block] = (array[block] != agreed[block]).any(axis=1)
+        return np.flatnonzero(differs)
 
     def _changes(self, indices: np.ndarray) -> Rows:
         values = self._array.take(indices, axis=0)
