@@ -1,5 +1,6 @@
 """A thread's own copies of the rows that most steps change, which cores would else fight over."""
 
+
 @cython.final
 cdef class Copies(Memory):
     """`rows` stand in for the `shared` ones that are not NULL, and lie in whole cache lines."""
@@ -15,7 +16,6 @@ cdef class Copies(Memory):
 
     cdef void exchange(self, int first, int stop, float share) noexcept nogil:
         """Add a share of the change in these copies to the shared rows, and copy the result."""
-        cdef int row, i
         for row in range(first, stop):
             shared, own, origin = self.shared[row], self.rows[row], self.origins[row]
             for i in range(self.size if shared else 0):

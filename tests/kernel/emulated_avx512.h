@@ -28,3 +28,5 @@ static inline void masked_store(float *to, unsigned mask, __m512 x) {
 #define _mm512_cvtepi8_epi32(x) \
     ((__m512i) __builtin_convertvector((signed char __attribute__((vector_size(16))))(x), __v16si))
 #define _mm512_cvtepi32_ps(x) __builtin_convertvector((__v16si)(x), __m512)
+#undef _mm512_zextps128_ps512
+#define _mm512_zextps128_ps512(x) _mm512_insertf32x4(_mm512_setzero_ps(), x, 0)
