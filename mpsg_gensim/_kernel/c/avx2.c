@@ -36,16 +36,10 @@ static inline void v_sum_each(float *out, vec a, vec b, vec c, vec d) {
     __m128 ab = fold_two(fold(a), fold(b)), cd = fold_two(fold(c), fold(d));
     _mm_storeu_ps(out, _mm_add_ps(_mm_movelh_ps(ab, cd), _mm_movehl_ps(cd, ab)));
 }
-static inline __m256i first_lanes(int count) {
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-}
 static inline vec v_load_first(const float *from, int count) {
+    static const int masks[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
     if (count == 4) return _mm256_zextps128_ps256(_mm_loadu_ps(from));
-    return _mm256_maskload_ps(from, first_lanes(count));
-}
-static inline void v_store_first(float *to, vec x, int count) {
-    if (count == 4) _mm_storeu_ps(to, _mm256_castps256_ps128(x));
-    else _mm256_maskstore_ps(to, first_lanes(count), x);
+    return _mm256_maskload_ps(from, _mm256_loadu_si256((const __m256i *)(masks + 8 - count)));
 }
 
 #include "primitives_body.h"

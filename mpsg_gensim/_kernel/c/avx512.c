@@ -42,10 +42,6 @@ static inline vec v_load_first(const float *from, int count) {
     if (count == 4) return _mm512_zextps128_ps512(_mm_loadu_ps(from));
     return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
 }
-static inline void v_store_first(float *to, vec x, int count) {
-    if (count == 4) _mm_storeu_ps(to, _mm512_castps512_ps128(x));
-    else _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
-}
 
 #include "primitives_body.h"
 

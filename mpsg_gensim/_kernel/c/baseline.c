@@ -65,12 +65,5 @@ static inline vec v_from(float a, float b, float c) {
 static inline vec v_load_first(const float *from, int count) {
     return v_from(from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0);
 }
-static inline void v_store_first(float *to, vec x, int count) {
-    float lanes[LANES];
-    v_store(lanes, x);
-    to[0] = lanes[0];
-    if (count > 1) to[1] = lanes[1];
-    if (count > 2) to[2] = lanes[2];
-}
 
 #include "primitives_body.h"

@@ -1,7 +1,7 @@
 /* The primitives, written once. Each instruction set's file defines `vec`, LANES, REGISTERS and
  * the v_ operations, and then includes this. Those that do not explain themselves:
  *
- *   v_load_first, v_store_first   only the first `count` lanes, 0 < count < LANES; others are 0
+ *   v_load_first                  only the first `count` lanes, 0 < count < LANES; others are 0
  *   v_load_bytes                  LANES signed bytes, as floats
  *   v_sum_each                    out[0..3] = the sums of the lanes of a, b, c and d
  *   v_to_exponent                 shifts each lane's low bits into its exponent field
@@ -10,11 +10,12 @@
  * sixteen registers. Tile sizes are constants at each call, so the loops over a tile unroll.
  *
  * If a row is no whole number of vectors, its last two overlap, and a factor of zero takes the
- * overlap out. So a row that starts a cache line is read in whole lines. Masked loads and stores
- * are slow on AMD, so they are left to rows that are shorter than a vector. Four odd floats need no
- * mask. In both cases `width` is their number, and otherwise it is LANES or more.
+ * overlap out. So a row that starts a cache line is read in whole lines. Parts of vectors are slow
+ * to load and store, so they are left to rows that are shorter than a vector, and to four odd floats,
+ * which are a narrow vector. In both cases `width` is their number, and otherwise LANES or more.
  */
 #include <stddef.h>
+#include <string.h>
 
 #ifdef _MSC_VER
 #define INLINE static __forceinline
@@ -45,7 +46,7 @@ INLINE vec load_some(const float *from, int count) {
 
 INLINE void store_some(float *to, vec x, int count) {
     if (count >= LANES) v_store(to, x);
-    else v_store_first(to, x, count);
+    else memcpy(to, &x, count * sizeof(float));
 }
 
 INLINE vec ones_in_first(int count) {

@@ -119,7 +119,8 @@ INLINE void step_group(mpsg_window *window, int first, int rows, int size) {
     to_errors(window, rows * window->num_outputs); /* Its long chain leaves the core idle. */
     fetch_upcoming(window, size, 1);
 
-    if (!whole || odd == 4) move_slice(window, inputs, locks, rows, whole, 1, 0, odd);
+    if (odd == 4) move_slice(window, inputs, locks, rows, whole, 1, 0, 4);
+    else if (!whole) move_slice(window, inputs, locks, rows, 0, 1, 0, odd);
     else if (odd) move_slice(window, inputs, locks, rows, size - LANES, 1, odd, LANES);
     for (; at + columns * LANES <= size; at += columns * LANES) {
         move_slice(window, inputs, locks, rows, at, columns, 0, LANES);
