@@ -11,10 +11,22 @@ extern const mpsg_primitives mpsg_baseline;
 extern const mpsg_primitives mpsg_avx2, mpsg_avx512;
 
 #ifdef _MSC_VER
-#include <windows.h>
+#include <intrin.h>
 
-static int has_avx2(void) { return IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE); }
-static int has_avx512(void) { return IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE); }
+static int has_features(unsigned leaf_7_bits, unsigned saved_registers) {
+    const int fma_and_xsave = 1 << 12 | 1 << 27;
+    int info[4];
+    __cpuid(info, 1);
+    if ((info[2] & fma_and_xsave) != fma_and_xsave) return 0;
+    if ((_xgetbv(0) & saved_registers) != saved_registers) return 0;
+    __cpuidex(info, 7, 0);
+    return ((unsigned)info[1] & leaf_7_bits) == leaf_7_bits;
+}
+/* All that /arch lets the compiler use: BMI1 and BMI2 with AVX2, and five parts of AVX-512. */
+#define AVX2_BMI1_BMI2 (1u << 5 | 1u << 3 | 1u << 8)
+#define AVX512_F_DQ_CD_BW_VL (1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31)
+static int has_avx2(void) { return has_features(AVX2_BMI1_BMI2, 0x06); }
+static int has_avx512(void) { return has_features(AVX2_BMI1_BMI2 | AVX512_F_DQ_CD_BW_VL, 0xe6); }
 #else
 /* These builtins also check that the OS saves the wide registers. */
 static int has_avx2(void) {
