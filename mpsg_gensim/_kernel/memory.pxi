@@ -17,8 +17,9 @@ cdef int check_ids(const int* ids, Py_ssize_t count, Py_ssize_t num_words) excep
         is_wrong |= <unsigned int>ids[i] - <unsigned int>UNKNOWN >= limit
     if is_wrong:
         raise ValueError(
-            f"word indices must be below {num_words}, the number of vectors; add words with "
-            "build_vocab(update=True)"
+            f"word indices must be below {num_words}, the number of vectors, but run from "
+            f"{min([ids[i] for i in range(count)])} to {max([ids[i] for i in range(count)])}; "
+            "add words with build_vocab(update=True)"
         )
 
 

@@ -250,7 +250,7 @@ def test_words_out_of_range(word, sample):
         lambda: train_senses(arrays, *sample),
         lambda: count_neighbours(-1, ids, np.arange(20, dtype=np.int32), 0, counts),
     ):
-        with pytest.raises(ValueError, match="word indices must be below 20"):
+        with pytest.raises(ValueError, match=r"word indices must be below 20, .* -?\d+ to -?\d+;"):
             call()
     np.testing.assert_array_equal(arrays.outputs, before)
 
